@@ -1,0 +1,1 @@
+"""Writers of the games' file formats, for tests, benchmarks and the demo."""

@@ -1,0 +1,1 @@
+"""Game water for Blender. `decode` needs no Blender; `blender` builds the scene."""

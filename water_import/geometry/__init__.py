@@ -1,0 +1,1 @@
+"""Plane and mesh geometry on numpy arrays."""

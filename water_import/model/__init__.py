@@ -1,0 +1,34 @@
+"""What every game's water becomes: frozen dataclasses of numpy arrays, in metres, Z up."""
+
+from .body import KINDS, Body, Ground, Helper, Placed
+from .errors import DamagedDataError, UsageError, WaterError
+from .look import Look, Texture
+from .mesh import Array, Mesh
+from .options import ImportOptions, Selection
+from .report import Notice, Report, World
+from .source import CheckRow, Progress, Source, Steps, finish
+
+__all__ = [
+    "KINDS",
+    "Array",
+    "Body",
+    "CheckRow",
+    "DamagedDataError",
+    "Ground",
+    "Helper",
+    "ImportOptions",
+    "Look",
+    "Mesh",
+    "Notice",
+    "Placed",
+    "Progress",
+    "Report",
+    "Selection",
+    "Source",
+    "Steps",
+    "Texture",
+    "UsageError",
+    "WaterError",
+    "World",
+    "finish",
+]

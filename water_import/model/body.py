@@ -1,0 +1,78 @@
+"""The placed things that a source yields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .look import Look
+from .mesh import Array, Mesh, transformed, triangle_areas
+
+#: Each kind of water, with the name of its collection.
+KINDS = {
+    "cell": "Cell Water",
+    "interior": "Interior Water",
+    "placed": "Placed Water",
+    "lake": "Lakes",
+    "river": "Rivers",
+    "waterfall": "Waterfalls",
+    "skirt": "Skirts",
+    "distant": "Distant Water",
+    "surface": "Water Surfaces",
+    "spline": "Spline Lakes",
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Placed:
+    """A mesh in a game's world. `id` is stable between runs and starts with the game's key."""
+
+    id: str
+    name: str
+    world: str
+    #: Float64 4 x 4, from the mesh's coordinates to the game's world in metres.
+    matrix: Array
+    mesh: Mesh
+    #: Plain values for custom properties. Ids are strings, since Blender's integers have 32 bits.
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def world_positions(self) -> Array:
+        return transformed(self.mesh.positions, self.matrix)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """The lowest and the highest corner in the game's world."""
+        points = self.world_positions
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
+    @cached_property
+    def area(self) -> float:
+        return float(triangle_areas(self.world_positions, self.mesh.triangles).sum())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Body(Placed):
+    """A water surface of at least one triangle, facing up."""
+
+    kind: str
+    look: Look
+    #: Set only when every level of detail is asked for. The levels of one body share its id.
+    lod: int | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Helper(Placed):
+    """Not water of the game's. `role` is `ground`, `horizon`, `collision`, `box` or `swatch`."""
+
+    role: str
+    look: Look | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ground(Helper):
+    """Terrain. Its `above_water` attribute is the height in metres over the nearest water's level."""
+
+    role: str = "ground"

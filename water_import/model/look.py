@@ -1,0 +1,43 @@
+"""What every game's look has in common."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, ClassVar
+
+from .mesh import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """An image: a whole DDS file as bytes, or RGBA uint8 pixels (rows, columns, 4) with v = 0 first."""
+
+    name: str
+    content: bytes | Array
+    is_color: bool = False
+
+    @cached_property
+    def digest(self) -> str:
+        if isinstance(self.content, bytes):
+            return sha256(self.content).hexdigest()[:16]
+        return sha256(repr(self.content.shape).encode() + self.content.tobytes()).hexdigest()[:16]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Look:
+    """The game's own values for one water shader. Each shader has its own subclass."""
+
+    #: The module under `blender/materials` that draws this look.
+    shader: ClassVar[str]
+
+    id: str
+    name: str
+    #: Plain values that no node shows. They become the material's custom properties.
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    textures: Mapping[str, Texture] = field(default_factory=dict)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The shader's values as plain JSON data."""
+        raise NotImplementedError

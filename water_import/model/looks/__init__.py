@@ -1,0 +1,1 @@
+"""The values that each game's water shader takes, one module per game."""

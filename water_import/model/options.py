@@ -1,0 +1,228 @@
+"""Every import option, declared once. The command line and the dialog are both made from these fields."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import Any
+
+from .body import KINDS
+from .errors import UsageError, WaterError
+from .mesh import Array
+from .report import World
+
+METRES_PER_CREATION_UNIT = 0.0142875
+
+#: Blender units per metre and the turn about Z, in degrees, that other importers give a Creation mesh.
+MATCHES = {
+    "pynifly": (1 / METRES_PER_CREATION_UNIT, 0.0),
+    "pynifly-blender": (0.1 / METRES_PER_CREATION_UNIT, 180.0),
+    "niftools": (0.1 / METRES_PER_CREATION_UNIT, 0.0),
+}
+
+CREATION = "Fallout 4 and Skyrim"
+RIDERS = "Riders Republic"
+SHAUN_WHITE = "Shaun White Skateboarding"
+
+
+@dataclass(frozen=True)
+class Option:
+    """How a field is shown. A flag is the field's name unless given; a true default gets `--no-`."""
+
+    group: str
+    label: str
+    help: str
+    flag: str = ""
+    metavar: str | tuple[str, ...] = ""
+    choices: tuple[str, ...] = ()
+    limits: tuple[float, float] = (-1e9, 1e9)
+
+
+def _option(default: Any, *shown: str, **details: Any) -> Any:
+    group, label, text = shown
+    return field(default=default, metadata={"option": Option(group, label, text, **details)})
+
+
+_BOX = ("XMIN", "YMIN", "XMAX", "YMAX")
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The options that decoders read."""
+
+    worlds: tuple[str, ...] = _option(
+        (), "Choose", "World", "Import the whole of this world, interior or level",
+        flag="world", metavar="NAME")
+    kinds: tuple[str, ...] = _option(
+        (), "Choose", "Kinds", "Import only this kind of water",
+        flag="kind", metavar="KIND", choices=tuple(KINDS))
+    names: tuple[str, ...] = _option(
+        (), "Choose", "Name", "Import only water whose name contains this text; * stands for anything",
+        flag="name", metavar="TEXT")
+    region: tuple[float, float, float, float] | None = _option(
+        None, "Choose", "Region", "Import only water that touches this rectangle, in the game's metres",
+        metavar=_BOX)
+    cells: tuple[int, int, int, int] | None = _option(
+        None, "Choose", "Cells", "Import only this range of Fallout 4 or Skyrim cells, ends included",
+        metavar=_BOX)
+
+    ground: bool = _option(
+        True, "Geometry", "Ground", "Import the terrain around the water")
+    ground_spacing: float = _option(
+        0.0, "Geometry", "Ground Spacing", "Metres between ground vertices; 0 chooses by the area imported",
+        metavar="METRES", limits=(0, 512))
+    keep_buried: bool = _option(
+        False, "Geometry", "Keep Buried", "Keep water that lies wholly under land")
+    lod: int = _option(
+        0, "Geometry", "LOD", "Level of detail: 0 is the finest, and the nearest that exists is taken",
+        metavar="N", limits=(0, 15))
+    all_lods: bool = _option(
+        False, "Geometry", "All LODs", "Import every level of detail, each into a collection of its own")
+
+    game: str = _option(
+        "", CREATION, "Game", "The game of a plugin whose header and masters do not tell",
+        choices=("fallout4", "skyrim"))
+    default_height: float | None = _option(
+        None, CREATION, "Default Height", "Water height in game units where it lies in a missing master",
+        metavar="UNITS", limits=(-1e6, 1e6))
+    horizon: bool = _option(
+        True, CREATION, "Sea to the Horizon", "Fill a whole world's missing cells and run its sea outwards")
+    interior_planes: bool = _option(
+        False, CREATION, "Interior Planes", "Give a plane to every interior flagged Has Water, even dry ones")
+    disabled: bool = _option(
+        False, CREATION, "Disabled References", "Include placed water that starts out disabled")
+    data: str = _option(
+        "", CREATION, "Data Folder", "Game or Data folder that holds a loose plugin's masters and textures",
+        metavar="FOLDER")
+    load_order: str = _option(
+        "", CREATION, "Load Order", "A plugins.txt to use in place of the player's",
+        metavar="FILE")
+    profile: str = _option(
+        "", CREATION, "Profile", "Mod Organizer 2 profile; by default the one last selected",
+        metavar="NAME")
+    language: str = _option(
+        "", CREATION, "Language", "Language of display names, such as en or german; by default English",
+        metavar="NAME")
+
+    flow_speed: float = _option(
+        2.0, RIDERS, "Flow Speed", "Metres a second at full flow, which the game's files do not state",
+        metavar="M/S", limits=(0, 100))
+    flow_axes: str = _option(
+        "xy", RIDERS, "Flow Axes", "How the two stored flow values map to world X and Y, should it run wrong",
+        choices=("xy", "reversed", "flip-x", "flip-y", "swapped"))
+    raw_patches: bool = _option(
+        False, RIDERS, "Raw Lake Patches", "Keep the game's squares in place of one surface cut to the shore")
+    collision: bool = _option(
+        False, RIDERS, "Collision Shapes", "Import the water's collision meshes as helpers")
+    tile_boxes: bool = _option(
+        False, RIDERS, "Tile Boxes", "Import the boxes of the distant water's tiles as helpers")
+
+    fountains: bool = _option(
+        False, SHAUN_WHITE, "Fountains", "Also import objects whose collision surface is Water")
+    cube_reflection: bool = _option(
+        False, SHAUN_WHITE, "Cube Reflection", "Reflect the game's cube map in place of the scene")
+    motion: bool = _option(
+        True, SHAUN_WHITE, "Gentle Motion", "Move the ripples, which the game's files leave still")
+
+    cache: str = _option(
+        "", "Files", "Cache Folder", "Where indexes are kept between imports; by default the user's cache",
+        metavar="FOLDER")
+    #: Game folders from the extension's preferences, searched before Steam's libraries.
+    game_folders: tuple[str, ...] = ()
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        for name, option in declared_options(type(self)).items():
+            value = getattr(self, name)
+            if name in ("worlds", "kinds", "names"):
+                value = (value,) if isinstance(value, str) else tuple(value)
+                object.__setattr__(self, name, value)
+            if value is not None:
+                _check(option, value)
+
+    def wants_kind(self, kind: str) -> bool:
+        return not self.kinds or kind in self.kinds
+
+    def wants_name(self, name: str) -> bool:
+        # Game names hold brackets, which must not be read as character sets.
+        patterns = (f"*{text.casefold().replace('[', '[[]')}*" for text in self.names)
+        return not self.names or any(fnmatchcase(name.casefold(), pattern) for pattern in patterns)
+
+    def touches_region(self, bounds: Array) -> bool:
+        """Whether a box, given as its lowest and highest corner, reaches into the region."""
+        if self.region is None:
+            return True
+        x_min, y_min, x_max, y_max = self.region
+        (left, bottom), (right, top) = bounds[0][:2], bounds[1][:2]
+        return bool(left <= x_max and right >= x_min and bottom <= y_max and top >= y_min)
+
+    def chosen_worlds(self, available: Sequence[World]) -> list[World]:
+        """The worlds asked for by name or display name, in any letter case; all if none is."""
+        if not self.worlds:
+            return list(available)
+        chosen: dict[str, World] = {}
+        for wanted in self.worlds:
+            folded = wanted.strip().casefold()
+            found = [world for world in available if world.name.casefold() == folded]
+            found = found or [world for world in available if world.display_name.casefold() == folded]
+            if not found:
+                names = [world.name for world in available]
+                nearest = ", ".join(get_close_matches(wanted, names, n=5, cutoff=0)) or "none"
+                raise WaterError(f"there is no world named {wanted!r}; the nearest names are: {nearest}")
+            chosen |= {world.name: world for world in found}
+        return list(chosen.values())
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions(Selection):
+    """A selection, and how it is built in Blender."""
+
+    scale: float = _option(
+        1.0, "Transform", "Scale", "Size of one of the game's metres, in the scene's metres",
+        metavar="FACTOR", limits=(1e-4, 1e4))
+    match: str = _option(
+        "", "Transform", "Line Up With", "Take the scale and turn of another Fallout 4 or Skyrim importer",
+        choices=tuple(MATCHES))
+    move_to_origin: bool = _option(
+        False, "Transform", "Move to Origin", "Centre the water on the origin; later imports line up with it")
+    join: bool = _option(
+        False, "Geometry", "Join by Kind", "Make one object of each world's water of one kind")
+
+    clarity: float = _option(
+        1.0, "Look", "Clarity", "How many times further than in the game one sees into the water",
+        metavar="FACTOR", limits=(0.01, 1000))
+    foam: float = _option(
+        0.0, "Look", "Foam", "Foam along shores, beyond any that the game has",
+        metavar="AMOUNT", limits=(0, 2))
+    assumed_depth: float = _option(
+        0.0, "Look", "Assumed Depth", "Depth in metres where no ground tells it; 0 suits each water type",
+        metavar="METRES", limits=(0, 1000))
+    refraction: bool = _option(
+        False, "Look", "Refraction", "Bend the view of the bed in Cycles")
+    volume: bool = _option(
+        False, "Look", "Volume", "Colour by a real volume in Cycles, which sees every object in the water")
+    raytraced_reflections: bool = _option(
+        False, "Look", "Ray-Traced Reflections", "Let EEVEE reflect land and objects, with some grain")
+    underwater_fog: bool = _option(
+        False, "Look", "Underwater Fog", "Fog the view of a camera below the surface")
+# fmt: on
+
+
+def declared_options(options: type[Selection] = ImportOptions) -> dict[str, Option]:
+    return {item.name: item.metadata["option"] for item in fields(options) if item.metadata}
+
+
+def _check(option: Option, value: Any) -> None:
+    values = value if isinstance(value, tuple | list) else (value,)
+    low, high = option.limits
+    for item in values:
+        if isinstance(item, str):
+            if item and option.choices and item not in option.choices:
+                raise UsageError(f"{option.label}: {item!r} is not one of {', '.join(option.choices)}")
+        elif not (math.isfinite(item) and low <= item <= high):
+            raise UsageError(f"{option.label} must be from {low:g} to {high:g}, not {item}")
+    if option.metavar == _BOX and (len(values) != 4 or values[0] > values[2] or values[1] > values[3]):
+        raise UsageError(f"{option.label} takes {' '.join(_BOX)}, the smaller corner first, not {value}")

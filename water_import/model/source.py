@@ -1,0 +1,75 @@
+"""What a game's decoder offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+from .body import Body, Helper
+from .errors import WaterError
+from .look import Look
+from .options import Selection
+from .report import Report, World
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Long work is a generator that yields these, often enough to keep a window alive."""
+
+    fraction: float
+    text: str
+
+
+_Result = TypeVar("_Result")
+Steps = Generator[Progress, None, _Result]
+
+
+def finish(steps: Steps[_Result]) -> _Result:
+    """Run long work to its end, unwatched."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as done:
+            return done.value
+
+
+@dataclass(frozen=True)
+class CheckRow:
+    """One published fact about a game, beside what an install holds."""
+
+    item: str
+    expected: str
+    found: str
+
+    @property
+    def agrees(self) -> bool:
+        return self.expected == self.found
+
+
+class Source(ABC):
+    """An opened install or set of files. Opening is quick; close it to let go of the files."""
+
+    #: `fallout4`, `skyrim`, `riders-republic`, `shaun-white` or `unreal`.
+    game: str
+    report: Report
+
+    @abstractmethod
+    def worlds(self) -> list[World]:
+        """Every world that can be chosen, without decoding any geometry."""
+
+    @abstractmethod
+    def read(self, selection: Selection) -> Iterator[Body | Helper | Look | Progress]:
+        """The selection's bodies and helpers, and any look that no body uses."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def check(self) -> list[CheckRow]:
+        """Compare the install with what is published about the game."""
+        raise WaterError("--check knows published figures only for Riders Republic and Shaun White installs")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
