@@ -1,0 +1,59 @@
+"""Every difference between the Blender versions that we support, 4.2 to 5.2."""
+
+from typing import Any
+
+import bpy
+
+
+def node_tree_of(owner: bpy.types.Material | bpy.types.World) -> Any:
+    """The node tree of a new material or world. Blender 5 makes one by itself, and warns of `use_nodes`."""
+    if owner.node_tree is None:
+        owner.use_nodes = True
+    return owner.node_tree
+
+
+def eevee_engine() -> Any:
+    return "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
+
+
+def set_node_setting(node: Any, name: str, value: Any) -> None:
+    """Set a node's property, or the menu socket that replaces it in Blender 5."""
+    if hasattr(node, name):
+        setattr(node, name, value)
+        return
+    menus = [socket for socket in node.inputs if socket.type == "MENU"]
+    named = [socket for socket in menus if socket.name.lower() == name.replace("_", " ")]
+    (named or menus)[0].default_value = value.replace("_", " ").title()
+
+
+def _input_identifier(modifier: Any, name: str) -> str:
+    items = modifier.node_group.interface.items_tree
+    return next(
+        item.identifier
+        for item in items
+        if item.item_type == "SOCKET" and item.in_out == "INPUT" and item.name == name
+    )
+
+
+def modifier_input_property(modifier: Any, name: str) -> tuple[Any, str]:
+    """The owner and property name of a Geometry Nodes input, as `UILayout.prop` takes them."""
+    identifier = _input_identifier(modifier, name)
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, identifier), "value"
+    return modifier, f'["{identifier}"]'
+
+
+def get_modifier_input(modifier: Any, name: str) -> Any:
+    owner, path = modifier_input_property(modifier, name)
+    return owner[_input_identifier(modifier, name)] if owner is modifier else getattr(owner, path)
+
+
+def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
+    owner, path = modifier_input_property(modifier, name)
+    if owner is modifier:
+        identifier = _input_identifier(modifier, name)
+        # An ID property takes the type of what is assigned, and an int in a float socket is ignored.
+        owner[identifier] = float(value) if isinstance(owner.get(identifier), float) else value
+    else:
+        setattr(owner, path, value)
+    modifier.id_data.update_tag()

@@ -1,0 +1,177 @@
+"""A node tree under construction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..compat import set_node_setting
+from .layout import arrange
+from .sockets import Operand, Socket, is_vector
+
+if TYPE_CHECKING:
+    from .groups import NodeGroup
+
+_SOCKET_TYPES = {"VALUE": "Float", "RGBA": "Color", "BOOLEAN": "Bool"}
+_VECTOR_OPERATIONS = {
+    *("ADD", "SUBTRACT", "MULTIPLY", "DIVIDE", "MINIMUM", "MAXIMUM"),
+    *("ABSOLUTE", "FLOOR", "FRACTION", "SINE", "COSINE"),
+}
+
+
+def _find(sockets: Any, key: str | int) -> Any:
+    """A socket by its place among those in use, by identifier, or by name."""
+    usable = [socket for socket in sockets if socket.enabled]
+    if isinstance(key, int):
+        return usable[key]
+    for attribute in ("identifier", "name"):
+        for socket in usable:
+            if getattr(socket, attribute) == key:
+                return socket
+    raise KeyError(f"no socket {key!r} among {[socket.identifier for socket in usable]}")
+
+
+class Node:
+    """Index it for an output."""
+
+    def __init__(self, graph: Graph, node: Any) -> None:
+        self.graph = graph
+        self.node = node
+
+    def __getitem__(self, key: str | int) -> Socket:
+        return Socket(self.graph, _find(self.node.outputs, key))
+
+    @property
+    def out(self) -> Socket:
+        return self[0]
+
+    def set(self, key: str | int, value: Any) -> None:
+        """Link an input to a socket, or give it a constant."""
+        target = _find(self.node.inputs, key)
+        if isinstance(value, Socket):
+            self.graph.link(value.output, target)
+        else:
+            target.default_value = fitted(value, target.type)
+
+
+def fitted(value: Any, socket_type: str) -> Any:
+    """A constant widened to what a vector or colour socket takes."""
+    if socket_type not in ("VECTOR", "RGBA"):
+        return value
+    parts = tuple(value) if hasattr(value, "__len__") else (value,) * 3
+    return (*parts, 1.0)[:4] if socket_type == "RGBA" else (*parts, 0.0)[:3]
+
+
+class Graph:
+    """Builds into `tree`. Call `finish` at the end; a `NodeGroup` does so by itself."""
+
+    def __init__(self, tree: Any) -> None:
+        self.tree = tree
+        self._links: list[tuple[Any, Any]] = []
+        self._panels: dict[str, Any] = {}
+        self._ends: dict[str, Any] = {}
+
+    def link(self, output: Any, target: Any) -> None:
+        self._links.append((output.node, target.node))
+        self.tree.links.new(output, target)
+
+    def finish(self) -> None:
+        arrange(list(self.tree.nodes), self._links)
+
+    def node(self, kind: str, *inputs: Any, **settings: Any) -> Node:
+        """Add a node. Inputs go in order, or in a mapping by identifier or name; None leaves one alone."""
+        node = Node(self, self.tree.nodes.new(kind))
+        for name, value in settings.items():
+            set_node_setting(node.node, name, value)
+        for index, given in enumerate(inputs):
+            for key, value in given.items() if isinstance(given, Mapping) else [(index, given)]:
+                if value is not None:
+                    node.set(key, value)
+        return node
+
+    def call(self, group: NodeGroup, *inputs: Any) -> Node:
+        kind = "GeometryNodeGroup" if group.geometry else "ShaderNodeGroup"
+        return self.node(kind, *inputs, node_tree=group.tree())
+
+    def input(self, name: str, kind: str = "Float", default: Any = None, **details: Any) -> Socket:
+        """Declare a group input of type `NodeSocket<kind>`.
+
+        `details` are `panel` and any of the socket's own settings, such as `description`, `subtype`,
+        `min_value` and `max_value`.
+        """
+        parent = self._panel(details.pop("panel")) if "panel" in details else None
+        item = self.tree.interface.new_socket(
+            name, in_out="INPUT", socket_type=f"NodeSocket{kind}", parent=parent
+        )
+        identifier = item.identifier
+        if default is not None:
+            item.default_value = fitted(default, {"Color": "RGBA", "Vector": "VECTOR"}.get(kind, ""))
+        # A new subtype replaces the item's Python type, so it is set last.
+        for setting, value in sorted(details.items(), key=lambda detail: detail[0] == "subtype"):
+            setattr(item, setting, value)
+        return _GroupInput(self, identifier)
+
+    def output(self, name: str, value: Socket) -> None:
+        kind = _SOCKET_TYPES.get(value.output.type, value.output.type.title())
+        item = self.tree.interface.new_socket(name, in_out="OUTPUT", socket_type=f"NodeSocket{kind}")
+        self.link(value.output, _find(self.end("NodeGroupOutput").inputs, item.identifier))
+
+    def end(self, kind: str) -> Any:
+        """The tree's one Group Input or Group Output node."""
+        if kind not in self._ends:
+            self._ends[kind] = self.tree.nodes.new(kind)
+        return self._ends[kind]
+
+    def _panel(self, name: str) -> Any:
+        if name not in self._panels:
+            self._panels[name] = self.tree.interface.new_panel(name, default_closed=bool(self._panels))
+        return self._panels[name]
+
+    def math(self, operation: str, *operands: Operand) -> Socket:
+        """A Math operation; on vectors it works on each component."""
+        if not any(map(is_vector, operands)):
+            return self.node("ShaderNodeMath", *operands, operation=operation).out
+        if operation in _VECTOR_OPERATIONS:
+            return self.node("ShaderNodeVectorMath", *operands, operation=operation).out
+        columns = zip(*map(_components, operands), strict=True)
+        return self.vector(*(self.math(operation, *column) for column in columns))
+
+    def vector(self, x: Operand = 0.0, y: Operand = 0.0, z: Operand = 0.0) -> Socket:
+        return self.node("ShaderNodeCombineXYZ", x, y, z).out
+
+    def mix(self, start: Operand, end: Operand, factor: Operand) -> Socket:
+        """From `start` at 0 to `end` at 1, for numbers, vectors and shaders. The factor is clamped."""
+        if isinstance(start, Socket) and start.output.type == "SHADER":
+            return self.node("ShaderNodeMixShader", factor, start, end).out
+        settings = {"data_type": "VECTOR" if any(map(is_vector, (start, end, factor))) else "FLOAT"}
+        if is_vector(factor):
+            settings["factor_mode"] = "NON_UNIFORM"
+        return self.node("ShaderNodeMix", factor, start, end, **settings).out
+
+    def smoothstep(self, start: Operand, end: Operand, value: Operand) -> Socket:
+        """0 at `start`, 1 at `end`. Use `safe_smoothstep` where the two may be equal."""
+        return self.node("ShaderNodeMapRange", value, start, end, interpolation_type="SMOOTHSTEP").out
+
+    def safe_smoothstep(self, start: Socket, end: Operand, value: Socket) -> Socket:
+        """Equal ends give a step, where Map Range would give 0 throughout."""
+        span = end - start
+        return self.smoothstep(0.0, 1.0, (value - start) / (span + (abs(span) < 1e-7) * 2e-7))
+
+
+class _GroupInput(Socket):
+    """Found anew at each use, since Blender remakes the input node's sockets as the interface grows."""
+
+    def __init__(self, graph: Graph, identifier: str) -> None:
+        self.graph = graph
+        self._identifier = identifier
+
+    @property
+    def output(self) -> Any:
+        outputs = self.graph.end("NodeGroupInput").outputs
+        return next(socket for socket in outputs if socket.identifier == self._identifier)
+
+
+def _components(value: Any) -> tuple[Any, ...]:
+    if not is_vector(value):
+        return (value,) * 3
+    return (value.x, value.y, value.z) if isinstance(value, Socket) else tuple(value[:3])

@@ -1,0 +1,55 @@
+"""Shared node groups: built once per file, and found again by a stored key, never by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from .graph import Graph
+
+KEY = "water_group"
+
+
+@dataclass(frozen=True)
+class NodeGroup:
+    """A recipe for a group. Raise `version` when it changes: saved files keep the group they have."""
+
+    name: str
+    build: Callable[[Graph], None]
+    version: int = 1
+    geometry: bool = False
+    #: Tells apart groups of one name that differ in what no input can carry, such as an image.
+    variant: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}/{self.version}/{self.variant}"
+
+    def tree(self) -> Any:
+        """This file's copy of the group, built if there is none. An artist's edits to it are kept."""
+        for tree in bpy.data.node_groups:
+            if tree.get(KEY) == self.key and not tree.library:
+                return tree
+        return self.new_tree()
+
+    def new_tree(self) -> Any:
+        kind: Any = "GeometryNodeTree" if self.geometry else "ShaderNodeTree"
+        tree: Any = bpy.data.node_groups.new(self.name, kind)
+        graph = Graph(tree)
+        self.build(graph)
+        graph.finish()
+        tree.description = (self.build.__doc__ or "").partition("\n")[0].rstrip(".")
+        tree[KEY] = self.key
+        return tree
+
+    def made(self, tree: Any) -> bool:
+        """Whether `tree` is any version or variant of this group."""
+        return tree is not None and str(tree.get(KEY, "")).startswith(f"{self.name}/")
+
+
+def node_group(
+    name: str, version: int = 1, geometry: bool = False
+) -> Callable[[Callable[[Graph], None]], NodeGroup]:
+    """Turn a function that fills a `Graph` into a `NodeGroup`. Its docstring describes the group."""
+    return lambda build: NodeGroup(name, build, version, geometry)

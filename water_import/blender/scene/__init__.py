@@ -1,0 +1,1 @@
+"""The model as Blender collections, meshes and images."""
