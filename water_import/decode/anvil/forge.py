@@ -1,0 +1,156 @@
+"""A forge's headers and tables."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ...model import Array, DamagedDataError, WaterError
+from ..binary import Reader, map_file
+
+MAGIC = b"scimitar\0"
+#: The largest known forge has 767,463.
+MAX_ENTRIES = 8_000_000
+
+_TYPE_AT = 16
+_NAME_AT = 44
+_NAME_SIZE = 128
+
+
+@dataclass(frozen=True)
+class _Layout:
+    #: Bytes between the entry count and the number of file sets.
+    gap: int
+    index_row: np.dtype
+    name_row_size: int
+    #: Bytes between an entry's offset and its payload.
+    entry_header_size: int
+
+
+_LAYOUTS = {
+    26: _Layout(24, np.dtype([("offset", "<i8"), ("id", "<u4"), ("size", "<i4")]), 188, 440),
+    27: _Layout(28, np.dtype([("offset", "<i8"), ("id", "<u8"), ("size", "<i4")]), 192, 0),
+}
+
+
+def class_id(name: str) -> int:
+    """The number that the engine stores for a class name or a material's label."""
+    return zlib.crc32(name.encode())
+
+
+def forge_version(path: Path) -> int | None:
+    """The version that a file states, or None if it does not begin like a forge."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(len(MAGIC) + 4)
+    except OSError:
+        return None
+    if len(head) < len(MAGIC) + 4 or not head.startswith(MAGIC):
+        return None
+    return int.from_bytes(head[len(MAGIC) :], "little", signed=True)
+
+
+def forges_beside(path: Path) -> dict[str, Path]:
+    """The .forge files in a folder, or in a file's folder, by their names in lower case."""
+    folder = path if path.is_dir() else path.parent
+    try:
+        files = sorted(folder.iterdir())
+    except OSError as error:
+        raise WaterError(f"cannot be read ({error.strerror})", folder) from None
+    return {file.name.lower(): file for file in files if file.suffix.lower() == ".forge" and file.is_file()}
+
+
+class Forge:
+    """One archive, mapped read-only as `data`. Entries are addressed by their row in its tables."""
+
+    def __init__(self, path: Path, version: int) -> None:
+        self.path = path
+        self._layout = _LAYOUTS[version]
+        self.data = map_file(path)
+        try:
+            self._read_headers(version)
+        except WaterError as error:
+            self.close()
+            cause = (
+                f"the file is cut off or damaged: its header {error.cause}" if error.place else error.cause
+            )
+            raise DamagedDataError(cause, path, error.place) from None
+
+    def _read_headers(self, version: int) -> None:
+        if not MAGIC.startswith(self.data[: len(MAGIC)]):
+            raise DamagedDataError("this is not a forge: it does not begin with 'scimitar'")
+        reader = Reader(self.data)
+        found, reader.offset = reader.unpack("9xiq")
+        if found != version:
+            known = "26 (Shaun White Skateboarding) and 27 (Riders Republic)"
+            raise DamagedDataError(f"a version {found} forge, not {version}; the versions read are {known}")
+        self.count, file_sets, reader.offset = reader.unpack(f"i{self._layout.gap}xiq")
+        rows, self._index_at, next_set, self._names_at = reader.unpack("i4xqq8xq")
+        if file_sets > 1 or next_set > 0:
+            raise DamagedDataError("its tables are a chain of file sets, as only other Anvil games have")
+        if rows != self.count or not 0 <= rows <= MAX_ENTRIES:
+            raise DamagedDataError(f"its headers claim {self.count} and {rows} entries (limit {MAX_ENTRIES})")
+        tables = (
+            (self._index_at, self._layout.index_row.itemsize),
+            (self._names_at, self._layout.name_row_size),
+        )
+        if any(start < 0 or start + rows * size > len(self.data) for start, size in tables):
+            raise DamagedDataError(
+                f"the file is cut off: it ends at byte {len(self.data)}, inside its tables"
+            )
+
+    @cached_property
+    def index(self) -> Array:
+        """The `offset`, `id` and `size` of every row."""
+        return Reader(self.data, self._index_at).array(self._layout.index_row, self.count)
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether some entry lies past the end of the file."""
+        room = len(self.data) - self._layout.entry_header_size
+        return bool((self.index["offset"] > room - self.index["size"].astype(np.int64)).any())
+
+    def span(self, row: int) -> tuple[int, int]:
+        """Where an entry's payload starts and ends in `data`."""
+        offset, _, size = self.index.item(row)
+        start = offset + self._layout.entry_header_size
+        if offset < 0 or size < 0 or start + size > len(self.data):
+            raise DamagedDataError(f"the entry lies past the end of the file, at byte {len(self.data)}")
+        return start, start + size
+
+    def name(self, row: int) -> str:
+        start = self._name_row(row) + _NAME_AT
+        return self.data[start : start + _NAME_SIZE].partition(b"\0")[0].decode(errors="replace")
+
+    def type_of(self, row: int) -> int:
+        """An entry's class. Version 26 stores 0 throughout."""
+        return struct.unpack_from("<I", self.data, self._name_row(row) + _TYPE_AT)[0]
+
+    def column(self, field: str, start: int, stop: int) -> Array:
+        """The `type`, or the first eight bytes of the `name` as one number, of a run of rows."""
+        at, dtype = {"type": (_TYPE_AT, "<u4"), "name": (_NAME_AT, "<u8")}[field]
+        rows = min(stop, self.count) - start
+        if rows <= 0:
+            return np.zeros(0, dtype)
+        stride = self._layout.name_row_size
+        return np.ndarray(rows, dtype, self.data, self._name_row(start) + at, (stride,)).copy()
+
+    def place(self, row: int) -> str:
+        """An entry as a message names it."""
+        return f"{self.name(row)} (row {row}, offset {self.index.item(row)[0]})"
+
+    def _name_row(self, row: int) -> int:
+        return self._names_at + row * self._layout.name_row_size
+
+    def close(self) -> None:
+        self.data.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,108 @@
+"""Riders Republic's four water shaders, and the laws by which its lakes and rivers absorb light.
+
+A water type is three amounts that the game leaves unnamed. By their effect they are called here
+`Organics` (which absorbs blue), `Sediment` (which absorbs all and scatters) and `Algae`.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..look import Look
+
+Triple = tuple[float, float, float]
+
+WATER_TYPE_NAMES = ("Organics", "Sediment", "Algae")
+#: An atlas stores the square root of each amount over its maximum.
+WATER_TYPE_MAXIMA = (40.0, 100.0, 40.0)
+
+DEFAULT_LAKE = (4.0, 0.5, 5.0)
+SWAMP_MUD = (20.0, 4.0, 4.0)
+SILTY_LAKE = (1.0, 8.0, 0.0)
+RIVER = (0.0, 5.15, 0.0)
+
+#: Absorption per metre in red, green and blue, of water that holds nothing and of each amount.
+LAKE_ABSORPTION = (0.326392, 0.101882, 0.102549)
+RIVER_ABSORPTION = (0.429559, 0.151470, 0.202388)
+ABSORPTION_BY_AMOUNT = (
+    (0.047059, 0.039216, 0.494118),
+    (0.120783, 0.132271, 0.140010),
+    (0.018627, 0.055882, 0.125490),
+)
+
+#: The lighting pass's terms, whose ratio of backscatter to absorption gives the water its hue.
+PURE_ABSORPTION = (0.429412, 0.150980, 0.201961)
+DEEP_ABSORPTION = (0.041176, 0.049020, -0.001961)
+SEDIMENT_ABSORPTION = (0.004980, 0.005333, 0.005765)
+PURE_BACKSCATTER = (0.000147, 0.000490, 0.000427)
+DEEP_BACKSCATTER = (0.000002, 0.000259, 0.000322)
+SEDIMENT_BACKSCATTER = (0.000467, 0.000640, 0.000770)
+
+RIPPLE_REPEATS_PER_METRE = 0.128
+WATERFALL_TINT = (0.204, 0.302, 0.322)
+SKIRT_CONTRAST = 3.0
+
+
+def absorption(base: Triple, water_type: Triple) -> Triple:
+    """Absorption per metre in red, green and blue."""
+    red, green, blue = (
+        clear + sum(amount * term for amount, term in zip(water_type, terms, strict=True))
+        for clear, *terms in zip(base, *ABSORPTION_BY_AMOUNT, strict=True)
+    )
+    return red, green, blue
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LakeLook(Look):
+    """Without textures it suits any mesh. The atlases `params` and `profile` are read through the UV map."""
+
+    shader = "riders_lake"
+
+    #: Used wherever no atlas gives one.
+    water_type: Triple = DEFAULT_LAKE
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {"water_type": self.water_type, "absorption": absorption(LAKE_ABSORPTION, self.water_type)}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RiverLook(Look):
+    """Its textures, where found, are `foam` and `foam_mask`."""
+
+    shader = "riders_river"
+
+    water_type: Triple = RIVER
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {
+            "water_type": self.water_type,
+            "absorption": absorption(RIVER_ABSORPTION, self.water_type),
+            "repeats_per_metre": RIPPLE_REPEATS_PER_METRE,
+        }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WaterfallLook(Look):
+    """Its texture, where found, is `height`."""
+
+    shader = "riders_waterfall"
+
+    tint: Triple = WATERFALL_TINT
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {"tint": self.tint}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SkirtLook(Look):
+    """Its texture, where found, is `foam`."""
+
+    shader = "riders_skirt"
+
+    contrast: float = SKIRT_CONTRAST
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {"contrast": self.contrast}
