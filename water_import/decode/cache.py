@@ -1,0 +1,87 @@
+"""Indexes kept between imports. A cache that is missing, damaged or unwritable only costs time."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+MAX_INDEX_BYTES = 64 << 20
+
+_OUR_FILE = re.compile(r"[0-9a-f]{32}\.water-index(\.[0-9a-f]{32}\.part)?")
+
+
+def default_folder() -> Path:
+    """Our folder in the user's cache, where the platform keeps it."""
+    if sys.platform == "darwin":
+        base = "~/Library/Caches"
+    elif sys.platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
+    else:
+        base = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return Path(base).expanduser() / "water-import"
+
+
+def clear(folder: str | os.PathLike[str] = "") -> int:
+    """Remove our indexes, and nothing else, from a folder. Returns how many went."""
+    removed = 0
+    for path in _chosen(folder).glob("*.water-index*"):
+        if _OUR_FILE.fullmatch(path.name):
+            with suppress(OSError):
+                path.unlink()
+                removed += 1
+    return removed
+
+
+class CachedIndex:
+    """The place for what was learnt about `subject`, valid while `files` and `version` stay the same.
+
+    Make it before reading the files, so that one changed meanwhile does not pass for the one read.
+    """
+
+    def __init__(self, folder: str, subject: Path, files: Iterable[Path], version: str) -> None:
+        name = sha256(os.fsencode(subject.resolve())).hexdigest()[:32]
+        self._path = _chosen(folder) / f"{name}.water-index"
+        self._key = json.dumps([version, sorted(map(_state, files))]).encode()
+
+    def load(self) -> Any:
+        """The JSON data last stored, or None."""
+        try:
+            with self._path.open("rb") as file:
+                seal, _, text = file.read(MAX_INDEX_BYTES).partition(b"\n")
+        except OSError:
+            return None
+        return json.loads(text) if seal == self._seal(text) else None
+
+    def store(self, data: Any) -> None:
+        text = json.dumps(data).encode()
+        partial = self._path.with_name(f"{self._path.name}.{uuid4().hex}.part")
+        with suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                partial.write_bytes(self._seal(text) + b"\n" + text)
+                partial.replace(self._path)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def _seal(self, text: bytes) -> bytes:
+        """One digest over key and data, so that a stale index and a damaged one fail the same test."""
+        return sha256(self._key + text).hexdigest().encode()
+
+
+def _chosen(folder: str | os.PathLike[str]) -> Path:
+    return Path(folder).expanduser() if folder else default_folder()
+
+
+def _state(path: Path) -> tuple[str, list[int]]:
+    try:
+        status = path.stat()
+    except OSError:
+        return path.name, []
+    # Copying tools restore the modification time, but they cannot restore the change time or file number.
+    return path.name, [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
