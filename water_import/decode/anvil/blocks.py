@@ -2,11 +2,9 @@
 
 import struct
 import zlib
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 from ...model import DamagedDataError
 from ..binary import Buffer
@@ -66,32 +64,26 @@ class Block:
 
     def read(self) -> bytes:
         """The whole block, decoded."""
-        chunks, at = [], self._chunks_at
-        for size, stored in zip(self._sizes[::2], self._sizes[1::2], strict=True):
-            chunks.append(self._decode(at, size, stored))
-            at += _CHECKSUM_SIZE + stored
-        return b"".join(chunks)
+        return b"".join([self._decode(*chunk) for chunk in self.chunks()])
 
-    def read_range(self, start: int, size: int, decoded: dict[int, bytes]) -> bytes:
-        """Part of the block. Only the chunks it touches are decoded, and `decoded` keeps them by number."""
-        if start < 0 or size < 0 or start + size > self.size:
-            raise DamagedDataError(f"needs bytes {start} to {start + size} of a block of {self.size}")
-        sizes, stored = self._sizes[::2], self._sizes[1::2]
-        starts = [0, *accumulate(sizes)]
-        first = bisect_right(starts, start) - 1
-        touched = range(first, bisect_left(starts, start + size))
-        for number in touched:
-            if number not in decoded:
-                at = self._chunks_at + sum(stored[:number]) + _CHECKSUM_SIZE * number
-                decoded[number] = self._decode(at, sizes[number], stored[number])
-        skipped = start - starts[first]
-        return b"".join(decoded[number] for number in touched)[skipped : skipped + size]
+    def chunks(self) -> list[tuple[int, int, int]]:
+        """Each chunk's place in the data, its decoded size and its stored size. Equal sizes mean raw."""
+        chunks, at, sizes = [], self._chunks_at, self._sizes
+        for first in range(0, len(sizes), 2):
+            chunks.append((at, sizes[first], sizes[first + 1]))
+            at += _CHECKSUM_SIZE + sizes[first + 1]
+        return chunks
 
-    def _decode(self, at: int, size: int, stored_size: int) -> bytes:
+    def stored(self, at: int, stored_size: int) -> bytes:
+        """A chunk's bytes as they are stored, if they pass their checksum."""
         stored = bytes(self._data[at + _CHECKSUM_SIZE : at + _CHECKSUM_SIZE + stored_size])
         # The engine starts Adler-32 from 0, not from the standard's 1.
         if zlib.adler32(stored, 0) != struct.unpack_from("<I", self._data, at)[0]:
             raise DamagedDataError(f"the chunk at byte {at} fails its checksum")
+        return stored
+
+    def _decode(self, at: int, size: int, stored_size: int) -> bytes:
+        stored = self.stored(at, stored_size)
         if stored_size == size:
             return stored
         chunk = bytes(self._format.decompress(stored, size))
