@@ -1,0 +1,180 @@
+"""Which triangles lie over or under each of many points."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model import Array
+
+#: A cell with more triangles than this becomes a grid of its own.
+_CROWDED = 28
+_MOST_LEVELS = 6
+#: How far past its edges a triangle still counts, as a share of its size.
+_SLACK = 1e-7
+
+
+class Hits(NamedTuple):
+    """Pairs of a point and a triangle, ordered by point, with the (n, 3) weights of its corners."""
+
+    point: Array
+    triangle: Array
+    weights: Array
+
+
+def runs(counts: Array) -> tuple[Array, Array]:
+    """For runs of these lengths laid end to end: each item's run, and its place within that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
+def best_of_each(group: Array, *costs: Array) -> Array:
+    """The index of each group's cheapest item. `group` is sorted, and later costs only break ties."""
+    order = np.lexsort((*reversed(costs), group))
+    return order[np.flatnonzero(np.diff(group, prepend=-1))]
+
+
+class ColumnIndex:
+    """Triangles seen from above, in nested grids, so that a 20 km one and a 20 cm one can share it."""
+
+    def __init__(self, positions: Array, triangles: Array) -> None:
+        plan = np.ascontiguousarray(positions[:, :2], np.float64)
+        first, second, third = (plan.take(corner, axis=0) for corner in triangles.T)
+        (ax, ay), (bx, by) = (second - first).T, (third - first).T
+        area = ax * by - ay * bx
+        #: False for a triangle that is a line from above. It is never hit.
+        self.covers = np.abs(area) > 1e-9 * (ax * ax + ay * ay + bx * bx + by * by)
+        area[~self.covers] = np.inf
+        # Each row takes a point to the weights of the second and third corner.
+        self._frames = np.column_stack([first, by / area, -bx / area, -ay / area, ax / area])
+        self._levels: list[_Level] = []
+        low = np.minimum(np.minimum(first, second), third)
+        high = np.maximum(np.maximum(first, second), third)
+        self._build(low, high, np.flatnonzero(self.covers))
+
+    def _build(self, low: Array, high: Array, members: Array) -> None:
+        if not len(members):
+            return
+        origin = np.array([[low[members, axis].min() for axis in (0, 1)]]) - 1e-3
+        size = np.array([[high[members, axis].max() for axis in (0, 1)]]) + 1e-3 - origin
+        grids = np.zeros(len(members), np.intp)
+        most_members = 8 * len(members) + 100_000
+        while True:
+            level = _Level(self._frames, low, high, members, grids, origin, size)
+            self._levels.append(level)
+            crowded = np.flatnonzero(level.count > _CROWDED)
+            if len(self._levels) == _MOST_LEVELS or not 0 < level.count[crowded].sum() <= most_members:
+                return
+            level.inner[crowded] = np.arange(len(crowded))
+            grids, place = runs(level.count[crowded])
+            members = level.members[level.start[crowded][grids] + place]
+            origin, size = level.bounds(crowded)
+
+    def weights(self, triangles: Array, points: Array) -> Array:
+        """The corner weights of each point in its triangle. One is negative if it lies outside."""
+        u, v = _coordinates(self._frames.take(triangles, axis=0), points[:, 0], points[:, 1])
+        return np.column_stack([1 - u - v, u, v])
+
+    def slopes(self, triangles: Array, heights: Array) -> Array:
+        """The (n, 2) gradient in each triangle, given the (n, 3) heights of its corners."""
+        frames = self._frames.take(triangles, axis=0)
+        return frames[:, 2:4] * (heights[:, 1:2] - heights[:, :1]) + frames[:, 4:] * (
+            heights[:, 2:] - heights[:, :1]
+        )
+
+    def hits(self, points: Array, slack: float = _SLACK) -> Hits:
+        """Every triangle in each point's column. A point on a shared edge hits both sides."""
+        point, triangle = self._candidates(points[:, :2])
+        u, v = _coordinates(self._frames.take(triangle, axis=0), points[point, 0], points[point, 1])
+        hit = np.flatnonzero((u >= -slack) & (v >= -slack) & (u + v <= 1 + slack))
+        u, v = u[hit], v[hit]
+        return Hits(point[hit], triangle[hit], np.column_stack([1 - u - v, u, v]))
+
+    def _candidates(self, plan: Array) -> tuple[Array, Array]:
+        point, grid = np.arange(len(plan)), np.zeros(len(plan), np.intp)
+        points, triangles = [point[:0]], [point[:0]]
+        for level in self._levels:
+            cell = level.cell_at(plan.take(point, axis=0), grid)
+            grid = level.inner[cell]
+            deeper = grid >= 0
+            run, place = runs(np.where(deeper, 0, level.count[cell]))
+            points.append(point[run])
+            triangles.append(level.members[level.start[cell][run] + place])
+            point, grid = point[deeper], grid[deeper]
+            if not len(point):
+                break
+        point, triangle = np.concatenate(points), np.concatenate(triangles)
+        order = np.argsort(point, kind="stable") if len(points) > 2 else slice(None)
+        return point[order], triangle[order]
+
+
+def _coordinates(frames: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    x, y = x - frames[:, 0], y - frames[:, 1]
+    return frames[:, 2] * x + frames[:, 3] * y, frames[:, 4] * x + frames[:, 5] * y
+
+
+class _Level:
+    """Several grids, whose cells are numbered through. Each of `members` goes into one of `grids`."""
+
+    def __init__(
+        self, frames: Array, low: Array, high: Array, members: Array, grids: Array, origin: Array, size: Array
+    ) -> None:
+        self._origin = origin
+        first, span = self._fit(low.take(members, axis=0), high.take(members, axis=0), grids, size)
+        cells = self._shape.prod(axis=1)
+        self._first_cell = np.cumsum(cells) - cells
+        covered = span[:, 0] * span[:, 1]
+        run, place = runs(covered)
+        row, column = np.divmod(place, span[run, 0])
+        cell = self._number(first, grids)[run] + row * self._shape[grids, 0][run] + column
+        # A long slanting triangle misses most of the cells in its box.
+        doubtful = np.flatnonzero((covered > 9)[run])
+        missed = doubtful[~self._touches(frames.take(members[run[doubtful]], axis=0), cell[doubtful])]
+        cell, run = np.delete(cell, missed), np.delete(run, missed)
+        self.members = members.astype(np.int32)[run[np.argsort(cell, kind="stable")]]
+        self.count = np.bincount(cell, minlength=cells.sum())
+        self.start = np.cumsum(self.count) - self.count
+        #: For each cell, the grid of the next level that takes its place, or -1.
+        self.inner = np.full(len(self.count), -1)
+
+    def _fit(self, low: Array, high: Array, grids: Array, size: Array) -> tuple[Array, Array]:
+        """Choose cells as small as the triangles allow, and give each triangle's first cell and span."""
+        count = np.bincount(grids)
+        side = np.sqrt(size.prod(axis=1) * 3 / count)
+        while True:
+            self._shape = np.clip(np.ceil(size / side[:, None]), 1, count[:, None]).astype(np.intp)
+            self._step = size / self._shape
+            first = self._place(low, grids)
+            span = self._place(high, grids) - first + 1
+            excess = np.bincount(grids, span[:, 0] * span[:, 1]) / (12 * count)
+            if excess.max() <= 1:
+                return first, span
+            side *= np.where(excess > 1, 1.3 * np.sqrt(excess), 1)
+
+    def _place(self, plan: Array, grids: Array) -> Array:
+        origin, step, shape = (
+            values if len(values) == 1 else values.take(grids, axis=0)
+            for values in (self._origin, self._step, self._shape)
+        )
+        return np.minimum(np.maximum((plan - origin) / step, 0), shape - 1).astype(np.intp)
+
+    def _number(self, place: Array, grids: Array) -> Array:
+        return self._first_cell[grids] + place[:, 1] * self._shape[grids, 0] + place[:, 0]
+
+    def cell_at(self, plan: Array, grids: Array) -> Array:
+        return self._number(self._place(plan, grids), grids)
+
+    def bounds(self, cells: Array) -> tuple[Array, Array]:
+        """The low corner and the size of cells."""
+        grids = np.searchsorted(self._first_cell, cells, side="right") - 1
+        row, column = np.divmod(cells - self._first_cell[grids], self._shape[grids, 0])
+        step = self._step[grids]
+        return self._origin[grids] + np.column_stack([column, row]) * step, step
+
+    def _touches(self, frames: Array, cells: Array) -> Array:
+        low, size = self.bounds(cells)
+        u, v = _coordinates(frames, *(low + size / 2).T)
+        touches = np.ones(len(cells), bool)
+        to_u, to_v = frames[:, 2:4], frames[:, 4:]
+        for weight, gradient in ((u, to_u), (v, to_v), (1 - u - v, to_u + to_v)):
+            touches &= weight + np.einsum("ij,ij->i", np.abs(gradient), size) / 2 >= -_SLACK
+        return touches

@@ -1,0 +1,167 @@
+"""The one question that everything asks of the water."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from ..model import Array
+from .solids import Solids
+from .surfaces import Surfaces
+from .waves import Waves
+
+#: Points are answered this many at a time, which keeps the arrays in the processor's cache.
+_CHUNK = 4096
+#: How exactly the waves' sideways shift is undone, in metres.
+_PRECISION = 1e-4
+_MOST_ROUNDS = 40
+#: A point this near an outline is on the body: tiles stored in single precision leave hairline gaps.
+_SEAM = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class WaterSample:
+    """The water at the nearest point of the nearest body, with one row for each point asked about."""
+
+    #: False in an exclusion volume, and where there is no water at all.
+    valid: Array
+    #: Whether the point is over or under the body, rather than beside it.
+    inside: Array
+    location: Array
+    normal: Array
+    velocity: Array
+    #: From the surface down to the bed; NaN if unknown or not asked for.
+    depth: Array
+    #: How far the point is under the surface; 0 if it is above, beside or excluded.
+    immersion: Array
+    #: An index into `names`, or -1.
+    body: Array
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def dry(cls, points: Array, names: tuple[str, ...]) -> Self:
+        count = len(points)
+        return cls(
+            valid=np.zeros(count, bool),
+            inside=np.zeros(count, bool),
+            location=np.array(points, np.float64),
+            normal=np.tile([0.0, 0.0, 1.0], (count, 1)),
+            velocity=np.zeros((count, 3)),
+            depth=np.full(count, np.nan),
+            immersion=np.zeros(count),
+            body=np.full(count, -1),
+            names=names,
+        )
+
+    def rows(self, chosen: slice) -> "WaterSample":
+        """A view: writing to it writes to this sample."""
+        arrays = {field.name: getattr(self, field.name)[chosen] for field in fields(self)[:-1]}
+        return WaterSample(**arrays, names=self.names)
+
+
+class Water:
+    """All of a scene's water, with its ground and its exclusion volumes."""
+
+    def __init__(
+        self, surfaces: Surfaces, ground: Solids | None = None, exclusions: Solids | None = None
+    ) -> None:
+        self.surfaces = surfaces
+        self.ground = ground or Solids()
+        self.exclusions = exclusions or Solids()
+        self.names = tuple(body.name for body in surfaces.bodies)
+        self._is_empty = not surfaces.index.covers.any()
+        self._tables = list(dict.fromkeys(body.waves for body in surfaces.bodies if body.waves))
+        self._table_of = np.array(
+            [self._tables.index(body.waves) if body.waves else -1 for body in surfaces.bodies]
+        )
+
+    def query(
+        self, points: Array, time: float = 0.0, depth: bool = False, *, lookout: Array | None = None
+    ) -> WaterSample:
+        """Sample the water at (n, 3) points.
+
+        Physics passes `lookout`, the height from which each point chooses between stacked surfaces, so
+        that all of a hull chooses alike. Points beside the water are then left dry, which is quicker.
+        """
+        sample = WaterSample.dry(points, self.names)
+        for start in range(0, 0 if self._is_empty else len(points), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            self._answer(sample.rows(part), time, depth, None if lookout is None else lookout[part])
+        return sample
+
+    def _answer(self, sample: WaterSample, time: float, depth: bool, lookout: Array | None) -> None:
+        points = sample.location.copy()
+        triangle = self._locate(sample, lookout)
+        rows = np.flatnonzero(triangle >= 0)
+        triangle, plan = triangle[rows], sample.location[rows, :2]
+        still = self.surfaces.fields(triangle, plan)
+        slope = self.surfaces.slopes(triangle)
+        level = still.level.copy()
+        velocity = np.column_stack([still.flow, np.einsum("ij,ij->i", still.flow, slope)])
+        body = self.surfaces.owner[triangle]
+        excluded = self.exclusions.contain(points[rows])
+        for number, waves in enumerate(self._tables):
+            wavy = np.flatnonzero((self._table_of[body] == number) & ~excluded)
+            level[wavy], tilt, orbit = self._ride(waves, triangle[wavy], plan[wavy], time)
+            slope[wavy] += tilt
+            velocity[wavy] += orbit
+        slope[excluded], velocity[excluded], plan[excluded] = 0, 0, points[rows[excluded], :2]
+        sample.valid[rows], sample.body[rows], sample.velocity[rows] = ~excluded, body, velocity
+        sample.location[rows] = np.column_stack([plan, level])
+        sample.normal[rows] = normals(slope)
+        sample.inside[rows[excluded]] = False
+        sample.immersion[rows] = np.maximum(level - points[rows, 2], 0) * sample.inside[rows]
+        if depth:
+            bed = self.ground.bed(np.column_stack([plan, still.level])).height
+            bed = np.where(np.isnan(bed), still.level - still.depth, bed)
+            sample.depth[rows] = np.maximum(level - bed, 0) * ~excluded
+
+    def _locate(self, sample: WaterSample, lookout: Array | None) -> Array:
+        """Each point's triangle. Points beside the water are moved to its edge."""
+        points = sample.location
+        seen_from = points if lookout is None else np.column_stack([points[:, :2], lookout])
+        triangle = self.surfaces.over(seen_from, self.ground)
+        sample.inside[:] = triangle >= 0
+        beside = np.flatnonzero(triangle < 0)
+        if len(beside) and lookout is None:
+            triangle[beside], edge = self.surfaces.nearest_edge(points[beside])
+            gap = np.linalg.norm((edge - points[beside])[:, :2], axis=1)
+            on_body = gap <= _SEAM + self._swing(triangle[beside], edge)
+            sample.inside[beside] = on_body
+            points[beside[~on_body]] = edge[~on_body]
+        return triangle
+
+    def _swing(self, triangle: Array, places: Array) -> Array:
+        """How far the waves can carry these places of the outline sideways."""
+        swings = np.array([*(waves.shift.sum() for waves in self._tables), 0])
+        return (
+            swings[self._table_of[self.surfaces.owner[triangle]]]
+            * self.surfaces.fields(triangle, places).damping
+        )
+
+    def _ride(self, waves: Waves, triangle: Array, plan: Array, time: float) -> tuple[Array, Array, Array]:
+        """The level, the waves' slope and their velocity over points.
+
+        Waves move water sideways too, so Newton's method looks for the still point that lands on each.
+        """
+        level, slope, velocity = np.empty(len(plan)), np.empty((len(plan), 2)), np.empty((len(plan), 3))
+        rows, offset, angles = np.arange(len(plan)), np.zeros((len(plan), 2)), waves.angles(plan, time)
+        for _ in range(_MOST_ROUNDS):
+            still = self.surfaces.fields(triangle, plan + offset)
+            motion = waves.motion(angles, offset, still.damping, still.cell)
+            level[rows], velocity[rows] = still.level + motion.displacement[:, 2], motion.velocity
+            slope[rows] = motion.unstretched(motion.rise)
+            miss = offset + motion.displacement[:, :2]
+            busy = np.flatnonzero(np.einsum("ij,ij->i", miss, miss) > _PRECISION**2)
+            if not len(busy):
+                break
+            offset = (offset - motion.unstretched(miss))[busy]
+            rows, plan, angles = rows[busy], plan[busy], angles[busy]
+            triangle = self.surfaces.follow(triangle[busy], plan + offset)
+        return level, slope, velocity
+
+
+def normals(slopes: Array) -> Array:
+    """The unit normals of surfaces with these (n, 2) gradients."""
+    up = 1 / np.sqrt(1 + np.einsum("ij,ij->i", slopes, slopes))
+    return np.column_stack([0.0 - slopes * up[:, None], up])

@@ -1,0 +1,87 @@
+"""The ground under the water, and the volumes that keep it out."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.columns import ColumnIndex, best_of_each
+from ..model import Array
+
+#: Moves a point off the edges and diagonals of tidy meshes, where it would be counted twice.
+OFF_EDGES = np.array([1.137e-7, 2.713e-7, 0.0])
+
+
+class Solid:
+    """A mesh in the world. It is indexed only once a point comes over it."""
+
+    def __init__(self, positions: Array, triangles: Array) -> None:
+        self.positions = positions
+        self.triangles = triangles
+        self.bounds = np.array([[bound(axis) for axis in positions.T] for bound in (np.min, np.max)])
+
+    @cached_property
+    def index(self) -> ColumnIndex:
+        return ColumnIndex(self.positions, self.triangles)
+
+    def crossings(self, points: Array, exact: bool = False) -> tuple[Array, Array, Array]:
+        """Where the points' columns pass through the mesh: the point, the height and the slope."""
+        hits = self.index.hits(points + OFF_EDGES, 0.0) if exact else self.index.hits(points)
+        heights = self.positions[self.triangles[hits.triangle], 2]
+        slopes = self.index.slopes(hits.triangle, heights)
+        return hits.point, np.einsum("ij,ij->i", hits.weights, heights), slopes
+
+
+class Bed(NamedTuple):
+    """Heights, NaN where there is no ground, and (n, 2) slopes."""
+
+    height: Array
+    slope: Array
+
+
+class Solids:
+    def __init__(self, solids: Sequence[Solid] = ()) -> None:
+        self._solids = solids
+        self._bounds = np.array([solid.bounds[:, :2] for solid in solids]).reshape(-1, 2, 2)
+
+    def __bool__(self) -> bool:
+        return bool(self._solids)
+
+    def _near(self, points: Array) -> list[tuple[Solid, Array]]:
+        """Each solid that has points over or under it, with those points."""
+        if not len(points) or not self:
+            return []
+        x, y = points[:, 0], points[:, 1]
+        apart = (self._bounds[:, 0] > (x.max(), y.max())) | (self._bounds[:, 1] < (x.min(), y.min()))
+        near = []
+        for index in np.flatnonzero(~apart.any(axis=1)):
+            (west, south), (east, north) = self._bounds[index]
+            over = np.flatnonzero((x >= west) & (x <= east) & (y >= south) & (y <= north))
+            if len(over):
+                near.append((self._solids[index], over))
+        return near
+
+    def bed(self, points: Array) -> Bed:
+        """The highest ground under each point or, for a point under all ground, the lowest over it."""
+        bed = Bed(np.full(len(points), np.nan), np.zeros((len(points), 2)))
+        for solid, over in self._near(points):
+            point, height, slope = solid.crossings(points[over])
+            point = over[point]
+            cost = _bed_cost(height, points[point, 2])
+            best = best_of_each(point, cost)
+            best = best[~(cost[best] >= _bed_cost(bed.height[point[best]], points[point[best], 2]))]
+            bed.height[point[best]], bed.slope[point[best]] = height[best], slope[best]
+        return bed
+
+    def contain(self, points: Array) -> Array:
+        """Whether each point is inside any of the solids, taken as closed."""
+        inside = np.zeros(len(points), bool)
+        for solid, over in self._near(points):
+            point, height, _ = solid.crossings(points[over], exact=True)
+            inside[over] |= np.bincount(point[height > points[over[point], 2]], minlength=len(over)) % 2 == 1
+        return inside
+
+
+def _bed_cost(height: Array, start: Array) -> Array:
+    return np.abs(height - start) + 1e7 * (height > start)

@@ -1,0 +1,152 @@
+"""Every body's still surface as one mesh, and where on it a point belongs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.columns import ColumnIndex, best_of_each
+from ..geometry.nearest import SegmentTree
+from ..geometry.splitting import clamped, edge_keys
+from ..model import Array
+from .solids import Solids
+from .waves import Waves
+
+#: Surfaces nearer in level than this lie in one plane, and their priority decides.
+COPLANAR = 0.01
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Surface:
+    """One body of water without its waves, in the world. The optional arrays have one row a vertex."""
+
+    name: str = ""
+    positions: Array
+    triangles: Array
+    flow: Array | None = None
+    #: NaN where unknown.
+    depth: Array | None = None
+    waves: Waves | None = None
+    #: The size of the mesh's cells, which limits the waves that it carries. Without it, all of them.
+    cell: Array | None = None
+    priority: int = 0
+
+    def fields(self) -> Array:
+        """The columns that `Fields` names."""
+        fields = np.zeros((len(self.positions), 6))
+        fields[:, 0] = self.positions[:, 2]
+        fields[:, 1:3] = 0 if self.flow is None else self.flow[:, :2]
+        fields[:, 3] = np.nan if self.depth is None else self.depth
+        fields[:, 4] = self.waves.damping(fields[:, 3]) if self.waves else 0
+        fields[:, 5] = 0 if self.cell is None else self.cell
+        return fields
+
+
+class Fields(NamedTuple):
+    level: Array
+    flow: Array
+    depth: Array
+    damping: Array
+    cell: Array
+
+
+class Surfaces:
+    """`like` is an earlier set, whose index is taken over if only heights and attributes have changed."""
+
+    def __init__(self, bodies: Sequence[Surface], like: "Surfaces | None" = None) -> None:
+        self.bodies = bodies
+        starts = np.cumsum([0] + [len(body.positions) for body in bodies])
+        shifted = [body.triangles + start for body, start in zip(bodies, starts, strict=False)]
+        self.positions = np.vstack([np.zeros((0, 3)), *(body.positions for body in bodies)])
+        self.triangles = np.vstack([np.zeros((0, 3), np.intp), *shifted])
+        #: The body of each triangle.
+        self.owner = np.repeat(np.arange(len(bodies)), np.array([len(part) for part in shifted], np.intp))
+        self._fields = np.vstack([np.zeros((0, 6)), *(body.fields() for body in bodies)])
+        self._rank = np.argsort(
+            sorted(range(len(bodies)), key=lambda i: (-bodies[i].priority, bodies[i].name))
+        )
+        self.index: ColumnIndex = (
+            like.index if like and self._has_plan_of(like) else ColumnIndex(self.positions, self.triangles)
+        )
+
+    def _has_plan_of(self, other: "Surfaces") -> bool:
+        return np.array_equal(self.triangles, other.triangles) and np.array_equal(
+            self.positions[:, :2], other.positions[:, :2]
+        )
+
+    def fields(self, triangle: Array, plan: Array) -> Fields:
+        """The values at points in, or next to, their triangles."""
+        return self._blend(triangle, clamped(self.index.weights(triangle, plan)))
+
+    def _blend(self, triangle: Array, weights: Array) -> Fields:
+        corners = self._fields.take(self.triangles.take(triangle, axis=0), axis=0)
+        values = np.einsum("ij,ijk->ik", weights, corners)
+        return Fields(values[:, 0], values[:, 1:3], values[:, 3], values[:, 4], values[:, 5])
+
+    def slopes(self, triangle: Array) -> Array:
+        return self.index.slopes(triangle, self._fields[self.triangles.take(triangle, axis=0), 0])
+
+    def over(self, points: Array, ground: Solids) -> Array:
+        """The triangle that serves each point, or -1 where its column holds no water.
+
+        Of stacked surfaces that is the nearest above the point whose bed is below it, or else the nearest.
+        """
+        point, triangle, weights = self.index.hits(points)
+        chosen = np.full(len(points), -1)
+        chosen[point] = triangle
+        shared = np.flatnonzero(np.bincount(point)[point] > 1)
+        if not len(shared):
+            return chosen
+        point, triangle = point[shared], triangle[shared]
+        fields, z = self._blend(triangle, weights[shared]), points[point, 2]
+        bed = fields.level - fields.depth
+        unknown = np.flatnonzero(np.isnan(bed) & (fields.level >= z))
+        bed[unknown] = ground.bed(np.column_stack([points[point[unknown], :2], fields.level[unknown]])).height
+        holds = (fields.level >= z) & (bed <= z)
+        best = best_of_each(point, ~holds, np.abs(fields.level - z))
+        level = np.empty(len(points))
+        level[point[best]] = fields.level[best]
+        apart = np.abs(fields.level - level[point]) >= COPLANAR
+        best = best_of_each(point, apart, self._rank[self.owner[triangle]])
+        chosen[point[best]] = triangle[best]
+        return chosen
+
+    def follow(self, triangle: Array, plan: Array) -> Array:
+        """The triangles of points that have moved a little way from these, over the same water."""
+        left = np.flatnonzero((self.index.weights(triangle, plan) < -1e-6).any(axis=1))
+        if not len(left):
+            return triangle
+        level = self.fields(triangle[left], plan[left]).level
+        point, found, weights = self.index.hits(plan[left])
+        strange = self.owner[found] != self.owner[triangle[left[point]]]
+        step = np.abs(self._blend(found, weights).level - level[point])
+        best = best_of_each(point, strange, step)
+        best = best[~strange[best] | (step[best] < COPLANAR)]
+        triangle = triangle.copy()
+        triangle[left[point[best]]] = found[best]
+        lost = np.delete(np.arange(len(left)), point[best])
+        if len(lost):
+            triangle[left[lost]] = self.nearest_edge(np.column_stack([plan[left[lost]], level[lost]]))[0]
+        return triangle
+
+    def nearest_edge(self, points: Array) -> tuple[Array, Array]:
+        """The nearest place on any body's outline, as a triangle and a location."""
+        tree, triangles = self._outline
+        segment, place = tree.nearest(points)
+        return triangles[segment], place
+
+    @cached_property
+    def _outline(self) -> tuple[SegmentTree, Array]:
+        covering = np.flatnonzero(self.index.covers)
+        keys, first, count = np.unique(
+            edge_keys(self.triangles[covering]), return_index=True, return_counts=True
+        )
+        # A closed mesh has no open edge, so any of its edges may be the nearest.
+        has_open = np.bincount(self.owner[covering[first // 3]], count == 1) > 0
+        kept = (count == 1) | ~has_open[self.owner[covering[first // 3]]]
+        keys = keys[kept]
+        return SegmentTree(self.positions[keys >> 32], self.positions[keys & 0xFFFFFFFF]), covering[
+            first[kept] // 3
+        ]

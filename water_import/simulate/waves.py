@@ -1,0 +1,152 @@
+"""Gerstner waves: a table of them, and the surface that they make."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import radians, tau
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model import Array, UsageError
+from . import GRAVITY
+
+#: A wave shorter than the first number of mesh cells is not in the mesh; from the second on it is whole.
+FADE_CELLS = (8.0, 10.0)
+#: The crests fold over when the sum of wavenumber x sideways shift reaches 1.
+_MOST_PINCH = 0.6
+
+
+@dataclass(frozen=True)
+class WaveSettings:
+    """What the table is generated from. Angles are radians, anticlockwise from +X."""
+
+    count: int = 16
+    seed: int = 0
+    randomness: float = 0.0
+    min_wavelength: float = 5.21
+    max_wavelength: float = 60.0
+    wavelength_falloff: float = 2.0
+    min_amplitude: float = 0.04
+    max_amplitude: float = 0.8
+    amplitude_falloff: float = 2.0
+    wind: float = 0.0
+    spread: float = radians(1325)
+    large_steepness: float = 0.2
+    small_steepness: float = 0.4
+    steepness_falloff: float = 1.0
+    #: Multiplies every amplitude. At 1 the defaults are an ocean.
+    scale: float = 0.1
+    mask_depth: float = 20.48
+
+
+class Motion(NamedTuple):
+    """What waves do to points of the still surface."""
+
+    #: (n, 3)
+    displacement: Array
+    velocity: Array
+    #: (n, 3): the derivatives of the displaced x by x, of x by y (which is y by x) and of y by y.
+    stretch: Array
+    #: (n, 2): the derivatives of the height by the still x and y.
+    rise: Array
+
+    def unstretched(self, vectors: Array) -> Array:
+        """Divide (n, 2) vectors by the stretch."""
+        (xx, xy, yy), (x, y) = self.stretch.T, vectors.T
+        return np.column_stack([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy * xy)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Waves:
+    """One row a wave. Its angle at p and t is `vector` . p + `phase` - 2 pi `frequency` t."""
+
+    vector: Array
+    amplitude: Array
+    #: How far the water swings sideways.
+    shift: Array
+    phase: Array
+    frequency: Array
+    #: Waves keep 86% of their height in water this deep. 0 turns damping off.
+    mask_depth: float
+
+    @cached_property
+    def wavenumber(self) -> Array:
+        return np.linalg.norm(self.vector, axis=1)
+
+    @property
+    def wavelength(self) -> Array:
+        return tau / self.wavenumber
+
+    @property
+    def height(self) -> float:
+        """How high a crest can rise over the still level."""
+        return float(self.amplitude.sum())
+
+    def scaled(self, factor: float) -> "Waves":
+        """The same motion with every length multiplied."""
+        lengths = {name: getattr(self, name) * factor for name in ("amplitude", "shift", "mask_depth")}
+        return replace(self, vector=self.vector / factor, **lengths)
+
+    def damping(self, depth: Array) -> Array:
+        """The share of the waves that is left at each depth. An unknown depth, NaN, leaves all."""
+        if self.mask_depth <= 0:
+            return np.ones(len(depth))
+        return np.where(np.isnan(depth), 1, -np.expm1(-2 * np.maximum(depth, 0) / self.mask_depth))
+
+    def angles(self, plan: Array, time: float) -> Array:
+        """Each wave's angle at each point, wrapped so that single precision holds it."""
+        # Rounded as Geometry Nodes rounds it, so that the two still agree after hours.
+        elapsed = self.frequency.astype(np.float32) * np.float32(time)
+        turns = plan @ (self.vector.T / tau) + (self.phase / tau - elapsed % 1)
+        return (turns - np.rint(turns)).astype(np.float32) * np.float32(tau)
+
+    def motion(self, angles: Array, offset: Array, damping: Array, cell: Array) -> Motion:
+        """The motion at `offset` from the points of `angles`, on a mesh with cells of size `cell`."""
+        single = np.float32
+        angles = angles + offset.astype(single) @ self.vector.T.astype(single)
+        cells = self.wavelength.astype(single) / np.maximum(cell, 1e-9).astype(single)[:, None]
+        gain = np.clip((cells - FADE_CELLS[0]) / (FADE_CELLS[1] - FADE_CELLS[0]), 0, 1)
+        gain *= damping.astype(single)[:, None]
+        by_sine, by_cosine = self._factors
+        sums = (gain * np.sin(angles)) @ by_sine + (gain * np.cos(angles)) @ by_cosine
+        return Motion(sums[:, :3], sums[:, 3:6], sums[:, 6:9] + single([1, 0, 1]), sums[:, 9:])
+
+    @cached_property
+    def _factors(self) -> tuple[Array, Array]:
+        """What each wave's sine and cosine add to the eleven columns of a `Motion`."""
+        swing = self.vector * (self.shift / self.wavenumber)[:, None]
+        speed = tau * self.frequency
+        by_sine, by_cosine = np.zeros((2, len(self.shift), 11), np.float32)
+        by_sine[:, :2], by_cosine[:, 2] = -swing, self.amplitude
+        by_cosine[:, 3:5], by_sine[:, 5] = swing * speed[:, None], self.amplitude * speed
+        by_cosine[:, 6:9] = -swing[:, [0, 0, 1]] * self.vector[:, [0, 1, 1]]
+        by_sine[:, 9:] = -self.vector * self.amplitude[:, None]
+        return by_sine, by_cosine
+
+
+def generate_waves(settings: WaveSettings) -> Waves:
+    """From the longest wave, which follows the wind, down to the shortest."""
+    if settings.count < 1 or min(settings.min_wavelength, settings.max_wavelength) <= 0:
+        raise UsageError("waves need a count of at least 1 and wavelengths above 0")
+    jitter, turn, phase = np.random.default_rng(settings.seed).uniform(-1, 1, (settings.count, 3)).T
+    rank = np.arange(settings.count) / settings.count
+    size = np.clip(1 - rank + jitter * settings.randomness / settings.count, 0, 1)
+    length = _between(settings.min_wavelength, settings.max_wavelength, size**settings.wavelength_falloff)
+    amplitude = _between(settings.min_amplitude, settings.max_amplitude, size**settings.amplitude_falloff)
+    amplitude *= settings.scale
+    steepness = _between(settings.large_steepness, settings.small_steepness, rank**settings.steepness_falloff)
+    heading = settings.wind + np.where(rank > 0, turn * settings.spread, 0)
+    wavenumber = tau / length
+    shift = np.minimum(amplitude, steepness / wavenumber)
+    return Waves(
+        vector=np.column_stack([np.cos(heading), np.sin(heading)]) * wavenumber[:, None],
+        amplitude=amplitude,
+        shift=shift * _MOST_PINCH / max(float(wavenumber @ shift), _MOST_PINCH),
+        phase=phase * np.pi,
+        frequency=np.sqrt(GRAVITY * wavenumber) / tau,
+        mask_depth=settings.mask_depth,
+    )
+
+
+def _between(start: float, end: float, share: Array) -> Array:
+    return start + (end - start) * share
