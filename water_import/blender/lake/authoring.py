@@ -1,0 +1,274 @@
+"""Making lakes, islands and exclusion volumes, and changing a lake's layers and presets."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...geometry.convex import prism
+from ...geometry.rings import distance_to, segments_of, winding
+from ...model import Array, WaterError
+from ...model.lake import NATURAL, LakeBody, LakeSettings, Layer, Spline
+from ...model.looks.presets import DEFAULT_LOOK
+from ...model.mesh import Mesh, transformed, translation
+from ..compat import set_modifier_input
+from ..materials import material_for
+from ..nodes import NodeGroup
+from ..scene import tags
+from ..scene.meshes import build_mesh
+from ..scene.transaction import all_or_nothing
+from .inputs import Inputs
+from .lake import CARVING_GROUP, KIND, Lake, modifiers_of
+from .nodes.carving import CARVING, LAYER
+from .nodes.shore import SHORE, UNIT_INPUT
+from .nodes.surface import SURFACE
+from .overlap import EXCLUSIONS, exclusion_collection
+from .terrain import carve, ground_heights, terrains_under
+from .upkeep import new_id, refresh
+
+_NODE_SPACING = 280
+
+
+def blob(radius: float, seed: int = 0, count: int = 9) -> Array:
+    """Points for a smooth shore about the origin: round, but not a circle."""
+    random = np.random.default_rng(seed)
+    angle = (np.arange(count) + random.uniform(-0.2, 0.2, count)) * 2 * np.pi / count
+    lobes = 0.16 * np.cos(2 * angle + random.uniform(0, 6)) + 0.1 * np.cos(3 * angle + random.uniform(0, 6))
+    reach = radius * (1 + lobes + random.uniform(-0.08, 0.08, count))
+    return reach[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+
+
+def add_spline(curve: Any, spline: Spline, smooth: bool = False) -> None:
+    """Add a closed spline to a curve's data. `smooth` gives a polygon's points automatic handles."""
+    flat = np.pad(spline.points, ((0, 0), (0, 1)))
+    added = curve.splines.new("BEZIER" if smooth or spline.left is not None else "POLY")
+    added.use_cyclic_u = True
+    if added.type == "POLY":
+        added.points.add(len(flat) - 1)
+        added.points.foreach_set("co", np.pad(flat, ((0, 0), (0, 1)), constant_values=1).ravel())
+        return
+    points = added.bezier_points
+    points.add(len(flat) - 1)
+    points.foreach_set("co", flat.ravel())
+    if spline.left is not None and spline.right is not None:
+        for side, handles in (("handle_left", spline.left), ("handle_right", spline.right)):
+            points.foreach_set(side, np.pad(handles, ((0, 0), (0, 1))).ravel())
+        return
+    for point in points:
+        point.handle_left_type = point.handle_right_type = "AUTO"
+
+
+def new_shore(
+    name: str, splines: Sequence[Spline], collection: Any, matrix: Array, smooth: bool = False
+) -> Any:
+    curve: Any = bpy.data.curves.new(f"{name} Shore", "CURVE")
+    # A flat curve keeps its points level however they are dragged.
+    curve.dimensions = "2D"
+    for spline in splines:
+        add_spline(curve, spline, smooth)
+    shore = bpy.data.objects.new(curve.name, curve)
+    shore.matrix_world = Matrix(matrix.tolist())
+    collection.objects.link(shore)
+    return shore
+
+
+def add_modifier(obj: Any, group: NodeGroup, tree: Any = None, **inputs: Any) -> Any:
+    modifier = obj.modifiers.new(group.name, "NODES")
+    modifier.node_group = tree or group.tree()
+    for name, value in inputs.items():
+        set_modifier_input(modifier, name, value)
+    return modifier
+
+
+def add_child(parent: Any, name: str, mesh: Mesh | None = None) -> Any:
+    """A mesh object that stays with its parent. Without a mesh it has one vertex, for a modifier to replace."""
+    child = bpy.data.objects.new(name, build_mesh(name, mesh or Mesh(np.zeros((1, 3)), np.zeros((0, 3)))))
+    child.parent = parent
+    child.lock_location = child.lock_rotation = child.lock_scale = (True, True, True)
+    home = next(c for c in parent.users_collection if c.is_embedded_data or bpy.context.scene.user_of_id(c))
+    home.objects.link(child)
+    return child
+
+
+def lake_from_curve(
+    shore: Any,
+    terrains: Sequence[Any] = (),
+    settings: LakeSettings = NATURAL,
+    material: Any = None,
+    name: str = "Lake",
+    units_per_metre: float | None = None,
+) -> Lake:
+    """Make a curve object the shore of a lake, and carve it into `terrains`.
+
+    The largest spline is the shore, the others are islands, and the object's height is the water's level.
+    """
+    if shore is None or shore.type != "CURVE" or shore.library or shore.data.library:
+        raise WaterError("a shore must be a curve object of this file")
+    if existing := Lake.of(shore):
+        raise WaterError(f"this curve is already the shore of {existing.name}", place=shore.name)
+    scene: Any = bpy.context.scene
+    scale = units_per_metre or 1 / scene.unit_settings.scale_length
+    # A curve whose surface was deleted keeps its settings.
+    is_new = not modifiers_of(shore, SHORE) or CARVING_GROUP not in shore
+    if is_new:
+        _make_shore(shore, name, scale)
+    surface = add_child(shore, name)
+    surface.data.materials.append(material or material_for(DEFAULT_LOOK))
+    tags.store_facts(surface, {tags.KIND: KIND, tags.ID: new_id(), tags.SCALE: scale})
+    surface[tags.FORMAT] = tags.FORMAT_VERSION
+    add_modifier(surface, SURFACE, Shore=shore)
+    lake = Lake(surface)
+    if is_new:
+        write_settings(lake, settings)
+    carve(lake, terrains)
+    refresh(scene)
+    return lake
+
+
+def _make_shore(shore: Any, name: str, units_per_metre: float) -> None:
+    curve = shore.data
+    curve.bevel_depth = curve.extrude = curve.offset = 0
+    curve.bevel_object = None
+    if curve.dimensions == "2D":
+        curve.fill_mode = "NONE"
+    for spline in curve.splines:
+        spline.use_cyclic_u = True
+    # The plan is stored in the curve's own coordinates, which a flattened object could not hold.
+    shore.scale.z = shore.scale.z or 1
+    shore.lock_rotation = (True, True, False)
+    shore.show_in_front = shore.hide_render = True
+    shore[tags.HELPER] = "shore"
+    own_copies = SHORE.tree().copy(), CARVING.tree().copy()
+    for tree, purpose in zip(own_copies, ("Shore", "Carving"), strict=True):
+        tree.name = f"{name} {purpose}"
+    add_modifier(shore, SHORE, own_copies[0], **{UNIT_INPUT: 1 / units_per_metre})
+    shore[CARVING_GROUP] = own_copies[1]
+
+
+def add_lake(
+    points: Array, level: float, collection: Any, settings: LakeSettings = NATURAL, material: Any = None
+) -> Lake:
+    """A lake whose shore runs smoothly through `points` (n, 2), carved into any terrain plainly under it.
+
+    On a terrain it lies just under the lower part of its shore; elsewhere at `level`.
+    """
+    scene: Any = bpy.context.scene
+    bpy.context.view_layer.update()
+    terrains = terrains_under(scene, points)
+    if len(heights := ground_heights(terrains, points)):
+        level = (
+            float(np.quantile(heights, 0.2)) - settings.bank.beach_height / scene.unit_settings.scale_length
+        )
+    centre = points.mean(axis=0)
+    with all_or_nothing():
+        shore = new_shore("Lake", [Spline(points - centre)], collection, translation([*centre, level]), True)
+        return lake_from_curve(shore, terrains, settings, material)
+
+
+def lake_from_body(body: LakeBody, collection: Any, matrix: Array, material: Any) -> bpy.types.Object:
+    """Build an imported spline, and give its surface. `matrix` leads from the body's metres to the scene."""
+    scale = float(np.linalg.norm(matrix[:3, 2]))
+    parts = (body.shore.points, body.shore.left, body.shore.right)
+    # The scale goes into the points, so that the lake's objects have none.
+    spline = Spline(*(part if part is None else part * scale for part in parts))
+    shore = new_shore(body.name, [spline], collection, matrix @ np.diag([1 / scale] * 3 + [1]))
+    surface = lake_from_curve(shore, (), body.settings, material, body.name, scale).surface
+    tags.store_facts(surface, {**body.facts, tags.ID: body.id})
+    return surface
+
+
+def open_water(lake: Lake) -> tuple[Array, float]:
+    """The point of a lake that is furthest from any shore, and that distance."""
+    rings = lake.valid_rings()
+    segments, steps = segments_of(rings), np.linspace(rings[0].min(axis=0), rings[0].max(axis=0), 41)
+    points = np.stack(np.meshgrid(*steps.T), axis=2).reshape(-1, 2)
+    room = distance_to(points, segments) * (winding(points, segments) > 0)
+    return points[room.argmax()], float(room.max())
+
+
+def add_island(lake: Lake, points: Array) -> None:
+    """Add a smooth island through `points` (n, 2) of the scene."""
+    on_water = np.column_stack([points, np.full(len(points), lake.level)])
+    local = transformed(on_water, np.linalg.inv(np.array(lake.shore.matrix_world)))
+    add_spline(lake.shore.data, Spline(local[:, :2]), smooth=True)
+    lake.shore.data.update_tag()
+
+
+def add_exclusion(scene: Any, centre: Sequence[float], size: Sequence[float]) -> bpy.types.Object:
+    """A box that holds no water. Any closed mesh put in its collection does the same."""
+    collection = exclusion_collection(scene)
+    if collection is None:
+        collection = bpy.data.collections.new("Water Exclusions")
+        collection[tags.HELPER] = EXCLUSIONS
+        scene.collection.children.link(collection)
+    half = np.asarray(size) / 2
+    box = prism(np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * half[:2], -half[2], half[2])
+    volume: Any = bpy.data.objects.new("Exclusion", build_mesh("Exclusion", box))
+    volume.location = centre
+    volume.display_type, volume.hide_render = "WIRE", True
+    volume[tags.HELPER] = "exclusion"
+    collection.objects.link(volume)
+    refresh(scene)
+    return volume
+
+
+def write_settings(lake: Lake, settings: LakeSettings) -> None:
+    lake.basin_inputs.write(settings.basin)
+    lake.bank_inputs.write(settings.bank)
+    for _ in lake.layer_inputs:
+        remove_layer(lake, 0)
+    for layer in settings.layers:
+        add_layer(lake, layer)
+
+
+def use_shape_preset(lake: Lake, preset: LakeSettings) -> None:
+    """Take a preset's channel and bank, and reset its layers. The surface and other layers stay."""
+    channel = {
+        name: getattr(preset.basin, name) for name in ("use_channel", "depth", "ramp_width", "channel_offset")
+    }
+    lake.basin_inputs.write(replace(lake.basin, **channel))
+    lake.bank_inputs.write(preset.bank)
+    present = {inputs.read().name: inputs for inputs in lake.layer_inputs}
+    for layer in preset.layers:
+        if layer.name in present:
+            present[layer.name].write(layer)
+        else:
+            add_layer(lake, layer)
+
+
+def add_layer(lake: Lake, layer: Layer) -> Inputs[Layer]:
+    tree, bank = lake.carving, lake.bank_inputs.owner
+    last = [bank, *(inputs.owner for inputs in lake.layer_inputs)][-1]
+    onward = last.outputs[0].links[0].to_socket
+    for later in tree.nodes:
+        later.location.x += _NODE_SPACING * (later.location.x > last.location.x)
+    node = tree.nodes.new("GeometryNodeGroup")
+    node.node_tree = LAYER.tree()
+    node.location = (last.location.x + _NODE_SPACING, last.location.y)
+    node.width = bank.width = _NODE_SPACING - 40
+    tree.links.new(last.outputs[0], node.inputs[0])
+    tree.links.new(node.outputs[0], onward)
+    for output in bank.outputs[1:]:
+        tree.links.new(output, node.inputs[output.name])
+    inputs = Inputs(Layer, node, lake.units_per_metre)
+    inputs.write(layer)
+    return inputs
+
+
+def remove_layer(lake: Lake, place: int) -> None:
+    node = lake.layer_inputs[place].owner
+    lake.carving.links.new(node.inputs[0].links[0].from_socket, node.outputs[0].links[0].to_socket)
+    lake.carving.nodes.remove(node)
+
+
+def remove_lake(lake: Lake) -> None:
+    """Delete a lake's objects and undo its carving."""
+    for modifier in lake.carving_modifiers:
+        modifier.id_data.modifiers.remove(modifier)
+    shore = lake.shore
+    helpers = [obj for obj in shore.children_recursive if tags.HELPER in obj]
+    bpy.data.batch_remove({shore, lake.surface, *helpers})
+    refresh(bpy.context.scene)

@@ -1,0 +1,189 @@
+"""Short names for the geometry nodes that the lake's groups use again and again."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ....model.lake import declared_settings
+from ...nodes import Graph, Node, Operand, Socket
+
+_DATA_TYPES = {"VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
+_INPUT_KINDS = {bool: "Bool", int: "Int", float: "Float", str: "String"}
+
+
+def _data_type(value: Socket) -> str:
+    return _DATA_TYPES.get(value.output.type, "FLOAT")
+
+
+def position(graph: Graph) -> Socket:
+    return graph.node("GeometryNodeInputPosition").out
+
+
+def index(graph: Graph) -> Socket:
+    return graph.node("GeometryNodeInputIndex").out
+
+
+def flat(point: Socket) -> Socket:
+    return point * (1.0, 1.0, 0.0)
+
+
+def attribute(graph: Graph, name: str | Socket, data_type: str = "FLOAT") -> Socket:
+    return graph.node("GeometryNodeInputNamedAttribute", name, data_type=data_type).out
+
+
+def stored(geometry: Socket, name: str | Socket, value: Any, where: Any = None, **settings: str) -> Socket:
+    settings.setdefault("data_type", _data_type(value) if isinstance(value, Socket) else "FLOAT")
+    return geometry.graph.node(
+        "GeometryNodeStoreNamedAttribute", geometry, where, name, value, **settings
+    ).out
+
+
+def without(geometry: Socket, *names: str) -> Socket:
+    for name in names:
+        geometry = geometry.graph.node("GeometryNodeRemoveAttribute", geometry, {"Name": name}).out
+    return geometry
+
+
+def moved(geometry: Socket, to: Socket, where: Socket | None = None) -> Socket:
+    return geometry.graph.node("GeometryNodeSetPosition", geometry, where, to).out
+
+
+def only(geometry: Socket, where: Socket, domain: str = "POINT") -> Socket:
+    return geometry.graph.node("GeometryNodeSeparateGeometry", geometry, where, domain=domain).out
+
+
+def joined(*parts: Socket) -> Socket:
+    node = parts[0].graph.node("GeometryNodeJoinGeometry")
+    # The last link made is the first part joined.
+    for part in reversed(parts):
+        node.set(0, part)
+    return node.out
+
+
+def realized(instances: Socket) -> Socket:
+    return instances.graph.node("GeometryNodeRealizeInstances", instances).out
+
+
+def switch(condition: Socket, off: Any, on: Any) -> Socket:
+    """Unless the condition is a field, only the chosen side is ever computed."""
+    kinds = {side.output.type for side in (off, on) if isinstance(side, Socket)}
+    kind = next(iter(kinds & {"GEOMETRY", "VECTOR"}), "FLOAT")
+    return condition.graph.node("GeometryNodeSwitch", condition, off, on, input_type=kind).out
+
+
+def pick(choice: Socket, options: Sequence[Operand]) -> Socket:
+    node = choice.graph.node("GeometryNodeIndexSwitch", choice, data_type="FLOAT")
+    for place, option in enumerate(options):
+        if place >= len(node.node.index_switch_items):
+            node.node.index_switch_items.new()
+        node.set(place + 1, option)
+    return node.out
+
+
+def on_domain(domain: str, value: Socket) -> Socket:
+    """A field computed on one domain, and averaged onto whichever reads it."""
+    return value.graph.node(
+        "GeometryNodeFieldOnDomain", value, domain=domain, data_type=_data_type(value)
+    ).out
+
+
+def sampled(points: Socket, value: Socket, place: Operand = 0) -> Socket:
+    inputs = {"Geometry": points, "Value": value, "Index": place}
+    return points.graph.node("GeometryNodeSampleIndex", inputs, data_type=_data_type(value), clamp=True).out
+
+
+def face_count(mesh: Socket) -> Socket:
+    return mesh.graph.node("GeometryNodeAttributeDomainSize", mesh, component="MESH")["Face Count"]
+
+
+def bounds(geometry: Socket) -> tuple[Socket, Socket]:
+    box = geometry.graph.node("GeometryNodeBoundBox", geometry)
+    return box["Min"], box["Max"]
+
+
+def gap_to_box(point: Socket, low: Socket, high: Socket) -> Socket:
+    """The distance to a rectangle, seen from above; 0 within it."""
+    return flat((low - point).max(point - high).max(0.0)).length()
+
+
+def ray_down(mesh: Socket, point: Socket, start: Operand = 1.0) -> Node:
+    """A ray cast from the height `start` over a point."""
+    inputs = {
+        "Target Geometry": mesh,
+        "Source Position": mesh.graph.vector(point.x, point.y, start),
+        "Ray Direction": (0.0, 0.0, -1.0),
+        "Ray Length": 1e9,
+    }
+    return mesh.graph.node("GeometryNodeRaycast", inputs)
+
+
+def object_info(obj: Socket) -> Node:
+    return obj.graph.node("GeometryNodeObjectInfo", obj, transform_space="ORIGINAL")
+
+
+def own_transform(graph: Graph) -> Socket:
+    return object_info(graph.node("GeometryNodeSelfObject").out)["Transform"]
+
+
+def from_origin(origin: Socket, transform: Socket | None = None) -> Socket:
+    """The matrix into lake space, from the world or from an object with this transform."""
+    shift = origin.graph.node("FunctionNodeCombineTransform", -origin).out
+    return (
+        shift if transform is None else origin.graph.node("FunctionNodeMatrixMultiply", shift, transform).out
+    )
+
+
+def inverse(matrix: Socket) -> Socket:
+    return matrix.graph.node("FunctionNodeInvertMatrix", matrix).out
+
+
+def placed(point: Socket, matrix: Socket) -> Socket:
+    return point.graph.node("FunctionNodeTransformPoint", point, matrix).out
+
+
+def transformed(geometry: Socket, matrix: Socket) -> Socket:
+    return moved(geometry, placed(position(geometry.graph), matrix))
+
+
+def for_each(instances: Socket, geometry: Socket, change: Callable[[Socket, Socket], Socket]) -> Socket:
+    """Pass `geometry` through `change(geometry, instance)` once for each instance."""
+    graph = geometry.graph
+    start, end = graph.node("GeometryNodeRepeatInput"), graph.node("GeometryNodeRepeatOutput")
+    start.node.pair_with_output(end.node)
+    end.node.repeat_items.new("INT", "Turn")
+    start.set(
+        "Iterations", graph.node("GeometryNodeAttributeDomainSize", instances, component="INSTANCES").out
+    )
+    start.set("Geometry", geometry)
+    instance = realized(only(instances, abs(index(graph) - start["Turn"]) < 0.5, "INSTANCE"))
+    end.set("Geometry", change(start["Geometry"], instance))
+    end.set("Turn", start["Turn"] + 1)
+    return end["Geometry"]
+
+
+def setting_inputs(graph: Graph, group: type) -> dict[str, Socket]:
+    """One group input for each field of `Basin`, `Bank` or `Layer`. A menu gives its choice's number."""
+    sockets = {}
+    for name, setting in declared_settings(group).items():
+        default = getattr(group, name)
+        details: dict[str, Any] = {"description": setting.help} | (
+            {"panel": setting.panel} if setting.panel else {}
+        )
+        if setting.choices:
+            sockets[name] = _numbered(graph.input(setting.label, "Menu", **details), setting.choices)
+            continue
+        if type(default) in (int, float):
+            details["min_value"], details["max_value"] = map(type(default), setting.limits)
+        if setting.unit:
+            details["subtype"] = setting.unit
+        sockets[name] = graph.input(setting.label, _INPUT_KINDS[type(default)], default, **details)
+    return sockets
+
+
+def _numbered(menu: Socket, choices: Sequence[str]) -> Socket:
+    node = menu.graph.node("GeometryNodeMenuSwitch", data_type="INT")
+    node.node.enum_items.clear()
+    for number, choice in enumerate(choices):
+        node.node.enum_items.new(choice)
+        node.set(number + 1, number)
+    node.set(0, menu)
+    return node.out

@@ -1,0 +1,82 @@
+"""What nodes cannot see for themselves: names, duplicates, and objects that were deleted."""
+
+import uuid
+from typing import Any
+
+import bpy
+
+from ..compat import get_modifier_input, set_modifier_input
+from ..scene import tags
+from .lake import CARVING_GROUP, Lake, lakes_in, modifiers_of
+from .nodes.carving import CARVING
+from .nodes.shore import RANK_INPUT
+from .overlap import exclusion_collection
+from .terrain import set_terrains
+
+#: On the scene: an unlinked collection of its lakes' shores, through which each sees the others.
+_SHORES = "water_shores"
+
+
+def new_id() -> str:
+    return f"spline:{uuid.uuid4().hex[:16]}"
+
+
+def refresh(scene: Any) -> None:
+    """Bring the links between the scene's lakes up to date. It changes nothing that is already right."""
+    lakes = sorted((lake for lake in lakes_in(scene) if not lake.surface.library), key=lambda lake: lake.name)
+    if not lakes and _SHORES not in scene:
+        return
+    lakes = [lake for lake in lakes if lake.shore.users_scene]
+    shores, exclusions = _list_shores(scene, [lake.shore for lake in lakes]), exclusion_collection(scene)
+    for rank, lake in enumerate(lakes):
+        _ensure(lake.shore_modifier, RANK_INPUT, rank)
+        _ensure(lake.surface_modifier, "Other Shores", shores)
+        _ensure(lake.surface_modifier, "Exclusions", exclusions)
+        if not all(terrain.users_scene for terrain in lake.terrains):
+            set_terrains(lake, [terrain for terrain in lake.terrains if terrain.users_scene])
+    _separate_duplicates(lakes)
+    _forget_deleted_shores(scene)
+
+
+def _ensure(modifier: Any, name: str, value: Any) -> None:
+    if get_modifier_input(modifier, name) != value:
+        set_modifier_input(modifier, name, value)
+
+
+def _list_shores(scene: Any, shores: list[Any]) -> Any:
+    # A copied scene starts out with the list of the scene it was copied from.
+    shared = any(other != scene and other.get(_SHORES) == scene.get(_SHORES) for other in bpy.data.scenes)
+    if shared or not scene.get(_SHORES):
+        scene[_SHORES] = bpy.data.collections.new("Lake Shores")
+    listed = scene[_SHORES].objects
+    for shore in set(listed) - set(shores):
+        listed.unlink(shore)
+    for shore in set(shores) - set(listed):
+        listed.link(shore)
+    return scene[_SHORES]
+
+
+def _separate_duplicates(lakes: list[Lake]) -> None:
+    """A duplicated lake gets an id and settings of its own."""
+    seen: dict[str, Lake] = {}
+    for lake in lakes:
+        first = seen.setdefault(lake.surface.get(tags.ID, ""), lake)
+        if first != lake:
+            lake.surface[tags.ID] = new_id()
+        if first.shore != lake.shore and first.carving == lake.carving:
+            lake.shore_modifier.node_group = lake.shore_modifier.node_group.copy()
+            lake.shore[CARVING_GROUP] = lake.carving.copy()
+            for modifier in lake.carving_modifiers:
+                modifier.node_group = lake.carving
+
+
+def _forget_deleted_shores(scene: Any) -> None:
+    """Blender keeps a deleted object alive for the modifiers that name it, and so it would go on carving."""
+    for lake in lakes_in(scene):
+        if not lake.surface.library and not lake.shore.users_scene:
+            set_modifier_input(lake.surface_modifier, "Shore", None)
+    for obj in scene.objects:
+        for modifier in [] if obj.library else modifiers_of(obj, CARVING):
+            shore = get_modifier_input(modifier, "Shore")
+            if shore and not shore.users_scene:
+                obj.modifiers.remove(modifier)

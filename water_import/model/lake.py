@@ -1,0 +1,216 @@
+"""A spline lake: its shore and its settings, each declared once for the nodes, the panels and scripts.
+
+Lengths are metres and angles radians. The fields' defaults are those of Unreal's water tools.
+"""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .body import Body
+from .mesh import Array
+
+#: The furthest, in metres, that a shore's polyline may stray from its curve.
+SHORE_TOLERANCE = 0.1
+#: Surfaces whose levels differ by less than this many metres are coplanar, and priority decides.
+COPLANAR = 0.01
+
+BLEND_MODES = ("Alpha Blend", "Min", "Max", "Additive")
+FALLOFF_MODES = ("Angle", "Width")
+CHANNELS = ("Red", "Green", "Blue", "Alpha")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a field is shown. `label` names a node input in users' files: never change one."""
+
+    panel: str
+    label: str
+    help: str
+    #: `DISTANCE`, `ANGLE`, `FACTOR`, or empty for a plain value.
+    unit: str = ""
+    limits: tuple[float, float] = (-1e6, 1e6)
+    choices: tuple[str, ...] = ()
+
+
+def _plain(default: Any, panel: str, label: str, text: str, **details: Any) -> Any:
+    return field(default=default, metadata={"setting": Setting(panel, label, text, **details)})
+
+
+def _length(default: float, *shown: str, least: float = 0.0) -> Any:
+    return _plain(default, *shown, unit="DISTANCE", limits=(least, 1e6))
+
+
+def _factor(default: float, *shown: str, least: float = 0.0) -> Any:
+    return _plain(default, *shown, unit="FACTOR", limits=(least, 1.0))
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class Basin:
+    """The water itself, and the bed under it."""
+
+    use_channel: bool = _plain(
+        True, "Channel", "Use Curve Channel", "Dig the bed along the elevation curve")
+    depth: float = _length(
+        5.0, "Channel", "Channel Depth", "Depth of the bed below the water")
+    ramp_width: float = _length(
+        5.12, "Channel", "Ramp Width", "Distance over which the bed falls to its full depth")
+    channel_offset: float = _length(
+        0.0, "Channel", "Channel Edge Offset", "How far inside the shore the bed starts to fall", least=-1e6)
+
+    dilation: float = _length(
+        40.96, "Surface", "Shape Dilation", "The surface runs half this far past the shore, and fades out")
+    cell: float = _length(
+        2.0, "Surface", "Cell", "Spacing of the surface's vertices", least=1e-4)
+    priority: int = _plain(
+        0, "Surface", "Overlap Priority", "Where water overlaps at one level, the higher priority is shown",
+        limits=(-8192, 8191))
+    cut_exclusions: bool = _plain(
+        True, "Surface", "Cut Exclusions", "Leave a hole where an exclusion volume meets the surface")
+
+    collision_offset: float = _length(
+        0.0, "Collision", "Collision Height Offset", "How far the collision reaches above the water")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bank:
+    """How the terrain meets the lake."""
+
+    blend: str = _plain(
+        "Alpha Blend", "Bank", "Blend Mode",
+        "Alpha Blend raises and lowers, Min only lowers, Max only raises, Additive keeps the ground's detail",
+        choices=BLEND_MODES)
+    invert: bool = _plain(
+        False, "Bank", "Invert Shape", "Dig outside the shore, and leave land inside it")
+    falloff: str = _plain(
+        "Angle", "Bank", "Falloff Mode", "Meet the terrain at a set slope, or over a set distance",
+        choices=FALLOFF_MODES)
+    angle: float = _plain(
+        math.radians(45), "Bank", "Falloff Angle", "Slope of the bank",
+        unit="ANGLE", limits=(math.radians(1), math.radians(89)))
+    width: float = _length(
+        10.24, "Bank", "Falloff Width", "Distance over which the bank blends into the terrain")
+    edge_offset: float = _length(
+        0.0, "Bank", "Edge Offset", "Width of the beach between the water and the bank")
+    beach_height: float = _length(
+        0.0, "Bank", "Beach Height", "How far the beach climbs across the Edge Offset; 0 leaves it flat")
+    island_height: float = _length(
+        0.0, "Bank", "Island Height", "Islands on lower ground are raised towards this height over the beach")
+    z_offset: float = _length(
+        0.0, "Bank", "Z Offset", "Lift the bed and the beach", least=-1e6)
+
+    blur: bool = _plain(
+        False, "Blur", "Blur Shape", "Soften the shore's corners. Slow on a large terrain")
+    blur_radius: int = _plain(
+        2, "Blur", "Blur Radius", "Reach of the blur, in terrain vertices", limits=(0, 64))
+
+    curl_1: float = _length(
+        0.0, "Curl Noise", "Curl 1 Amount", "How far the first noise bends the shore")
+    curl_1_tiling: float = _plain(
+        16.0, "Curl Noise", "Curl 1 Tiling", "Repeats of the first noise across the terrain", limits=(0, 1e4))
+    curl_2: float = _length(
+        0.0, "Curl Noise", "Curl 2 Amount", "How far the second noise bends the shore")
+    curl_2_tiling: float = _plain(
+        3.0, "Curl Noise", "Curl 2 Tiling", "Repeats of the second noise across the terrain", limits=(0, 1e4))
+
+    displacement: float = _length(
+        0.0, "Displacement", "Displacement Height", "Height from the texture's black to its white", least=-1e6)
+    displacement_tiling: float = _plain(
+        0.0, "Displacement", "Displacement Tiling", "Repeats across the terrain; 0 counts as 1", limits=(0, 1e4))
+    displacement_midpoint: float = _factor(
+        0.5, "Displacement", "Displacement Midpoint", "The texture's value that changes nothing")
+    displacement_channel: str = _plain(
+        "Alpha", "Displacement", "Displacement Channel", "The texture's channel to read", choices=CHANNELS)
+    weightmap_influence: float = _factor(
+        0.0, "Displacement", "Weightmap Influence", "How much the displacement adds to the layers", least=-1)
+
+    inner_smoothing: float = _length(
+        0.0001, "Smooth Blending", "Inner Smooth Distance", "Round the crease between the beach and the bank")
+    outer_smoothing: float = _length(
+        0.0001, "Smooth Blending", "Outer Smooth Distance", "Round the crease between the bank and the terrain")
+
+    terrace: float = _factor(
+        0.0, "Terracing", "Terrace Alpha", "Strength of the steps")
+    terrace_spacing: float = _length(
+        2.56, "Terracing", "Terrace Spacing", "Height of one step", least=1e-4)
+    terrace_smoothness: float = _factor(
+        0.0, "Terracing", "Terrace Smoothness", "0 gives sharp steps, 1 none")
+    terrace_mask_length: float = _length(
+        0.0, "Terracing", "Mask Length", "Distance over which the steps fade in; 0 puts them everywhere")
+    terrace_mask_start: float = _length(
+        0.0, "Terracing", "Mask Start", "Distance outside the shore at which they start to", least=-1e6)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """A weight painted on the terrain, under the water and along the shore."""
+
+    name: str = _plain(
+        "mud", "", "Name", "The attribute or vertex group that receives the weight")
+    falloff: float = _length(
+        5.12, "", "Falloff Width", "Distance over which the weight falls to 0")
+    edge_offset: float = _length(
+        0.0, "", "Edge Offset", "Distance outside the shore at which it starts to fall", least=-1e6)
+    opacity: float = _factor(
+        1.0, "", "Opacity", "Weight added; a negative value erases", least=-1)
+    tiling: float = _plain(
+        4.0, "Modulation", "Texture Tiling", "Repeats of the texture across the terrain", limits=(0, 1e4))
+    influence: float = _factor(
+        0.5, "Modulation", "Texture Influence", "How much the texture breaks up the layer's edge")
+    midpoint: float = _factor(
+        0.5, "Modulation", "Texture Midpoint", "The texture's value that changes nothing")
+# fmt: on
+
+
+def declared_settings(group: type) -> dict[str, Setting]:
+    """The fields of `Basin`, `Bank` or `Layer`."""
+    return {item.name: item.metadata["setting"] for item in fields(group)}
+
+
+@dataclass(frozen=True)
+class LakeSettings:
+    basin: Basin = Basin()
+    bank: Bank = Bank()
+    layers: tuple[Layer, ...] = ()
+
+
+#: What a new lake gets: the reference's 45° bank reads as a quarry.
+NATURAL = LakeSettings(
+    bank=Bank(
+        angle=math.radians(15),
+        edge_offset=4.0,
+        beach_height=0.45,
+        island_height=3.0,
+        inner_smoothing=3.0,
+        outer_smoothing=2.0,
+        displacement_channel="Red",
+    ),
+    layers=(
+        Layer(name="sand", edge_offset=2.5, falloff=4.0),
+        Layer(name="mud", edge_offset=0.3, falloff=2.5),
+    ),
+)
+REFERENCE = LakeSettings(layers=(Layer(name="sand"), Layer(name="mud")))
+UNREAL_LAKE = LakeSettings(Basin(ramp_width=20.0), Bank(edge_offset=5.0), REFERENCE.layers)
+
+SHAPE_PRESETS = {"Natural": NATURAL, "Reference": REFERENCE, "Unreal Lake": UNREAL_LAKE}
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """A closed curve through `points` (n, 2). With no handles it is a polygon."""
+
+    points: Array
+    #: Each point's Bézier handles, towards the previous point and the next, as positions.
+    left: Array | None = None
+    right: Array | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LakeBody(Body):
+    """A body of kind `spline`. Its mesh only stands in for the lake where there is no Blender."""
+
+    #: In the mesh's coordinates, in which the water lies at height 0.
+    shore: Spline
+    settings: LakeSettings
