@@ -13,8 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...model import Array, DamagedDataError, Report
-from ..anvil import Block as _Block
-from ..anvil import BlockFormat, Forge
+from ..anvil import Block, BlockFormat, Forge
 from ..binary import Reader
 from .lzo2a import Stream
 
@@ -32,15 +31,6 @@ _BYTES_PER_STEP = 1 << 18
 _Result = TypeVar("_Result")
 #: Long work. It yields the share done, or None where it cannot tell.
 Work = Generator[float | None, None, _Result]
-
-
-class Block(_Block):
-    def chunks(self) -> list[tuple[int, int, int]]:
-        places = accumulate((4 + stored for stored in self._sizes[1::2]), initial=self._chunks_at)
-        return list(zip(places, self._sizes[::2], self._sizes[1::2], strict=False))
-
-    def stored(self, at: int, stored_size: int) -> bytes:
-        return self._decode(at, stored_size, stored_size)
 
 
 class _Entry:
