@@ -1,0 +1,65 @@
+"""Encode Riders Republic's terrain tiles."""
+
+import numpy as np
+
+from water_import.decode.riders_republic.heights import LESS_PROBABLE_RANGE, STATE_AFTER_MISS
+
+from .riders_bodies import JUNK, blob, counted, f32, u32, u64
+
+
+def tile_side(level):
+    return 16384 / 2**level
+
+
+def tile_samples(level, row, column):
+    """The world's x and y of a tile's 132 x 132 samples, which have a border of two."""
+    steps = (np.arange(132) - 2) * tile_side(level) / 128
+    return np.meshgrid(-8192 + column * tile_side(level) + steps, -8192 + row * tile_side(level) + steps)
+
+
+def _arithmetic_code(lengths):
+    states, likely = [0] * 16, [0] * 16
+    span, low, doublings, whole, total = 510, 0, 0, 0, 10
+    for length in lengths:
+        for place in range(length + 1):
+            context = min(place, 15)
+            state = states[context]
+            share = LESS_PROBABLE_RANGE[state][span >> 6 & 3]
+            span -= share
+            if (place < length) == likely[context]:
+                states[context] = min(state + 1, 62)
+            else:
+                low, span = low + span, share
+                likely[context] ^= state == 0
+                states[context] = STATE_AFTER_MISS[state]
+            while span < 256:
+                span, low, doublings = span * 2, low * 2, doublings + 1
+        # Folding `low` into the long number only now and then keeps the encoder quick.
+        if doublings > 512:
+            whole, total, low, doublings = (whole << doublings) + low, total + doublings, 0, 0
+    whole, total = (whole << doublings) + low, total + doublings
+    return (whole << -total % 8).to_bytes((total + 7) // 8, "big")
+
+
+def terrain_chunk(heights, level):
+    values = np.rint(heights / (5000 * 2.0 ** (8 - level - 20))).astype(np.int64)
+    values = np.diff(np.diff(values, axis=1, prepend=0), axis=0, prepend=0)
+    values[0] = np.diff(values[0], prepend=0)
+    values[:, 0] = np.diff(values[:, 0], prepend=0)
+    codes = np.where(values > 0, 2 * values - 1, -2 * values).ravel() + 1
+    lengths = np.frexp(codes)[1] - 1
+    places = np.arange(lengths.max())[::-1]
+    bits = (codes[:, None] >> places & 1)[places < lengths[:, None]]
+    first = _arithmetic_code(lengths.tolist())
+    coded = u32(4 + len(first)) + first + np.packbits(bits.astype(np.uint8)).tobytes() + JUNK * 8
+    rest = b"\xed\xfe" + (b"\x14\x9c" if level == 8 else b"\x14\x1c") + blob(coded) + blob(b"") * 8
+    return b"\1" + blob(rest + f32(0, 1) + bytes(32) + blob(b"") * (level == 8))
+
+
+def terrain_layer(nodes):
+    """`nodes` maps (level, row, column) to a TNLChunk's id."""
+    items = [
+        JUNK * 12 + u32((4**level - 1) // 3 + row * 2**level + column) + b"\0" + u64(chunk)
+        for (level, row, column), chunk in nodes.items()
+    ]
+    return b"\1" + counted(items[::-1]) + u32(len(items))

@@ -1,0 +1,35 @@
+"""Riders Republic's skirts: strips of foam, whose alpha is the texture's times a contrast."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from ...model import Texture
+from ...model.looks.riders_republic import SKIRT_CONTRAST, SkirtLook
+from ..nodes import Graph, Socket
+from .riders_patterns import pattern_of, textured_group
+from .riders_sheet import even_color, output_sheet, uv_map, vertex_fade
+from .shading import Shading
+from .shared import TIME, tile_slope
+
+_FOAM_COLOR = (0.7, 0.72, 0.73)
+
+
+def _skirt(graph: Graph, textures: Mapping[str, Texture]) -> None:
+    """A foam strip of Riders Republic."""
+    color = graph.input("Color", "Color", _FOAM_COLOR)
+    text = "Multiplies the foam's alpha"
+    contrast = graph.input("Contrast Vertex", default=SKIRT_CONTRAST, min_value=0, description=text)
+    speed = graph.input("Speed", default=0.12, description="Repeats of the texture a second, along V")
+    fade = vertex_fade(graph)
+    uv = uv_map(graph) - graph.vector(y=graph.call(TIME).out * speed)
+    stored = pattern_of(textures.get("foam"), prefer_alpha=True)
+    alpha: Socket = stored.stored(uv) if stored else graph.smoothstep(-1.5, 4.0, tile_slope(graph, uv).z)
+    output_sheet(graph, graph.node("ShaderNodeBsdfDiffuse", color).out, alpha * contrast * fade)
+
+
+def shading(look: SkirtLook) -> Shading:
+    return Shading(
+        group=textured_group("Riders Republic Skirt", look, _skirt),
+        inputs={"Contrast Vertex": look.contrast},
+        color_at=partial(even_color, (*_FOAM_COLOR, 0.1)),
+    )

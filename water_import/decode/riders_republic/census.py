@@ -1,0 +1,123 @@
+"""An install beside the published census of PC build 25394987. No row holds a path."""
+
+from collections import Counter
+
+import numpy as np
+
+from ...model import Body, CheckRow, Selection, finish
+from ..anvil import class_id
+from . import lakes, rivers
+from .entity import Entity
+from .install import PUBLISHED_FORGES, WORLD_FORGE, Entry, Install, WaterEntity
+from .lake_surface import patch_sides
+from .reading import Reading
+
+_BASE = f"{WORLD_FORGE}.forge".lower()
+_KNOWN_LAKE = "WaterVisualEntity_001_008"
+_PATCH_LEVELS = (3, 4, 5, 6)
+_ENTRIES_BY_TYPE = {"WaterMesh": 1, "FakeWaterMesh": 2, "TerrainNodeLayer": 1, "TNLChunk": 87381}
+
+
+def take_census(install: Install) -> list[CheckRow]:
+    entities = finish(install.find_water())
+    families: dict[str, list[WaterEntity]] = {"lake": [], "distant": [], "river": []}
+    for entity in entities:
+        families[entity.family].append(entity)
+    rows = [
+        *_forge_rows(install),
+        *_lake_rows(install, families["lake"]),
+        *_fake_water_rows(install, families["distant"]),
+        *_river_rows(install, families["river"]),
+    ]
+    for name, count in _ENTRIES_BY_TYPE.items():
+        rows.append(_row(f"{name} entries", count, len(install.entries_of_type(class_id(name)))))
+    return [*rows, _row("Damaged records", 0, len(install.report.skipped))]
+
+
+def _row(item: str, expected: object, found: object) -> CheckRow:
+    def text(value: object) -> str:
+        return " / ".join(map(text, value)) if isinstance(value, tuple | list) else str(value)
+
+    return CheckRow(item, text(expected), text(found))
+
+
+def _forge_rows(install: Install) -> list[CheckRow]:
+    opened = {forge.path.name.lower(): (len(forge.data), forge.count) for forge in install.forges}
+    return [
+        _row(f"{name}: bytes / entries", (size, count), opened.get(name.lower(), "missing or unreadable"))
+        for name, (size, count, _) in PUBLISHED_FORGES.items()
+    ]
+
+
+def _base_and_patch(entities: list[WaterEntity]) -> tuple[int, int]:
+    in_base = [copy.forge.path.name.lower() == _BASE for entity in entities for copy in entity.copies]
+    return sum(in_base), len(in_base) - sum(in_base)
+
+
+def _parsed(install: Install, entries: list[Entry]) -> list[tuple[Entry, Entity]]:
+    return [(entry, entity) for entry in entries if (entity := install.read(entry, Entity))]
+
+
+def _lake_rows(install: Install, entities: list[WaterEntity]) -> list[CheckRow]:
+    classes: Counter[int] = Counter()
+    levels: Counter[int] = Counter()
+    area = 0
+    known: object = "missing"
+    for entry, entity in _parsed(install, [entity.copies[0] for entity in entities]):
+        for lake in entity.lakes:
+            own_levels = Counter(lake.patches["level"].tolist())
+            levels += own_levels
+            area += int((patch_sides(lake.patches) ** 2).sum())
+            texels = lakes.texels_of(lakes.load_atlases(install, lake, entry))
+            if "profile" in texels:
+                classes[lakes.shading_class(texels["profile"])] += 1
+            if entry.name == _KNOWN_LAKE:
+                heights = [f"{z:g}" for z in np.unique(lake.patches["corner"][:, 2])[:4]]
+                known = [*(own_levels[level] for level in _PATCH_LEVELS), *heights]
+    return [
+        _row("Lake entities, base / patch", (36, 0), _base_and_patch(entities)),
+        _row("Lakes with atlases", 35, classes.total()),
+        _row("Atlases of class 6 / class 10 / no water", (20, 13, 2), [classes[key] for key in (6, 10, 0)]),
+        _row("Lake patches", 2062, levels.total()),
+        _row("Patches of 64 / 32 / 16 / 8 m", (485, 635, 625, 317), [levels[key] for key in _PATCH_LEVELS]),
+        _row("Area of the patches, square metres", 2817088, area),
+        _row(f"{_KNOWN_LAKE}: patches by size / level", (29, 41, 34, 16, 781), known),
+    ]
+
+
+def _fake_water_rows(install: Install, entities: list[WaterEntity]) -> list[CheckRow]:
+    copies = [copy for entity in entities for copy in entity.copies]
+    meshes = sum(
+        bool(len(fake.positions)) for _, entity in _parsed(install, copies) for fake in entity.fake_water
+    )
+    return [
+        _row("FakeWater entities, stored / distinct", (512, 256), (len(copies), len(entities))),
+        _row("Stored FakeWater with a mesh", 70, meshes),
+    ]
+
+
+def _river_rows(install: Install, entities: list[WaterEntity]) -> list[CheckRow]:
+    reading = Reading(install, Selection(kinds=rivers.KINDS, ground=False)).run(entities)
+    bodies = [body for body in reading if isinstance(body, Body)]
+    flowing = [body for body in bodies if body.kind == "river"]
+    downhill = sum(_fall_along_flow(body) for body in flowing)
+    return [
+        _row("River entities, base / patch", (2905, 2885), _base_and_patch(entities)),
+        _row(
+            "River entities that give no mesh", 0, len(entities) - len({b.facts["entity_id"] for b in bodies})
+        ),
+        _row("Materials on rivers", 1, len({body.look.id for body in flowing})),
+        _row(
+            "Most rivers flow",
+            "downhill",
+            "downhill" if downhill > 0 else "uphill" if downhill else "neither",
+        ),
+    ]
+
+
+def _fall_along_flow(body: Body) -> int:
+    """1 if the surface mostly falls in the direction of flow, -1 if it rises."""
+    points, (start, end) = body.world_positions, body.mesh.triangles[:, :2].T
+    edges = points[end] - points[start]
+    fall = -(edges[:, :2] * body.mesh.attributes["flow"][start]).sum(axis=1) @ edges[:, 2]
+    return int(np.sign(fall))

@@ -1,0 +1,103 @@
+"""Decoded terrain as meshes, and as the depth of water."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...geometry.contour import grid_triangles, used_vertices
+from ...geometry.spread import doubled, spread
+from ...model import Array, Body, Ground, Mesh, Progress
+from ...model.mesh import translation, triangle_areas
+from .heights import TILE_CELLS
+from .install import GAME, WORLD
+from .terrain import WIDE_MARGIN, WORLD_CORNER, Terrain
+
+#: Wider ground than this bridges river beds, and tells nothing of their depth.
+COARSEST_FOR_RIVERS = 4.0
+
+_TILES_PER_PIECE = 8
+
+
+def depth_of(body: Body, terrain: Terrain) -> tuple[Array | None, bool]:
+    """The depth at each vertex, if the vertices can tell it, and whether the body lies wholly under land."""
+    points, triangles = body.world_positions, body.mesh.triangles
+    depth = (points[:, 2] - terrain.heights_at(points)).astype(np.float32)
+    if np.isnan(depth).all():
+        return None, False
+    if (depth > 0).mean() > 0.5:
+        return depth, False
+    # A coarse mesh can have all its vertices under the banks and still be in plain sight between them.
+    centres = points[triangles].mean(axis=1)
+    between = centres[:, 2] - terrain.heights_at(centres)
+    areas = triangle_areas(points, triangles)
+    told, true = (np.fmax(values, 0) @ areas for values in (depth[triangles].mean(axis=1), between))
+    return (None if told < true / 2 else depth), bool((depth < 0).all() and (between < 0).all())
+
+
+def ground_pieces(terrain: Terrain, water: Array) -> Iterator[Ground | Progress]:
+    """The ground in pieces of up to 8 x 8 tiles. `water` is points on the water's surfaces."""
+    tiles = np.argwhere(terrain.numbers)
+    if not len(tiles):
+        return
+    groups = (tiles - tiles.min(axis=0)) // _TILES_PER_PIECE
+    pieces = np.unique(groups, axis=0)
+    for number, piece in enumerate(pieces):
+        yield Progress(number / len(pieces), "Shaping the ground")
+        members = tiles[(groups == piece).all(axis=1)]
+        first, end = members.min(axis=0), members.max(axis=0) + 1
+        heights, wanted = _joined(terrain, first, end)
+        corner = WORLD_CORNER + first[::-1] * TILE_CELLS * terrain.plan.spacing
+        levels = _water_levels(water, corner, heights.shape, terrain.plan.spacing)
+        yield Progress((number + 0.5) / len(pieces), "Shaping the ground")
+        matrix, mesh = _piece(heights, wanted, levels, corner, terrain.plan.spacing)
+        yield Ground(
+            id=f"{GAME}:ground:{terrain.plan.level}:{first[1]}:{first[0]}",
+            name=f"Ground {corner[0]:g}, {corner[1]:g}",
+            world=WORLD,
+            matrix=matrix,
+            mesh=mesh,
+            facts={"spacing": terrain.plan.spacing},
+        )
+
+
+def _joined(terrain: Terrain, first: Array, end: Array) -> tuple[Array, Array]:
+    """The heights of a rectangle of tiles as one grid, and which of its cells are wanted."""
+    numbers = terrain.numbers[first[0] : end[0], first[1] : end[1]]
+    heights = np.zeros(np.array(numbers.shape) * TILE_CELLS + 1, np.float32)
+    for row, column in np.argwhere(numbers).tolist():
+        bottom, left = row * TILE_CELLS, column * TILE_CELLS
+        tile = terrain.heights[numbers[row, column]]
+        heights[bottom : bottom + TILE_CELLS + 1, left : left + TILE_CELLS + 1] = tile
+    cells = terrain.plan.cells_per_block
+    per_tile = TILE_CELLS // cells
+    blocks = terrain.plan.blocks[
+        first[0] * per_tile : end[0] * per_tile, first[1] * per_tile : end[1] * per_tile
+    ]
+    blocks = blocks & (numbers != 0).repeat(per_tile, axis=0).repeat(per_tile, axis=1)
+    return heights, blocks.repeat(cells, axis=0).repeat(cells, axis=1)
+
+
+def _water_levels(water: Array, corner: Array, shape: tuple[int, ...], spacing: float) -> Array:
+    """The level of the nearest water at each vertex, worked out on cells two vertices wide."""
+    apron = int(2 * WIDE_MARGIN / (2 * spacing)) + 2
+    size = (shape[0] // 2 + 1 + 2 * apron, shape[1] // 2 + 1 + 2 * apron)
+    columns, rows = (
+        np.floor((water[:, :2] - corner + spacing / 2) / (2 * spacing)).astype(np.intp) + apron
+    ).T
+    near = (rows >= 0) & (rows < size[0]) & (columns >= 0) & (columns < size[1])
+    if not near.any():
+        return np.full(shape, water[:, 2].min(), np.float32)
+    levels = spread(rows[near], columns[near], water[near, 2], size)
+    return doubled(levels[apron - 1 : 1 - apron, apron - 1 : 1 - apron])[2 : shape[0] + 2, 2 : shape[1] + 2]
+
+
+def _piece(heights: Array, wanted: Array, levels: Array, corner: Array, spacing: float) -> tuple[Array, Mesh]:
+    width = heights.shape[1]
+    cells = np.flatnonzero(np.pad(wanted, (0, 1)))
+    used, triangles = used_vertices(grid_triangles(cells, width), heights.size)
+    rows, columns = np.divmod(used, width)
+    z = heights.ravel()[used]
+    centre = np.array([width // 2 * spacing, len(heights) // 2 * spacing, round(float(z.mean()))])
+    positions = np.column_stack([columns * spacing, rows * spacing, z]) - centre
+    mesh = Mesh(positions, triangles, {"above_water": z - levels[rows, columns]})
+    return translation(centre + np.append(corner, 0)), mesh

@@ -1,0 +1,253 @@
+"""One import: the chosen entities as bodies, then their ground, depth and foam."""
+
+from collections.abc import Generator, Iterator
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from ...geometry.river_foam import foam_amounts
+from ...model import Array, Body, DamagedDataError, Helper, Progress, Selection, Steps
+from ..anvil import class_id
+from . import lakes, rivers
+from .entity import Entity, Lake
+from .ground import COARSEST_FOR_RIVERS, depth_of, ground_pieces
+from .install import GAME, WORLD, Entry, Install, WaterEntity
+from .lake_surface import patch_boxes
+from .meshes import read_shape
+from .terrain import Plan, Terrain, decode_terrain, plan_ground
+
+_FAMILY_KINDS = {"lake": ("lake",), "distant": ("distant",), "river": rivers.KINDS}
+_ENTITIES_PER_STEP = 32
+_FOAM_VERTICES_PER_STEP = 40_000
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Reading:
+    def __init__(self, install: Install, selection: Selection) -> None:
+        self._install = install
+        self._selection = selection
+        self._counts = install.report.counts
+        self._rivers = rivers.Rivers(install, selection)
+        self._bodies: list[Body] = []
+        self._helpers: list[Helper] = []
+        #: A lake's grid depends on the ground's, so lakes wait until the ground is planned.
+        self._lakes: list[tuple[Lake, Entity, Entry, dict[str, Any]]] = []
+
+    def run(self, entities: list[WaterEntity]) -> Iterator[Body | Helper | Progress]:
+        share = 0.25 if self._selection.ground else 0.6
+        yield from _between(0, share, self._read_entities(entities))
+        plan = self._plan_ground()
+        yield from _between(share, share + 0.1, self._shape_lakes(plan))
+        terrain = None
+        if plan:
+            terrain = yield from _between(share + 0.1, 0.8, decode_terrain(self._install, plan))
+            yield from _between(0.8, 0.85, self._measure_depths(terrain))
+        yield from _between(0.85, 0.9, self._add_foam())
+        if terrain and self._bodies:
+            yield from _between(0.9, 1, self._ground(terrain))
+        yield from self._bodies
+        yield from self._helpers
+
+    def _read_entities(self, entities: list[WaterEntity]) -> Steps[None]:
+        selection = self._selection
+        families = {name for name, kinds in _FAMILY_KINDS.items() if any(map(selection.wants_kind, kinds))}
+        for number, water in enumerate(entities):
+            if not number % _ENTITIES_PER_STEP:
+                yield Progress(number / len(entities), "Reading water")
+            if water.family in families and selection.wants_name(water.name):
+                entry = water.copies[0]
+                entity = self._install.read(entry, Entity)
+                try:
+                    if entity:
+                        self._take(entity, entry, water)
+                except DamagedDataError as error:
+                    self._install.skip(entry, error.cause)
+
+    def _take(self, entity: Entity, entry: Entry, water: WaterEntity) -> None:
+        facts = {"entity_id": f"{water.id:#x}", "forge": entry.forge.path.name}
+        named: dict[str, Any] = {
+            "id": f"{GAME}:{water.id:x}",
+            "name": water.name,
+            "world": WORLD,
+            "facts": facts,
+        }
+        if entity.lakes:
+            self._take_lake(entity, entry, named)
+        elif entity.fake_water:
+            self._take_fake_water(entity, named)
+        elif entity.visuals:
+            bodies = list(self._rivers.bodies(entity, entry, **named))
+            if not bodies:
+                self._counts["entities without a mesh"] += 1
+            if chosen := [body for body in bodies if self._is_chosen(body)]:
+                self._bodies += chosen
+                self._take_collision(entity, entry, named)
+        else:
+            self._install.warn(entry, "it is named as water, but has no water component and shows nothing")
+
+    def _is_chosen(self, body: Body) -> bool:
+        selection = self._selection
+        return selection.wants_kind(body.kind) and (
+            not selection.region or selection.touches_region(body.bounds)
+        )
+
+    def _take_lake(self, entity: Entity, entry: Entry, named: dict[str, Any]) -> None:
+        for number, lake in enumerate(entity.lakes):
+            if not len(lake.patches):
+                self._counts["lakes without patches"] += 1
+            elif not self._selection.region or any(
+                map(self._selection.touches_region, patch_boxes(lake.patches))
+            ):
+                self._lakes.append((lake, entity, entry, _part(named, number)))
+
+    def _take_fake_water(self, entity: Entity, named: dict[str, Any]) -> None:
+        for number, fake in enumerate(entity.fake_water):
+            body = lakes.distant_body(fake, **_part(named, number)) if len(fake.triangles) else None
+            if body and self._is_chosen(body):
+                self._bodies.append(body)
+            if self._selection.touches_region(fake.box):
+                if not body:
+                    self._counts["distant tiles that are only a box"] += 1
+                if self._selection.tile_boxes:
+                    self._helpers.append(lakes.tile_box(fake, **_part(named, number, "box")))
+
+    def _take_collision(
+        self, entity: Entity, entry: Entry, named: dict[str, Any], box: Array | None = None
+    ) -> None:
+        for number, shape in enumerate(entity.shapes() if self._selection.collision else ()):
+            found = self._install.find(shape)
+            if found and found.type != class_id("MeshShape"):
+                self._counts["collision shapes that are no mesh"] += 1
+            elif mesh := self._install.load(shape, "MeshShape", read_shape, entry):
+                matrix = entity.matrix(entity.scale)
+                helper = Helper(
+                    role="collision", matrix=matrix, mesh=mesh, **_part(named, number, "collision")
+                )
+                self._helpers.append(helper)
+                if box is not None and ((helper.bounds[0] > box[1]) | (helper.bounds[1] < box[0]))[:2].any():
+                    self._install.warn(
+                        entry, "its collision mesh, placed by the entity, lies beside the lake"
+                    )
+
+    def _plan_ground(self) -> Plan | None:
+        if not self._selection.ground:
+            return None
+        boxes = [patch_boxes(lake.patches) for lake, *_ in self._lakes]
+        near = [body for body in self._bodies if body.kind != "distant"]
+        boxes += [body.bounds[None] for body in (near if near or boxes else self._bodies)]
+        return (
+            plan_ground(self._install, np.concatenate(boxes), self._selection.ground_spacing)
+            if boxes
+            else None
+        )
+
+    def _shape_lakes(self, plan: Plan | None) -> Steps[None]:
+        spacing = lakes.grid_spacing((lake for lake, *_ in self._lakes), plan.spacing if plan else np.inf)
+        for number, (lake, entity, entry, named) in enumerate(self._lakes):
+            yield Progress(number / len(self._lakes), "Shaping lakes")
+            atlases = lakes.load_atlases(self._install, lake, entry)
+            if "params" not in atlases:
+                self._counts["lakes without atlases, left uncut"] += 1
+            try:
+                if body := lakes.lake_body(lake, atlases, spacing, self._selection, **named):
+                    self._bodies.append(body)
+                    self._take_collision(
+                        entity, entry, named, body.bounds if self._selection.collision else None
+                    )
+                else:
+                    self._counts["lakes whose atlas shows no water"] += 1
+            except DamagedDataError as error:
+                self._install.skip(entry, error.cause)
+
+    def _measure_depths(self, terrain: Terrain) -> Steps[None]:
+        kinds = {"lake", "river"}
+        is_coarse = terrain.plan.spacing > COARSEST_FOR_RIVERS
+        if is_coarse and any(body.kind == "river" for body in self._bodies):
+            kinds.remove("river")
+            self._install.report.warn(
+                f"ground every {terrain.plan.spacing:g} m is too coarse for river beds: it covers some "
+                "rivers, and their depth is assumed; choose a region or a finer ground spacing"
+            )
+        kept = []
+        for number, body in enumerate(self._bodies):
+            yield Progress(number / len(self._bodies), "Measuring depth")
+            if body.kind in kinds:
+                depth, is_buried = depth_of(body, terrain)
+                if is_buried and not is_coarse and not self._selection.keep_buried:
+                    self._counts["buried bodies left out"] += 1
+                    continue
+                if depth is None:
+                    self._counts["bodies whose depth the ground cannot tell"] += 1
+                else:
+                    _attributes(body)["depth"] = depth
+            kept.append(body)
+        self._bodies = kept
+
+    def _add_foam(self) -> Steps[None]:
+        # Neighbours have neighbouring names, so in this order most of them share a step.
+        waiting = sorted((body for body in self._bodies if body.kind == "river"), key=lambda body: body.name)
+        batch: list[Body] = []
+        vertices = 0
+        for number, body in enumerate(waiting, 1):
+            batch.append(body)
+            vertices += len(body.mesh.positions)
+            if vertices > _FOAM_VERTICES_PER_STEP or number == len(waiting):
+                yield Progress(number / len(waiting), "Finding rapids")
+                _add_foam(batch)
+                batch, vertices = [], 0
+
+    def _ground(self, terrain: Terrain) -> Iterator[Helper | Progress]:
+        level = [body for body in self._bodies if body.kind in ("lake", "river")] or self._bodies
+        return ground_pieces(terrain, np.concatenate([_wet_points(body) for body in level]))
+
+
+def _attributes(body: Body) -> dict[str, Array]:
+    """A body's attributes, to add to. Nobody else has seen the body yet."""
+    return cast("dict[str, Array]", body.mesh.attributes)
+
+
+def _add_foam(bodies: list[Body]) -> None:
+    meshes = [body.mesh for body in bodies]
+    counts = [len(mesh.positions) for mesh in meshes]
+    firsts = np.cumsum([0, *counts]).tolist()
+    depth = None
+    if any("depth" in mesh.attributes for mesh in meshes):
+        unknown = np.full(max(counts), np.nan, np.float32)
+        depth = np.concatenate(
+            [mesh.attributes.get("depth", unknown[: len(mesh.positions)]) for mesh in meshes]
+        )
+    triangles = np.concatenate([mesh.triangles for mesh in meshes])
+    triangles += np.repeat(np.array(firsts[:-1], np.int32), [len(mesh.triangles) for mesh in meshes])[:, None]
+    positions = np.concatenate([body.world_positions for body in bodies])
+    amounts = foam_amounts(
+        positions, triangles, np.concatenate([m.attributes["flow"] for m in meshes]), depth
+    )
+    for body, first, count in zip(bodies, firsts, counts, strict=False):
+        _attributes(body)["foam"] = amounts[first : first + count]
+
+
+def _wet_points(body: Body) -> Array:
+    points, depth = body.world_positions, body.mesh.attributes.get("depth")
+    return points if depth is None or not (depth > -0.5).any() else points[~(depth < -0.5)]
+
+
+def _part(named: dict[str, Any], number: int, role: str = "") -> dict[str, Any]:
+    """The id and name of one of an entity's several parts."""
+    parts = [named["id"], role, str(number) if number else ""]
+    return named | {"id": ":".join(filter(None, parts)), "name": f"{named['name']} {role}".rstrip()}
+
+
+def _between(
+    start: float, end: float, steps: Generator[_Item, None, _Result] | Iterator[_Item]
+) -> Generator[Any, None, _Result]:
+    """Run one stage, with its progress fitted into its share of the whole."""
+    while True:
+        try:
+            item = next(steps)
+        except StopIteration as done:
+            return done.value
+        yield (
+            Progress(start + (end - start) * item.fraction, item.text) if isinstance(item, Progress) else item
+        )
