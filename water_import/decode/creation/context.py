@@ -1,0 +1,32 @@
+"""What every part of one read shares."""
+
+from dataclasses import dataclass
+
+from ...model import Progress, Report, Selection
+from .assets import Assets
+from .load_order import LoadOrder
+from .references import References
+from .waters import Waters
+
+
+@dataclass(frozen=True)
+class Context:
+    order: LoadOrder
+    assets: Assets
+    waters: Waters
+    references: References
+    selection: Selection
+    report: Report
+
+
+@dataclass(frozen=True)
+class Place:
+    """The world being read, and the share of the whole read's progress that is its own."""
+
+    key: int
+    name: str
+    start: float = 0.0
+    end: float = 1.0
+
+    def progress(self, fraction: float, doing: str) -> Progress:
+        return Progress(self.start + (self.end - self.start) * fraction, f"{self.name}: {doing}")

@@ -1,0 +1,260 @@
+"""Read a worldspace: choose its cells, then build their water, placed water, ground and horizon."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...geometry.tiles import SPAN, find_tiles
+from ...model import Array, Body, Helper, Progress, Selection, Steps
+from . import detail, placed
+from .cells import CELL_METRES, Box, Cell, CellSet, overlaps, read_exteriors
+from .context import Context, Place
+from .flow import FlowMaps, follows_flow_maps
+from .ground import build_ground
+from .horizon import build_horizon
+from .land import Land, read_land
+from .placed import Pond, Shapes, cells_under, is_buried, placed_bodies
+from .references import Children, Stored
+from .sheet import Sheet, assumed_beds, water_levels
+from .surfaces import cell_bodies
+from .worldspaces import Worldspace, Worldspaces
+
+#: How many cells beyond a chosen range are searched for placed water that reaches into it.
+_MARGIN = 3
+
+Lands = dict[tuple[int, ...], Stored]
+
+
+def selected_box(selection: Selection) -> Box | None:
+    """The cells in the range that the region reaches into. It may hold none."""
+    boxes = [selection.cells] if selection.cells else []
+    if selection.region:
+        west, south, east, north = (edge / CELL_METRES for edge in selection.region)
+        first = math.floor(west + 1e-9), math.floor(south + 1e-9)
+        boxes.append(
+            (*first, max(math.ceil(east - 1e-9) - 1, first[0]), max(math.ceil(north - 1e-9) - 1, first[1]))
+        )
+    if not boxes:
+        return None
+    wests, souths, easts, norths = zip(*boxes, strict=True)
+    return int(max(wests)), int(max(souths)), int(min(easts)), int(min(norths))
+
+
+def _widened(box: Box | None) -> Box | None:
+    return box and (box[0] - _MARGIN, box[1] - _MARGIN, box[2] + _MARGIN, box[3] + _MARGIN)
+
+
+@dataclass
+class Budget:
+    """The vertices that the worlds still to be read may spend."""
+
+    cells: float = detail.VERTEX_BUDGET
+    placed: float = placed.VERTEX_BUDGET
+
+
+class Exterior:
+    """One worldspace within one read. `survey` comes first, so that worlds can share a budget by size."""
+
+    def __init__(self, context: Context, worlds: Worldspaces, world: Worldspace, place: Place) -> None:
+        self.context = context
+        self.worlds = worlds
+        self.world = world
+        self.place = place
+        self.box = selected_box(context.selection)
+        self.defaults = worlds.defaults(world)
+        if self.defaults.water_height is None:
+            self.defaults = replace(self.defaults, water_height=context.selection.default_height)
+        is_defined = worlds.has_origin(world) and world.versions[0][0].chosen
+        #: Whether all its cells are wanted, or only those that the chosen plugins touch.
+        self.is_whole = bool(context.selection.worlds) or context.order.is_install or is_defined
+        self.found = CellSet()
+        self.by_grid: dict[tuple[int, ...], Cell] = {}
+        self.cells: list[Cell] = []
+        self.holds: dict[str, int] = {}
+
+    def survey(self, progress: Progress) -> Steps[None]:
+        self.found = yield from read_exteriors(self.world, _widened(self.box), progress)
+        self.by_grid = self.found.by_grid()
+        cells = [cell for cell in self.by_grid.values() if self.is_whole or cell.is_touched]
+        if self.box:
+            cells = [cell for cell in cells if overlaps(self.box, *cell.grid)]
+        self.cells = sorted(cells, key=lambda cell: cell.grid[::-1])
+
+    def count(self, progress: Progress) -> Steps[dict[str, int]]:
+        """How many cells have water and how many references place some, whether or not it is buried."""
+        levels, unknown, _ = water_levels(self.cells, self.defaults.water_height)
+        children = yield from self.context.references.read(self.found, progress, land=False, water=True)
+        return {"cell": int((~np.isnan(levels)).sum()) + unknown, "placed": len(children.water)}
+
+    def read(self, shapes: Shapes, budget: Budget, share: float) -> Iterator[Body | Helper | Progress]:
+        """Spend at most `share` of what is left of the budget."""
+        context, place, selection = self.context, self.place, self.context.selection
+        children = yield from self._children()
+        lands = yield from self._lands(children)
+        ponds = yield from self._ponds(children, shapes)
+        holders = [plugin.name for plugin, _, _ in reversed(self.world.children)]
+        maps = FlowMaps(context.assets, [*holders, context.order.keys.owner(self.world.key)])
+        if ponds:
+            land = yield from self._land(np.unique(cells_under(ponds), axis=0), lands)
+            ponds = yield from self._unburied(ponds, land)
+            for item in placed_bodies(
+                context, place, ponds, land=land, maps=maps, budget=budget.placed * share
+            ):
+                if isinstance(item, Body):
+                    budget.placed = max(budget.placed - len(item.mesh.positions), 1000)
+                yield item
+        if not self.cells or not (ponds or selection.wants_kind("cell")):
+            return
+        sheet = yield from self._sheet(lands)
+        if not (ponds or sheet.has_water.any()):
+            return
+        chosen = yield from self._detail(sheet, ponds, maps, budget.cells * share)
+        budget.cells -= chosen.vertices
+        if selection.wants_kind("cell"):
+            yield from cell_bodies(context, place, sheet, chosen.water, ponds, maps)
+            yield from self._horizon(sheet, chosen.water)
+        if selection.ground and sheet.land.known.any():
+            ground = yield from build_ground(context, place, sheet, chosen.ground, ponds)
+            yield ground
+
+    def _children(self) -> Steps[Children]:
+        if self.box or not self.is_whole:
+            near = _near({cell.grid for cell in self.cells}) if not self.is_whole else None
+            box = _widened(self.box)
+            self.found.keep_children_of(
+                {
+                    key
+                    for key, cell in self.found.cells.items()
+                    if not cell.grid or (overlaps(box, *cell.grid) and (near is None or cell.grid in near))
+                }
+            )
+        progress = self.place.progress(0.0, "reading references")
+        wants_placed = self.context.selection.wants_kind("placed")
+        return (yield from self.context.references.read(self.found, progress, land=True, water=wants_placed))
+
+    def _lands(self, children: Children) -> Steps[Lands]:
+        """The terrain records by grid position: the parent's, in a world that shows its parent's land."""
+        lands = _by_grid(self.found, children)
+        parent = self.worlds.by_key.get(self.defaults.land_key)
+        if parent and parent is not self.world and self.by_grid:
+            grid = np.array(list(self.by_grid))
+            box = (*grid.min(axis=0).tolist(), *grid.max(axis=0).tolist())
+            progress = self.place.progress(0.1, "reading the parent's terrain")
+            cells = yield from read_exteriors(parent, box, progress)
+            cells.keep_children_of({key for key, cell in cells.cells.items() if cell.grid in self.by_grid})
+            inherited = yield from self.context.references.read(cells, progress, land=True, water=False)
+            lands |= _by_grid(cells, inherited)
+        return lands
+
+    def _land(self, grid: Array, lands: Lands) -> Steps[Land]:
+        records = [lands.get((x, y)) for x, y in grid.tolist()]
+        return read_land(grid, records, lambda done: self.place.progress(0.1 + 0.6 * done, "reading terrain"))
+
+    def _ponds(self, children: Children, shapes: Shapes) -> Steps[list[Pond]]:
+        touched = {cell.grid for cell in self.by_grid.values() if cell.is_touched}
+        references = [
+            reference
+            for reference in children.water
+            if (self.is_whole or reference.plugin.chosen or reference.grid in touched)
+            and overlaps(_widened(self.box), *reference.grid)
+        ]
+        ponds = yield from shapes.ponds(references, self.place.progress(0.1, "reading meshes"))
+        if self.context.selection.cells:
+            low, high = np.reshape(self.context.selection.cells, (2, 2)) * CELL_METRES
+            high += CELL_METRES
+            ponds = [
+                p
+                for p in ponds
+                if (p.bounds[1, :2] > low + 1e-3).all() and (p.bounds[0, :2] < high - 1e-3).all()
+            ]
+        self.holds["placed"] = len(ponds)
+        return ponds
+
+    def _unburied(self, ponds: list[Pond], land: Land) -> Steps[list[Pond]]:
+        kept = []
+        for pond in ponds:
+            if self.context.selection.keep_buried or not is_buried(pond, land):
+                kept.append(pond)
+            else:
+                self.context.report.counts["buried references left out (see --keep-buried)"] += 1
+            yield self.place.progress(0.1, "reading terrain")
+        return kept
+
+    def _sheet(self, lands: Lands) -> Steps[Sheet]:
+        context, cells = self.context, self.cells
+        levels, unknown, hidden = water_levels(cells, self.defaults.water_height)
+        self.holds["cell"] = int((~np.isnan(levels)).sum()) + unknown
+        if unknown:
+            master = context.order.keys.owner(self.defaults.land_key)
+            context.report.warn(
+                f"its default water height lies in {master}, which is missing, so the cells that use it are "
+                f"left out ({unknown}); give the height in game units with --default-height",
+                place=self.place.name,
+            )
+        land = yield from self._land(np.array([cell.grid for cell in cells]), lands)
+        buried = (land.lowest >= levels) & (not context.selection.keep_buried)
+        levels[buried] = np.nan
+        tallies = {
+            "cells whose water is marked invisible": hidden,
+            "buried cells left out (see --keep-buried)": int(buried.sum()),
+        }
+        context.report.counts.update({what: count for what, count in tallies.items() if count})
+        default_water = self.defaults.water or context.waters.default
+        waters = np.array([cell.water or default_water for cell in cells])
+        is_complete = np.zeros(len(cells), bool)
+        if self.defaults.land_key >> 24 in context.order.loaded or self.worlds.has_origin(self.world):
+            bare = np.flatnonzero(~land.known).tolist()
+            is_complete[bare] = [context.order.has_origin(cells[row].key, cells[row].first) for row in bare]
+        return Sheet(cells, land, levels, waters, assumed_beds(levels, land, is_complete, self.defaults))
+
+    def _detail(self, sheet: Sheet, ponds: list[Pond], maps: FlowMaps, budget: float) -> Steps[detail.Detail]:
+        opaque, rivers, under_ponds = np.zeros(len(sheet.cells)), *np.zeros((2, len(sheet.cells)), bool)
+        progress = self.place.progress(0.72, "reading textures")
+        for key in np.unique(sheet.waters[sheet.has_water]).tolist():
+            look, rows = (
+                self.context.waters.look(key),
+                np.flatnonzero((sheet.waters == key) & sheet.has_water),
+            )
+            opaque[rows] = detail.opaque_depth(look)
+            yield progress
+            for row in rows.tolist() if follows_flow_maps(look) else ():
+                rivers[row] = maps.of_cell(*sheet.cells[row].grid) is not None
+                yield progress
+        found = find_tiles(sheet.grid, cells_under(ponds))
+        under_ponds[found[found >= 0]] = True
+        chosen = detail.choose_detail(sheet, opaque, rivers, under_ponds, budget, self.context.selection)
+        if chosen.shore < SPAN and sheet.land.known.any():
+            self.context.report.warn(
+                f"to keep so large an area light, its shores have a vertex every {CELL_METRES / chosen.shore:.1f} m; "
+                f"choose less with --cells or --world for the game's {CELL_METRES / SPAN:.1f} m",
+                place=self.place.name,
+            )
+        return chosen
+
+    def _horizon(self, sheet: Sheet, divisions: Array) -> Iterator[Helper | Progress]:
+        context, level = self.context, self.defaults.water_height
+        is_wanted = context.selection.horizon and self.is_whole and not self.box
+        if (
+            is_wanted
+            and level is not None
+            and self.worlds.has_origin(self.world)
+            and (sheet.levels == level).any()
+        ):
+            yield self.place.progress(0.8, "building the horizon")
+            look = context.waters.look(self.defaults.water or context.waters.default)
+            if context.selection.wants_name(look.name):
+                yield from filter(None, [build_horizon(context, self.place, sheet, divisions, level, look)])
+
+
+def _near(grids: set[tuple[int, ...]]) -> set[tuple[int, ...]]:
+    steps = range(-_MARGIN, _MARGIN + 1)
+    rows = {(x + step, y) for x, y in grids for step in steps}
+    return {(x, y + step) for x, y in rows for step in steps}
+
+
+def _by_grid(cells: CellSet, children: Children) -> Lands:
+    records = sorted(children.lands.items(), key=lambda item: item[1][0].position)
+    found = ((cells.cells.get(key), record) for key, record in records)
+    return {cell.grid: record for cell, record in found if cell and cell.grid and not cell.is_deleted}

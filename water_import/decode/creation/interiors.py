@@ -1,0 +1,122 @@
+"""Interiors. Each is a world of its own, whose water is nearly always placed."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...geometry.overlap import without
+from ...geometry.splitting import Pieces
+from ...model import Body, DamagedDataError, Mesh, Progress, Steps
+from ...model.mesh import translation
+from .cells import UNIT, Cell, CellSet, read_interiors
+from .context import Context, Place
+from .flow import current_of, flow_field
+from .load_order import LoadOrder
+from .placed import Pond, Shapes, placed_bodies, rectangle
+from .records import DELETED
+from .references import Reference
+
+#: How far a plane reaches past the outermost references, whose walls stand about them, in game units.
+_PLANE_MARGIN = 512
+
+
+@dataclass(eq=False)
+class Interior:
+    cell: Cell
+    #: This cell alone, with its groups of children.
+    contents: CellSet = field(default_factory=CellSet)
+    water: list[Reference] = field(default_factory=list)
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.cell.has_water and self.cell.height != -math.inf
+
+    def has_plane(self, game: str) -> bool:
+        """Whether the game itself shows a plane. Other flagged interiors are dry or have placed water."""
+        return game == "fallout4" and self.is_flagged and self.cell.height not in (0, math.inf)
+
+    @property
+    def holds(self) -> dict[str, int]:
+        return {"interior": int(self.is_flagged), "placed": len(self.water)}
+
+
+def find_interiors(order: LoadOrder, progress: Progress) -> Steps[list[Interior]]:
+    found = yield from read_interiors(order.plugins, progress)
+    interiors = {key: Interior(cell) for key, cell in found.cells.items() if not cell.is_deleted}
+    for plugin, groups in found.children.items():
+        for group in groups:
+            if group[0] in interiors:
+                interiors[group[0]].contents.children.setdefault(plugin, []).append(group)
+    return list(interiors.values())
+
+
+def find_placed_water(context: Context, interiors: list[Interior], progress: Progress) -> Steps[None]:
+    together = CellSet(children={plugin: [] for plugin in context.order.plugins})
+    for interior in interiors:
+        for plugin, groups in interior.contents.children.items():
+            together.children[plugin] += groups
+    children = yield from context.references.read(together, progress, land=False, water=True)
+    by_key = {interior.cell.key: interior for interior in interiors}
+    for reference in children.water:
+        by_key[reference.cell].water.append(reference)
+
+
+def pack_in_cells(order: LoadOrder) -> set[int]:
+    """Fallout 4's editor keeps its prefabs in interiors that no player visits."""
+    cells = {}
+    for plugin in order.plugins:
+        for key, flags, offset, _ in plugin.top_records(b"PKIN"):
+            try:
+                cells[key] = 0 if flags & DELETED else plugin.linked(plugin.fields(offset), b"CNAM")
+            except DamagedDataError as error:
+                plugin.skip(error, offset)
+    return set(cells.values())
+
+
+def read_interior(
+    context: Context, place: Place, interior: Interior, shapes: Shapes
+) -> Iterator[Body | Progress]:
+    selection = context.selection
+    ponds = yield from shapes.ponds(interior.water, place.progress(0, "reading meshes"))
+    yield from placed_bodies(context, place, ponds)
+    if not (interior.is_flagged and selection.wants_kind("interior")):
+        return
+    if interior.has_plane(context.order.game) or selection.interior_planes:
+        yield from _plane(context, place, interior, ponds)
+    else:
+        context.report.counts["interiors flagged Has Water but given no plane (see --interior-planes)"] += 1
+
+
+def _plane(context: Context, place: Place, interior: Interior, ponds: list[Pond]) -> Iterator[Body]:
+    cell = interior.cell
+    height = cell.height if math.isfinite(cell.height) else 0.0
+    positions = context.references.positions(interior.contents)[:, :2]
+    positions = positions if len(positions) else np.zeros((1, 2))
+    low, high = (positions.min(axis=0) - _PLANE_MARGIN) * UNIT, (positions.max(axis=0) + _PLANE_MARGIN) * UNIT
+    origin = np.r_[(low + high) / 2, height * UNIT]
+    square = rectangle(low - origin[:2], high - origin[:2], 0)
+    pieces = Pieces.whole(square.positions, square.triangles)
+    for polygon in (polygon for pond in ponds if pond.lies_at(origin[2]) for polygon in pond.outline):
+        pieces = without(pieces, polygon - origin[:2])
+    if not len(pieces.triangles) or not context.selection.touches_region(np.array([low, high])):
+        return
+    points, triangles, _ = pieces.only(np.s_[:])
+    look = context.waters.look(cell.water or context.waters.default)
+    label = context.order.keys.label(cell.key)
+    yield Body(
+        id=f"{context.order.game}:interior:{label.casefold()}",
+        name=f"{look.name} ({place.name})",
+        kind="interior",
+        world=place.name,
+        matrix=translation(origin),
+        mesh=Mesh(points, triangles, {"flow": flow_field(np.array(current_of(look, cell.current)), points)}),
+        look=look,
+        facts={
+            "height": height,
+            "water_type": look.facts["form_id"],
+            "form_id": label,
+            "plugin": cell.plugin.name,
+        },
+    )

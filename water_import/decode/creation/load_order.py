@@ -1,0 +1,184 @@
+"""From the files or the folder that the user gave to plugins in the order that the game loads them."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...model import DamagedDataError, Report, Selection, UsageError, WaterError
+from ..games import GAME_TITLES
+from .folders import Folders
+from .install import FIXED_MASTERS, Install, data_folder, known_install, open_install
+from .organizer import SETTINGS_FILE
+from .plugin import MAIN_MASTERS, SPECIAL_EDITION_FORM, FormKeys, Plugin
+
+
+@dataclass(frozen=True)
+class LoadOrder:
+    game: str
+    plugins: list[Plugin]
+    keys: FormKeys
+    #: Where masters, archives and loose assets are looked for.
+    data: Folders
+    #: The numbers of the files that are loaded, as opposed to merely named as masters.
+    loaded: frozenset[int]
+    is_install: bool
+    is_original_skyrim: bool
+
+    def has_origin(self, key: int, first_holder: Plugin) -> bool:
+        """Whether the file that brought a record into being is loaded."""
+        return key >> 24 in self.loaded or not first_holder.masters
+
+    def close(self) -> None:
+        for plugin in self.plugins:
+            plugin.close()
+
+
+def open_load_order(paths: list[Path], selection: Selection, report: Report) -> LoadOrder:
+    with ExitStack() as opened:
+        try:
+            order = _Opener(selection, report, opened).open(paths)
+        except OSError as error:
+            raise WaterError(f"cannot be read ({error.strerror})", error.filename or paths[0]) from None
+        opened.pop_all()
+        return order
+
+
+class _Opener:
+    def __init__(self, selection: Selection, report: Report, opened: ExitStack) -> None:
+        self.selection = selection
+        self.report = report
+        self.opened = opened
+        #: By lower-case name; None for a file that is damaged or missing.
+        self.plugins: dict[str, Plugin | None] = {}
+
+    def open(self, paths: list[Path]) -> LoadOrder:
+        paths = [path.parent if path.name.casefold() == SETTINGS_FILE.casefold() else path for path in paths]
+        installs = [open_install(path, self.selection, self.report) for path in paths if path.is_dir()]
+        games = [install for install in installs if install.game or install.plugin_list]
+        if len(games) > 1:
+            raise UsageError("choose one game folder or Mod Organizer instance at a time")
+        files = [path for path in paths if not path.is_dir()]
+        given = [self._given(path) for path in files]
+        data = Folders([*(path.parent for path in files), *(r for i in installs for r in i.data.roots)])
+        listed = [path for install in installs for path in self._plugins_of(install)]
+        chosen = [*filter(None, map(self._optional, listed)), *given]
+        if not chosen:
+            raise WaterError("no plugin in it is active and readable", paths[0])
+        for plugin in chosen:
+            plugin.chosen = True
+
+        home = games[0] if games and games[0].game else self._home(chosen, data)
+        data = Folders([*data.roots, *(home.data.roots if home else ())])
+        view = Install(home.folder if home else paths[0].parent, data)
+        if self.selection.load_order and not installs:
+            active = view.active_plugins(self.selection.load_order, self.report)
+            chosen = [*filter(None, map(self._optional, active)), *chosen]
+        plugins = self._with_masters(chosen, data)
+        game = self._game(plugins, view)
+        original = game == "skyrim" and (view.is_original_skyrim if view.game else _is_original(plugins))
+        plugins = self._sorted(plugins, game, original, data)
+        keys = FormKeys(game)
+        for position, plugin in enumerate(plugins):
+            plugin.join(keys, game, position)
+        loaded = frozenset(plugin.number for plugin in plugins)
+        return LoadOrder(game, plugins, keys, data, loaded, bool(games), original)
+
+    def _plugins_of(self, install: Install) -> list[Path]:
+        if install.game or install.plugin_list or self.selection.load_order:
+            return install.active_plugins(self.selection.load_order, self.report)
+        return install.plugin_files()
+
+    def _given(self, path: Path) -> Plugin:
+        twin = self.plugins.get(path.name.lower())
+        if twin and not twin.path.samefile(path):
+            raise WaterError(f"has the same name as {twin.path}; a load order holds each name once", path)
+        return twin or self._open(path)
+
+    def _open(self, path: Path) -> Plugin:
+        plugin = self.plugins[path.name.lower()] = Plugin(path, self.report)
+        self.opened.callback(plugin.close)
+        return plugin
+
+    def _optional(self, path: Path) -> Plugin | None:
+        """A plugin that the import can do without if it is damaged."""
+        if path.name.lower() not in self.plugins:
+            try:
+                self._open(path)
+            except DamagedDataError as error:
+                self.plugins[path.name.lower()] = None
+                self.report.skip(error)
+        return self.plugins[path.name.lower()]
+
+    def _home(self, chosen: list[Plugin], beside: Folders) -> Install | None:
+        """The install that lends its masters and textures to plugins outside it."""
+        if self.selection.data:
+            return open_install(data_folder(self.selection), self.selection, self.report)
+        for root in beside.roots:
+            if any(map(Folders([root]).top_file, MAIN_MASTERS.values())):
+                return Install(root.absolute().parent, Folders([root]))
+        instance = chosen[-1].path.absolute().parent.parent.parent
+        if (instance / SETTINGS_FILE).is_file():
+            return open_install(instance, self.selection, self.report)
+        game = next((plugin.game for plugin in chosen if plugin.game), self.selection.game)
+        return known_install(game, game == "skyrim" and _is_original(chosen), self.selection)
+
+    def _master(self, name: str, dependant: Plugin, data: Folders) -> Plugin | None:
+        if name.lower() not in self.plugins:
+            if path := data.top_file(name):
+                return self._optional(path)
+            self.plugins[name.lower()] = None
+            self.report.warn(
+                f"its master {name} is missing, so what only that file holds is left out or stood in for; "
+                "put it beside the plugin, or name the game's folder with --data",
+                dependant.path,
+            )
+        return self.plugins[name.lower()]
+
+    def _with_masters(self, plugins: Iterable[Plugin], data: Folders) -> list[Plugin]:
+        """The plugins in their order, each after all its masters."""
+        ordered: list[Plugin] = []
+        seen: set[Plugin] = set()
+        stack = [(plugin, False) for plugin in reversed(list(plugins))]
+        while stack:
+            plugin, has_masters = stack.pop()
+            if has_masters:
+                ordered.append(plugin)
+            elif plugin not in seen:
+                seen.add(plugin)
+                masters = [self._master(name, plugin, data) for name in plugin.masters]
+                stack += [(plugin, True), *((master, False) for master in reversed(masters) if master)]
+        return ordered
+
+    def _sorted(self, plugins: list[Plugin], game: str, original: bool, data: Folders) -> list[Plugin]:
+        fixed = FIXED_MASTERS[game][: 2 if original else None]
+        ranks = {name.casefold(): rank for rank, name in enumerate(fixed)}
+        plugins = sorted(
+            plugins,
+            key=lambda plugin: (ranks.get(plugin.name.casefold(), 99), not plugin.is_master(original)),
+        )
+        return self._with_masters(plugins, data)
+
+    def _game(self, plugins: list[Plugin], view: Install) -> str:
+        told = [plugin for plugin in plugins if plugin.game]
+        game = told[0].game if told else self.selection.game or view.game
+        if not game:
+            raise WaterError(
+                "its header fits Fallout 3, Skyrim and Fallout 4 alike. Fallout 3 plugins cannot be read; "
+                "for the others, name the game with --game",
+                plugins[-1].path,
+            )
+        for plugin in told:
+            title = GAME_TITLES[plugin.game]
+            if plugin.game != game:
+                cause = f"this plugin is for {title}, but {told[0].name} is for {GAME_TITLES[game]}"
+                raise WaterError(f"{cause}; import them one after the other", plugin.path)
+            if self.selection.game not in ("", game):
+                raise WaterError(
+                    f"this plugin is for {title}, not for the game that --game names", plugin.path
+                )
+        return game
+
+
+def _is_original(plugins: list[Plugin]) -> bool:
+    return all(plugin.form_version < SPECIAL_EDITION_FORM for plugin in plugins)

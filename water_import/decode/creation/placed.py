@@ -1,0 +1,258 @@
+"""Placed water: an activator's shape, put in the world by a reference."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...geometry.convex import convex_pieces
+from ...geometry.overlap import without
+from ...geometry.rings import cross
+from ...geometry.splitting import Pieces, refined
+from ...model import Array, Body, DamagedDataError, Mesh, Progress, Steps
+from ...model.mesh import transformed, triangle_areas
+from .cells import CELL_METRES, UNIT
+from .context import Context, Place
+from .flow import FlowMaps, current_of, flow_field, follows_flow_maps
+from .folders import asset_path
+from .land import SAMPLE_METRES, Land
+from .nif import water_shapes
+from .references import Activator, Reference
+
+#: For all the placed water of an import.
+VERTEX_BUDGET = 300_000
+#: Surfaces closer in height than this, in metres, lie at one level.
+SAME_LEVEL = 0.01
+#: Placed water is looked up in the terrain this many cells around its reference, and no further.
+REACH = 8
+
+_DEFAULT_SIDE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Pond:
+    """A reference's water, in the world's metres and facing up."""
+
+    reference: Reference
+    matrix: Array
+    points: Array
+    triangles: Array
+    #: `mesh` or `bounds`.
+    shape_from: str
+
+    @cached_property
+    def bounds(self) -> Array:
+        return np.array([self.points.min(axis=0), self.points.max(axis=0)])
+
+    @cached_property
+    def area(self) -> float:
+        return float(triangle_areas(self.points, self.triangles).sum())
+
+    @cached_property
+    def outline(self) -> list[Array]:
+        """What it covers from above, as convex polygons."""
+        return convex_pieces(
+            self.points[:, :2], self.triangles[_upward_areas(self.points, self.triangles) > 1e-9]
+        )
+
+    @cached_property
+    def level(self) -> float:
+        """Its height; NaN if it slopes."""
+        low, high = self.bounds[:, 2].tolist()
+        return (low + high) / 2 if high - low < SAME_LEVEL else np.nan
+
+    def lies_at(self, height: float) -> bool:
+        return abs(self.level - height) < SAME_LEVEL
+
+
+def cells_under(ponds: list[Pond], margin: int = 0) -> Array:
+    """The cells that the ponds' bounds reach into, with repeats."""
+    blocks = [np.zeros((0, 2), np.int64)]
+    for pond in ponds:
+        home = np.array(pond.reference.grid)
+        low, high = np.clip(pond.bounds[:, :2] // CELL_METRES, home - REACH, home + REACH).astype(np.int64)
+        blocks.append(np.indices(high - low + 1 + 2 * margin).reshape(2, -1).T + low - margin)
+    return np.vstack(blocks)
+
+
+def placement(reference: Reference) -> Array:
+    """The engine turns clockwise: about z first, then y, then x."""
+    matrix = np.eye(4)
+    for axis, angle in enumerate(reference.rotation):
+        turn, (a, b) = np.eye(4), ((axis + 1) % 3, (axis + 2) % 3)
+        turn[a, a] = turn[b, b] = np.cos(angle)
+        turn[a, b], turn[b, a] = np.sin(angle), -np.sin(angle)
+        matrix = matrix @ turn
+    matrix[:3, :3] *= reference.scale
+    matrix[:3, 3] = np.multiply(reference.position, UNIT)
+    return matrix
+
+
+def _upward_areas(points: Array, triangles: Array) -> Array:
+    first, second, third = (points[triangles[:, corner], :2] for corner in range(3))
+    return cross(second - first, third - first) / 2
+
+
+class Shapes:
+    """Each activator's shape in game units, read once."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._shapes: dict[int, tuple[Mesh, str]] = {}
+
+    def ponds(self, references: list[Reference], progress: Progress) -> Steps[list[Pond]]:
+        """The references that the selection asks for by state, name and region."""
+        selection, ponds = self._context.selection, []
+        for reference in references:
+            if not selection.wants_name(pond_name(reference)):
+                continue
+            if not (reference.is_enabled or selection.disabled):
+                self._context.report.counts["disabled references left out (see --disabled)"] += 1
+                continue
+            if reference.base.key not in self._shapes:
+                self._shapes[reference.base.key] = self._shape(reference.base)
+            shape, origin = self._shapes[reference.base.key]
+            matrix = placement(reference)
+            points = transformed(shape.positions.astype(np.float64) * UNIT, matrix)
+            downward = _upward_areas(points, shape.triangles)[:, None] < 0
+            triangles = np.where(downward, shape.triangles[:, ::-1], shape.triangles)
+            pond = Pond(reference, matrix, points, triangles, origin)
+            if selection.touches_region(pond.bounds):
+                ponds.append(pond)
+            yield progress
+        return ponds
+
+    def _shape(self, base: Activator) -> tuple[Mesh, str]:
+        mesh = self._context.assets.load(asset_path(base.model, "meshes"), _welded_water)
+        if mesh:
+            return mesh, "mesh"
+        self._context.report.counts["activators shaped by their bounds, for want of the mesh"] += 1
+        left, bottom, low, right, top, high = base.bounds
+        if left >= right or bottom >= top:
+            named = re.findall(r"[1-9]\d{1,4}", base.model.replace("\\", "/").rpartition("/")[2])
+            side = max([int(number) for number in named if int(number) >= 32], default=_DEFAULT_SIDE)
+            left, bottom, right, top = -side // 2, -side // 2, side // 2, side // 2
+            cause = f"it has neither mesh nor bounds, so its water is a square of {side} units"
+            self._context.report.warn(cause, base.plugin.path, base.name)
+        return rectangle((left, bottom), (right, top), 0 if low <= 0 <= high else high), "bounds"
+
+
+def rectangle(low: Any, high: Any, z: float) -> Mesh:
+    corners = [(low[0], low[1], z), (high[0], low[1], z), (high[0], high[1], z), (low[0], high[1], z)]
+    return Mesh(np.array(corners), np.array([(0, 1, 2), (0, 2, 3)]))
+
+
+def _welded_water(data: bytes) -> Mesh:
+    """A mesh's water with each point and each triangle once, even if the file has it two-sided."""
+    mesh = water_shapes(data)
+    points, merged = np.unique(mesh.positions.astype(np.float64), axis=0, return_inverse=True)
+    triangles = merged.ravel()[mesh.triangles]
+    triangles = triangles[np.sort(np.unique(np.sort(triangles, axis=1), axis=0, return_index=True)[1])]
+    if np.abs(points).max() > 1e6:
+        raise DamagedDataError("its water reaches further than a million units")
+    pieces = Pieces.whole(points, triangles).only(triangle_areas(points, triangles) > 0)
+    if not len(pieces.triangles):
+        raise DamagedDataError("its water has no area")
+    return Mesh(pieces.points, pieces.triangles)
+
+
+def pond_name(reference: Reference) -> str:
+    return f"{reference.base.name} {reference.key & 0xFFFFFF:06X}"
+
+
+def is_buried(pond: Pond, land: Land) -> bool:
+    """Whether every terrain sample around it is known and higher than its highest point."""
+    low, high = pond.bounds
+    if (high - low).max() > REACH * CELL_METRES:
+        return False
+    first, last = np.floor(low[:2] / SAMPLE_METRES + 1e-6), np.ceil(high[:2] / SAMPLE_METRES - 1e-6)
+    samples = np.indices((last - first + 1).astype(np.int64)).reshape(2, -1).T + first
+    return bool((land.height_under(pond.points[:1]) * UNIT >= high[2]).all()) and bool(
+        (land.height_under(samples * SAMPLE_METRES) * UNIT >= high[2]).all()
+    )
+
+
+def placed_bodies(
+    context: Context,
+    place: Place,
+    ponds: list[Pond],
+    *,
+    land: Land | None = None,
+    maps: FlowMaps | None = None,
+    budget: float = VERTEX_BUDGET,
+) -> Iterator[Body | Progress]:
+    """One body for each pond. Where two lie on each other at one level, the first keeps the overlap."""
+    progress = place.progress(0.7, "building placed water")
+    # Halving edges down to a length leaves at most about five vertices in the square of that length.
+    longest = max(1.5 * SAMPLE_METRES, np.sqrt(5 * sum(pond.area for pond in ponds) / budget))
+    bounds = np.array([pond.bounds[:, :2] for pond in ponds]).reshape(-1, 2, 2)
+    levels = np.array([pond.level for pond in ponds])
+    for index, pond in enumerate(ponds):
+        pieces = Pieces.whole(pond.points, pond.triangles)
+        earlier = np.flatnonzero(np.abs(levels[:index] - pond.level) < SAME_LEVEL)
+        meets = ((bounds[earlier, 0] < bounds[index, 1]) & (bounds[earlier, 1] > bounds[index, 0])).all(
+            axis=1
+        )
+        for polygon in (polygon for other in earlier[meets] for polygon in ponds[other].outline):
+            pieces = without(pieces, polygon)
+            yield progress
+            if not len(pieces.triangles):
+                break
+        if not len(pieces.triangles):
+            context.report.counts["references wholly covered by other placed water"] += 1
+            levels[index] = np.nan
+            continue
+        yield _body(context, place, pond, pieces.only(np.s_[:]), longest, land, maps)
+        yield progress
+
+
+def _body(
+    context: Context,
+    place: Place,
+    pond: Pond,
+    pieces: Pieces,
+    longest: float,
+    land: Land | None,
+    maps: FlowMaps | None,
+) -> Body:
+    reference, keys = pond.reference, context.order.keys
+    look = context.waters.look(reference.base.water)
+    cells = cells_under([pond])
+    maps = maps if maps and follows_flow_maps(look) else None
+    has_land = land is not None and land.reaches(cells)
+    if has_land or (maps and any(maps.of_cell(x, y) is not None for x, y in cells.tolist())):
+        longest = max(longest, float((pond.bounds[1] - pond.bounds[0]).max()) / 256)
+        pieces = refined(pieces, lambda _, lengths: lengths > longest)
+    points = pieces.points
+    flow = flow_field(np.array(current_of(look, reference.current)), points - pond.bounds.mean(axis=0))
+    if maps:
+        maps.steer(flow, points, cells)
+    attributes = {"flow": flow}
+    if land and has_land:
+        attributes["depth"] = (points[:, 2] - land.height_under(points) * UNIT).astype(np.float32)
+    facts = {
+        "form_id": keys.label(reference.key),
+        "editor_id": reference.editor_id,
+        "plugin": reference.plugin.name,
+        "activator": keys.label(reference.base.key),
+        "water_type": keys.label(reference.base.water),
+        "model": reference.base.model,
+        "shape_from": pond.shape_from,
+        "position": list(reference.position),
+        "rotation": list(reference.rotation),
+        "scale": reference.scale,
+        "disabled": not reference.is_enabled,
+    }
+    return Body(
+        id=f"{context.order.game}:placed:{keys.id(reference.key)}",
+        name=pond_name(reference),
+        kind="placed",
+        world=place.name,
+        matrix=pond.matrix,
+        mesh=Mesh(transformed(points, np.linalg.inv(pond.matrix)), pieces.triangles, attributes),
+        look=look,
+        facts=facts,
+    )

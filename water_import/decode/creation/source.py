@@ -1,0 +1,184 @@
+"""A load order as a source of water."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+from ...model import Body, Helper, Look, Progress, Report, Selection, Source, Steps, World, finish
+from ...model.looks.creation import CreationLook
+from .assets import Assets
+from .context import Context, Place
+from .exteriors import Budget, Exterior
+from .interiors import Interior, find_interiors, find_placed_water, pack_in_cells, read_interior
+from .load_order import LoadOrder
+from .placed import Shapes
+from .plugin import Plugin
+from .records import Fields, text
+from .references import References
+from .strings import Names
+from .waters import Waters
+from .worldspaces import Worldspace, Worldspaces
+
+_READING_CELLS = Progress(0.0, "Reading cells")
+#: The shares of the progress bar at which the worldspaces begin and end.
+_SURVEYED, _EXTERIORS_READ = 0.1, 0.95
+
+_Item = TypeVar("_Item", Worldspace, Interior)
+
+
+class CreationSource(Source):
+    def __init__(self, order: LoadOrder, selection: Selection, report: Report) -> None:
+        self.game = order.game
+        self.report = report
+        self._order = order
+        self._assets = Assets(order, report)
+        self._names = Names(self._assets, selection.language)
+        self._references = References(order)
+        self._listing: list[World] | None = None
+        self._last_read: tuple[Selection, list[World]] | None = None
+        self._owners_of_names: dict[str, int] = {}
+
+    def close(self) -> None:
+        self._order.close()
+
+    def worlds(self) -> list[World]:
+        """Every worldspace of the load order, and every interior that has water or is flagged to."""
+        if self._listing is None:
+            self._listing = finish(self._list())
+        return list(self._listing)
+
+    def worlds_in(self, selection: Selection) -> list[World]:
+        """The worlds that a read of this selection went through, with what it found in them."""
+        if self._last_read and self._last_read[0] == selection:
+            return list(self._last_read[1])
+        return selection.chosen_worlds(self.worlds())
+
+    def read(self, selection: Selection) -> Iterator[Body | Helper | Look | Progress]:
+        context = self._context(selection)
+        used: dict[str, CreationLook] = {}
+        for item in self._read_worlds(context):
+            if isinstance(item, Body | Helper) and isinstance(item.look, CreationLook):
+                used[item.look.id] = item.look
+            yield item
+        is_narrowed = selection.worlds or selection.cells or selection.region or selection.kinds
+        # Someone who picks a corner of the game has not asked for a swatch of every water in it.
+        for key in () if self._order.is_install and is_narrowed else self._waters.chosen():
+            look = self._waters.look(key)
+            if look.id not in used and "stand_in" not in look.facts and selection.wants_name(look.name):
+                used[look.id] = look
+                yield look
+            yield Progress(1.0, "Reading water types")
+        self._waters.warn_of_procedural_ripples(list(used.values()))
+
+    @cached_property
+    def _waters(self) -> Waters:
+        return Waters(self._assets, self._names)
+
+    @cached_property
+    def _worldspaces(self) -> Worldspaces:
+        return Worldspaces(self._order)
+
+    @cached_property
+    def _outdoors(self) -> dict[Worldspace, World]:
+        live = (world for world in self._worldspaces.by_key.values() if not world.is_deleted)
+        return {
+            world: self._world(world.key, world.editor_id, world.values.plugin, world.values.fields)
+            for world in live
+        }
+
+    def _indoors(self) -> Steps[dict[Interior, World]]:
+        # A worldspace has the first claim to a name.
+        self._outdoors  # noqa: B018
+        worlds = {}
+        for interior in (yield from find_interiors(self._order, _READING_CELLS)):
+            cell, fields = interior.cell, interior.cell.names or {}
+            world = self._world(cell.key, text(fields.get(b"EDID", b"")), cell.plugin, fields)
+            worlds[interior] = replace(world, interior=True)
+        return worlds
+
+    def _world(self, key: int, editor_id: str, plugin: Plugin | None, fields: Fields) -> World:
+        name = editor_id
+        if not name or self._owners_of_names.setdefault(name.casefold(), key) != key:
+            name = f"{editor_id} {self._order.keys.label(key)}".strip()
+        return World(name, self._names.display_name(plugin, fields) if plugin else "")
+
+    def _context(self, selection: Selection) -> Context:
+        return Context(self._order, self._assets, self._waters, self._references, selection, self.report)
+
+    def _list(self) -> Steps[list[World]]:
+        context = self._context(Selection(worlds=tuple(world.name for world in self._outdoors.values())))
+        listing = []
+        for worldspace, world in self._outdoors.items():
+            exterior = Exterior(context, self._worldspaces, worldspace, Place(worldspace.key, world.name))
+            yield from exterior.survey(_READING_CELLS)
+            listing.append(_holding(world, (yield from exterior.count(_READING_CELLS))))
+        indoors = self._visited((yield from self._indoors()))
+        yield from find_placed_water(context, list(indoors), _READING_CELLS)
+        return listing + [
+            _holding(world, one.holds) for one, world in indoors.items() if any(one.holds.values())
+        ]
+
+    def _visited(self, indoors: dict[Interior, World]) -> dict[Interior, World]:
+        templates = pack_in_cells(self._order)
+        return {one: world for one, world in indoors.items() if one.cell.key not in templates}
+
+    def _choose(self, selection: Selection) -> Steps[tuple[dict[Worldspace, World], dict[Interior, World]]]:
+        outdoors = self._outdoors
+        if not selection.worlds:
+            indoors = (
+                {} if selection.cells or selection.region else self._visited((yield from self._indoors()))
+            )
+            touched = {one: world for one, world in indoors.items() if one.cell.is_touched}
+            return {one: world for one, world in outdoors.items() if one.is_touched}, touched
+        names = {world.name.casefold() for world in outdoors.values()}
+        is_outdoors = all(name.strip().casefold() in names for name in selection.worlds)
+        indoors = {} if is_outdoors else (yield from self._indoors())
+        chosen = {world.name for world in selection.chosen_worlds([*outdoors.values(), *indoors.values()])}
+        return _named(outdoors, chosen), _named(indoors, chosen)
+
+    def _read_worlds(self, context: Context) -> Iterator[Body | Helper | Progress]:
+        selection, shapes = context.selection, Shapes(context)
+        outdoors, indoors = yield from self._choose(selection)
+        exteriors = []
+        for worldspace, world in outdoors.items():
+            exteriors.append(
+                Exterior(context, self._worldspaces, worldspace, Place(worldspace.key, world.name))
+            )
+            yield from exteriors[-1].survey(_READING_CELLS)
+        yield from _read_exteriors(exteriors, shapes)
+        listing = [_holding(outdoors[one.world], one.holds) for one in exteriors]
+
+        if selection.wants_kind("placed"):
+            yield from find_placed_water(
+                context, list(indoors), Progress(_EXTERIORS_READ, "Reading interiors")
+            )
+        for interior, world in indoors.items():
+            if any(interior.holds.values()) or selection.worlds:
+                place = Place(interior.cell.key, world.name, _EXTERIORS_READ, _EXTERIORS_READ)
+                yield from read_interior(context, place, interior, shapes)
+                yield place.progress(1, "reading the interior")
+                listing.append(_holding(world, interior.holds))
+        self._last_read = selection, listing
+
+
+def _read_exteriors(exteriors: list[Exterior], shapes: Shapes) -> Iterator[Body | Helper | Progress]:
+    """The smallest first, so that what a small world leaves of its share of vertices goes to the large."""
+    exteriors = sorted(exteriors, key=lambda exterior: len(exterior.cells))
+    weights = [math.sqrt(len(exterior.cells) + 1) for exterior in exteriors]
+    budget, start, left = Budget(), _SURVEYED, sum(weights)
+    per_cell = (_EXTERIORS_READ - _SURVEYED) / max(sum(len(exterior.cells) for exterior in exteriors), 1)
+    for exterior, weight in zip(exteriors, weights, strict=True):
+        end = min(start + per_cell * len(exterior.cells), _EXTERIORS_READ)
+        exterior.place = replace(exterior.place, start=start, end=end)
+        yield from exterior.read(shapes, budget, weight / left)
+        start, left = end, left - weight
+
+
+def _named(worlds: dict[_Item, World], names: set[str]) -> dict[_Item, World]:
+    return {item: world for item, world in worlds.items() if world.name in names}
+
+
+def _holding(world: World, holds: dict[str, int]) -> World:
+    return replace(world, holds={kind: count for kind, count in sorted(holds.items()) if count})

@@ -1,0 +1,144 @@
+"""Cell water: one welded surface for each connected stretch of one level and type."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...geometry.contour import used_vertices
+from ...geometry.overlap import without
+from ...geometry.splitting import Pieces
+from ...geometry.tiles import Patch, find_tiles, linked, side_divisions, stretches, tessellate
+from ...model import Array, Body, Mesh, Progress, Steps
+from ...model.looks.creation import CreationLook
+from ...model.mesh import translation
+from .cells import CELL_METRES, UNIT
+from .context import Context, Place
+from .flow import FlowMaps, current_of, flow_field, follows_flow_maps
+from .land import SAMPLE_METRES
+from .placed import Pond, cells_under
+from .sheet import Sheet
+
+
+def level_mesh(patch: Patch, corners: Array) -> Array:
+    """A patch's positions in metres at height 0, given its tiles' corners in cells."""
+    positions = np.zeros((len(patch.tiles), 3), np.float32)
+    np.multiply(patch.coordinates(corners), np.float32(SAMPLE_METRES), out=positions[:, :2])
+    return positions
+
+
+def middle_cell(grid: Array) -> Array:
+    return (grid.min(axis=0) + grid.max(axis=0) + 1) // 2
+
+
+def cell_bodies(
+    context: Context, place: Place, sheet: Sheet, divisions: Array, ponds: list[Pond], maps: FlowMaps
+) -> Iterator[Body | Progress]:
+    same_level = linked(sheet.neighbours, sheet.levels)
+    anchors = stretches(linked(same_level, sheet.waters))
+    # Within a stretch the cells with terrain come first, so that a shared vertex takes their depth.
+    rows = np.lexsort((~sheet.land.known, anchors))
+    rows = rows[sheet.has_water[rows]]
+    sides = side_divisions(divisions, same_level)[rows]
+    bounds = np.r_[np.flatnonzero(np.diff(anchors[rows], prepend=-1)), len(rows)].tolist()
+    yield (progress := place.progress(0.75, "building water"))
+    patches = tessellate(sheet.grid[rows], divisions[rows], sides, anchors[rows])
+    for patch, start, end in zip(patches, bounds, bounds[1:], strict=False):
+        yield progress
+        own = rows[start:end]
+        look = context.waters.look(int(sheet.waters[own[0]]))
+        x, y = sheet.grid[anchors[own[0]]].tolist()
+        name = f"{look.name} ({x}, {y})"
+        if not context.selection.wants_name(name):
+            continue
+        patch = Patch(patch.tiles - np.int32(start), patch.samples, patch.triangles)
+        level = float(sheet.levels[own[0]])
+        origin = np.r_[middle_cell(sheet.grid[own]) * CELL_METRES, level * UNIT]
+        mesh = _surface(sheet, own, patch, look, maps, origin)
+        if covers := [pond for pond in ponds if pond.lies_at(origin[2])]:
+            mesh = yield from _uncovered(mesh, origin, patch.tiles, sheet.grid[own], covers, progress)
+        if not len(mesh.triangles):
+            context.report.counts["cells wholly covered by placed water"] += len(own)
+            continue
+        yield Body(
+            id=f"{context.order.game}:cell:{context.order.keys.id(place.key)}:{x},{y}",
+            name=name,
+            kind="cell",
+            world=place.name,
+            matrix=translation(origin),
+            mesh=mesh,
+            look=look,
+            facts=_facts(sheet, own, look),
+        )
+
+
+def _surface(
+    sheet: Sheet, rows: Array, patch: Patch, look: CreationLook, maps: FlowMaps, origin: Array
+) -> Mesh:
+    grid = sheet.grid[rows]
+    positions = level_mesh(patch, grid - middle_cell(grid))
+    own_currents = [sheet.cells[row].current for row in rows.tolist()]
+    currents = {own: current_of(look, own) for own in set(own_currents)}
+    if len(currents) == 1:
+        current = np.array(currents[own_currents[0]])
+    else:
+        current = _blended(np.array([currents[own] for own in own_currents]), grid, patch)
+    centre = ((grid.min(axis=0) + grid.max(axis=0) + 1) / 2 * CELL_METRES - origin[:2]).astype(np.float32)
+    flow = flow_field(current, positions[:, :2] - centre if current[..., 2].any() else positions)
+    if follows_flow_maps(look):
+        maps.steer(flow, positions + origin, grid)
+    attributes = {"flow": flow}
+    depth = sheet.depth_at(rows.astype(np.int32).take(patch.tiles), patch.samples) * np.float32(UNIT)
+    if not np.isnan(depth).all():
+        attributes["depth"] = depth
+    return Mesh(positions, patch.triangles, attributes)
+
+
+def _blended(currents: Array, grid: Array, patch: Patch) -> Array:
+    """Each vertex's current: its cell's, or on a border the mean of the cells that meet there."""
+    blended = currents.astype(np.float32).take(patch.tiles, axis=0)
+    border, around = patch.tiles_at_borders(grid)
+    weights = (around >= 0)[..., None]
+    blended[border] = (currents[around] * weights).sum(axis=1) / weights.sum(axis=1)
+    return blended
+
+
+def _uncovered(
+    mesh: Mesh, origin: Array, tiles: Array, grid: Array, covers: list[Pond], progress: Progress
+) -> Steps[Mesh]:
+    """The surface less what placed water at its level draws."""
+    found = find_tiles(grid, cells_under(covers, margin=1))
+    near_tiles = np.zeros(len(grid), bool)
+    near_tiles[found[found >= 0]] = True
+    if not near_tiles.any():
+        return mesh
+    near = near_tiles.take(tiles).take(mesh.triangles[:, 0])
+    used, triangles = np.unique(mesh.triangles[near], return_inverse=True)
+    columns = [mesh.positions, *mesh.attributes.values()]
+    pieces = Pieces.whole(np.column_stack([column[used] for column in columns]), triangles.reshape(-1, 3))
+    for pond in covers:
+        for polygon in pond.outline:
+            pieces = without(pieces, polygon - origin[:2])
+            yield progress
+    count, added = len(mesh.positions), pieces.points[len(used) :].astype(np.float32)
+    renumbered = np.r_[used, count + np.arange(len(added))].astype(np.int32)[pieces.triangles]
+    kept, triangles = used_vertices(np.vstack([mesh.triangles[~near], renumbered]), count + len(added))
+    parts = np.split(added, np.cumsum([column[0].size for column in columns]), axis=1)
+    positions, *values = (
+        np.concatenate([column, part.reshape(-1, *column.shape[1:])])[kept]
+        for column, part in zip(columns, parts, strict=False)
+    )
+    return Mesh(positions, triangles, dict(zip(mesh.attributes, values, strict=True)))
+
+
+def _facts(sheet: Sheet, rows: Array, look: CreationLook) -> dict[str, Any]:
+    winners = sorted({sheet.cells[row].plugin for row in rows.tolist()}, key=lambda plugin: plugin.position)
+    grid = sheet.grid[rows]
+    return {
+        "height": float(sheet.levels[rows[0]]),
+        "water_type": look.facts["form_id"],
+        "cells": len(rows),
+        "cell_range": [*grid.min(axis=0).tolist(), *grid.max(axis=0).tolist()],
+        "plugin": winners[-1].name,
+        "plugins": ", ".join(plugin.name for plugin in winners),
+    }

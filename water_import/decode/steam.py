@@ -1,0 +1,107 @@
+"""Where the games are installed, as far as Steam and Ubisoft Connect tell."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+#: Each game's titles and folder names, in lower case and without spaces or marks. The likeliest comes first.
+_TITLES = {
+    "fallout4": ("fallout4", "fallout4vr"),
+    "skyrim": (
+        "skyrimspecialedition",
+        "theelderscrollsvskyrimspecialedition",
+        "skyrim",
+        "theelderscrollsvskyrim",
+        "skyrimvr",
+        "theelderscrollsvskyrimvr",
+    ),
+    "riders-republic": ("ridersrepublic",),
+    "shaun-white": ("shaunwhiteskateboarding",),
+}
+_HOME_ROOTS = (
+    ".steam/steam",
+    ".steam/root",
+    ".local/share/Steam",
+    ".var/app/com.valvesoftware.Steam/.local/share/Steam",
+    ".var/app/com.valvesoftware.Steam/data/Steam",
+    "snap/steam/common/.local/share/Steam",
+    "Library/Application Support/Steam",
+)
+_MAX_TEXT_SIZE = 1 << 20
+_PAIR = re.compile(r'^[ \t]*"(\w+)"[ \t]+"(.*)"', re.MULTILINE)
+
+
+def steam_libraries() -> list[Path]:
+    """Every Steam library of this user: the folders that hold a `steamapps`."""
+    libraries = []
+    for root in _steam_roots():
+        libraries.append(root)
+        for listing in (root / "steamapps/libraryfolders.vdf", root / "config/libraryfolders.vdf"):
+            # Older clients number their libraries; newer ones give each a `path`.
+            named = (Path(value) for key, value in _pairs(listing) if key == "path" or key.isdigit())
+            libraries += filter(Path.is_absolute, named)
+    return list(dict.fromkeys(path.resolve() for path in libraries if _is_folder(path / "steamapps")))
+
+
+def find_game_folders() -> dict[str, list[Path]]:
+    """The installs found of each game, by the game's key."""
+    titled: list[tuple[str, Path]] = []
+    stores = [folder / "Ubisoft/Ubisoft Game Launcher/games" for folder in _program_folders()]
+    for library in steam_libraries():
+        stores.append(common := library / "steamapps" / "common")
+        for manifest in _children(library / "steamapps", "appmanifest_*.acf"):
+            values = dict(reversed(_pairs(manifest)))
+            if values.get("installdir"):
+                titled.append((values.get("name", ""), common / values["installdir"]))
+    titled += [(folder.name, folder) for store in stores for folder in _children(store, "*")]
+    plain = [(re.sub(r"[^a-z0-9]", "", title.casefold()), folder) for title, folder in titled]
+    return {
+        game: list(
+            dict.fromkeys(
+                folder
+                for wanted in titles
+                for title, folder in plain
+                if title == wanted and _is_folder(folder)
+            )
+        )
+        for game, titles in _TITLES.items()
+    }
+
+
+def _steam_roots() -> list[Path]:
+    roots = [Path.home() / root for root in _HOME_ROOTS] + [folder / "Steam" for folder in _program_folders()]
+    if shared := os.environ.get("XDG_DATA_HOME"):
+        roots.append(Path(shared, "Steam"))
+    if sys.platform == "win32":
+        import winreg
+
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Valve\Steam") as key:
+            roots.insert(0, Path(winreg.QueryValueEx(key, "SteamPath")[0]))
+    return roots
+
+
+def _program_folders() -> list[Path]:
+    return [Path(os.environ[name]) for name in ("PROGRAMFILES(X86)", "PROGRAMFILES") if name in os.environ]
+
+
+def _pairs(path: Path) -> list[tuple[str, str]]:
+    """The keys and values of one of Valve's text files, without their nesting."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            content = file.read(_MAX_TEXT_SIZE)
+    except OSError:
+        return []
+    return [(key.casefold(), value.replace("\\\\", "\\")) for key, value in _PAIR.findall(content)]
+
+
+def _children(folder: Path, pattern: str) -> list[Path]:
+    with suppress(OSError):
+        return sorted(folder.glob(pattern))
+    return []
+
+
+def _is_folder(path: Path) -> bool:
+    # A library on a drive that is gone or locked is simply not there.
+    return os.path.isdir(path)  # noqa: PTH112
