@@ -11,7 +11,7 @@ from .riders_sheet import even_color, output_sheet, uv_map, vertex_fade
 from .shading import Shading
 from .shared import TIME, tile_slope
 
-_FOAM_COLOR = (0.7, 0.72, 0.73)
+_FOAM_COLOR = (0.78, 0.78, 0.76)
 
 
 def _skirt(graph: Graph, textures: Mapping[str, Texture]) -> None:
@@ -24,7 +24,9 @@ def _skirt(graph: Graph, textures: Mapping[str, Texture]) -> None:
     uv = uv_map(graph) - graph.vector(y=graph.call(TIME).out * speed)
     stored = pattern_of(textures.get("foam"), prefer_alpha=True)
     alpha: Socket = stored.stored(uv) if stored else graph.smoothstep(-1.5, 4.0, tile_slope(graph, uv).z)
-    output_sheet(graph, graph.node("ShaderNodeBsdfDiffuse", color).out, alpha * contrast * fade)
+    # Light scatters through foam, so its lumps do not shade as a solid's would.
+    foam = graph.node("ShaderNodeBsdfDiffuse", {"Color": color, "Normal": graph.vector(z=1.0)}).out
+    output_sheet(graph, foam, alpha * contrast * fade)
 
 
 def shading(look: SkirtLook) -> Shading:

@@ -1,12 +1,10 @@
 """Decoded terrain as meshes, and as the depth of water."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ...geometry.contour import grid_triangles, used_vertices
 from ...geometry.spread import doubled, spread
-from ...model import Array, Body, Ground, Mesh, Progress
+from ...model import Array, Body, Ground, Mesh, Progress, Steps
 from ...model.mesh import translation, triangle_areas
 from .heights import TILE_CELLS
 from .install import GAME, WORLD
@@ -34,13 +32,14 @@ def depth_of(body: Body, terrain: Terrain) -> tuple[Array | None, bool]:
     return (None if told < true / 2 else depth), bool((depth < 0).all() and (between < 0).all())
 
 
-def ground_pieces(terrain: Terrain, water: Array) -> Iterator[Ground | Progress]:
+def ground_pieces(terrain: Terrain, water: Array) -> Steps[list[Ground]]:
     """The ground in pieces of up to 8 x 8 tiles. `water` is points on the water's surfaces."""
     tiles = np.argwhere(terrain.numbers)
     if not len(tiles):
-        return
+        return []
     groups = (tiles - tiles.min(axis=0)) // _TILES_PER_PIECE
     pieces = np.unique(groups, axis=0)
+    made = []
     for number, piece in enumerate(pieces):
         yield Progress(number / len(pieces), "Shaping the ground")
         members = tiles[(groups == piece).all(axis=1)]
@@ -50,7 +49,7 @@ def ground_pieces(terrain: Terrain, water: Array) -> Iterator[Ground | Progress]
         levels = _water_levels(water, corner, heights.shape, terrain.plan.spacing)
         yield Progress((number + 0.5) / len(pieces), "Shaping the ground")
         matrix, mesh = _piece(heights, wanted, levels, corner, terrain.plan.spacing)
-        yield Ground(
+        ground = Ground(
             id=f"{GAME}:ground:{terrain.plan.level}:{first[1]}:{first[0]}",
             name=f"Ground {corner[0]:g}, {corner[1]:g}",
             world=WORLD,
@@ -58,6 +57,8 @@ def ground_pieces(terrain: Terrain, water: Array) -> Iterator[Ground | Progress]
             mesh=mesh,
             facts={"spacing": terrain.plan.spacing},
         )
+        made.append(ground)
+    return made
 
 
 def _joined(terrain: Terrain, first: Array, end: Array) -> tuple[Array, Array]:

@@ -1,12 +1,13 @@
 """One import: the chosen entities as bodies, then their ground, depth and foam."""
 
-from collections.abc import Generator, Iterator
-from typing import Any, TypeVar, cast
+from collections.abc import Iterator
+from typing import Any, cast
 
 import numpy as np
 
 from ...geometry.river_foam import foam_amounts
 from ...model import Array, Body, DamagedDataError, Helper, Progress, Selection, Steps
+from ...model.source import within
 from ..anvil import class_id
 from . import lakes, rivers
 from .entity import Entity, Lake
@@ -19,9 +20,6 @@ from .terrain import Plan, Terrain, decode_terrain, plan_ground
 _FAMILY_KINDS = {"lake": ("lake",), "distant": ("distant",), "river": rivers.KINDS}
 _ENTITIES_PER_STEP = 32
 _FOAM_VERTICES_PER_STEP = 40_000
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class Reading:
@@ -37,16 +35,18 @@ class Reading:
 
     def run(self, entities: list[WaterEntity]) -> Iterator[Body | Helper | Progress]:
         share = 0.25 if self._selection.ground else 0.6
-        yield from _between(0, share, self._read_entities(entities))
+        yield from within(self._read_entities(entities), 0, share)
         plan = self._plan_ground()
-        yield from _between(share, share + 0.1, self._shape_lakes(plan))
+        yield from within(self._shape_lakes(plan), share, share + 0.1)
         terrain = None
         if plan:
-            terrain = yield from _between(share + 0.1, 0.8, decode_terrain(self._install, plan))
-            yield from _between(0.8, 0.85, self._measure_depths(terrain))
-        yield from _between(0.85, 0.9, self._add_foam())
+            terrain = yield from within(decode_terrain(self._install, plan), share + 0.1, 0.8)
+            yield from within(self._measure_depths(terrain), 0.8, 0.85)
+        yield from within(self._add_foam(), 0.85, 0.9)
         if terrain and self._bodies:
-            yield from _between(0.9, 1, self._ground(terrain))
+            level = [body for body in self._bodies if body.kind in ("lake", "river")] or self._bodies
+            water = np.concatenate([_wet_points(body) for body in level])
+            self._helpers += yield from within(ground_pieces(terrain, water), 0.9, 1)
         yield from self._bodies
         yield from self._helpers
 
@@ -198,10 +198,6 @@ class Reading:
                 _add_foam(batch)
                 batch, vertices = [], 0
 
-    def _ground(self, terrain: Terrain) -> Iterator[Helper | Progress]:
-        level = [body for body in self._bodies if body.kind in ("lake", "river")] or self._bodies
-        return ground_pieces(terrain, np.concatenate([_wet_points(body) for body in level]))
-
 
 def _attributes(body: Body) -> dict[str, Array]:
     """A body's attributes, to add to. Nobody else has seen the body yet."""
@@ -237,17 +233,3 @@ def _part(named: dict[str, Any], number: int, role: str = "") -> dict[str, Any]:
     """The id and name of one of an entity's several parts."""
     parts = [named["id"], role, str(number) if number else ""]
     return named | {"id": ":".join(filter(None, parts)), "name": f"{named['name']} {role}".rstrip()}
-
-
-def _between(
-    start: float, end: float, steps: Generator[_Item, None, _Result] | Iterator[_Item]
-) -> Generator[Any, None, _Result]:
-    """Run one stage, with its progress fitted into its share of the whole."""
-    while True:
-        try:
-            item = next(steps)
-        except StopIteration as done:
-            return done.value
-        yield (
-            Progress(start + (end - start) * item.fraction, item.text) if isinstance(item, Progress) else item
-        )
