@@ -68,7 +68,8 @@ class Exterior:
             self.defaults = replace(self.defaults, water_height=context.selection.default_height)
         is_defined = worlds.has_origin(world) and world.versions[0][0].chosen
         #: Whether all its cells are wanted, or only those that the chosen plugins touch.
-        self.is_whole = bool(context.selection.worlds) or context.order.is_install or is_defined
+        is_asked = bool(context.selection.worlds) and context.selection.whole_worlds
+        self.is_whole = is_asked or is_defined or context.order.is_install
         self.found = CellSet()
         self.by_grid: dict[tuple[int, ...], Cell] = {}
         self.cells: list[Cell] = []
@@ -226,8 +227,9 @@ class Exterior:
         under_ponds[found[found >= 0]] = True
         chosen = detail.choose_detail(sheet, opaque, rivers, under_ponds, budget, self.context.selection)
         if chosen.shore < SPAN and sheet.land.known.any():
+            spacing = CELL_METRES / chosen.shore
             self.context.report.warn(
-                f"to keep so large an area light, its shores have a vertex every {CELL_METRES / chosen.shore:.1f} m; "
+                f"to keep so large an area light, its shores have a vertex every {spacing:.1f} m; "
                 f"choose less with --cells or --world for the game's {CELL_METRES / SPAN:.1f} m",
                 place=self.place.name,
             )

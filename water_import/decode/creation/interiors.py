@@ -102,7 +102,7 @@ def _plane(context: Context, place: Place, interior: Interior, ponds: list[Pond]
         pieces = without(pieces, polygon - origin[:2])
     if not len(pieces.triangles) or not context.selection.touches_region(np.array([low, high])):
         return
-    points, triangles, _ = pieces.only(np.s_[:])
+    points, triangles, _ = pieces.only(np.arange(len(pieces.triangles)))
     look = context.waters.look(cell.water or context.waters.default)
     label = context.order.keys.label(cell.key)
     yield Body(

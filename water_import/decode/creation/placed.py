@@ -205,7 +205,7 @@ def placed_bodies(
             context.report.counts["references wholly covered by other placed water"] += 1
             levels[index] = np.nan
             continue
-        yield _body(context, place, pond, pieces.only(np.s_[:]), longest, land, maps)
+        yield _body(context, place, pond, pieces.only(np.arange(len(pieces.triangles))), longest, land, maps)
         yield progress
 
 

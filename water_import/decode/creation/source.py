@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 from ...model import Body, Helper, Look, Progress, Report, Selection, Source, Steps, World, finish
@@ -42,6 +43,9 @@ class CreationSource(Source):
 
     def close(self) -> None:
         self._order.close()
+
+    def files(self) -> list[Path]:
+        return [plugin.path for plugin in self._order.plugins]
 
     def worlds(self) -> list[World]:
         """Every worldspace of the load order, and every interior that has water or is flagged to."""
@@ -95,7 +99,7 @@ class CreationSource(Source):
         for interior in (yield from find_interiors(self._order, _READING_CELLS)):
             cell, fields = interior.cell, interior.cell.names or {}
             world = self._world(cell.key, text(fields.get(b"EDID", b"")), cell.plugin, fields)
-            worlds[interior] = replace(world, interior=True)
+            worlds[interior] = replace(world, interior=True, touched=cell.is_touched)
         return worlds
 
     def _world(self, key: int, editor_id: str, plugin: Plugin | None, fields: Fields) -> World:
@@ -113,7 +117,8 @@ class CreationSource(Source):
         for worldspace, world in self._outdoors.items():
             exterior = Exterior(context, self._worldspaces, worldspace, Place(worldspace.key, world.name))
             yield from exterior.survey(_READING_CELLS)
-            listing.append(_holding(world, (yield from exterior.count(_READING_CELLS))))
+            holds = yield from exterior.count(_READING_CELLS)
+            listing.append(replace(_holding(world, holds), touched=worldspace.is_touched))
         indoors = self._visited((yield from self._indoors()))
         yield from find_placed_water(context, list(indoors), _READING_CELLS)
         return listing + [

@@ -66,7 +66,7 @@ def _read(plugin: Plugin, offset: int) -> _Values | None:
         parent = plugin.linked(fields, b"WNAM")
         inherits = int.from_bytes(fields.get(b"PNAM", b"")[:2], "little") if parent else 0
         heights = numbers(fields, b"DNAM", "<2f")
-        names = {tag: fields[tag] for tag in (b"EDID", b"FULL") if tag in fields}
+        names: Fields = {tag: fields[tag] for tag in (b"EDID", b"FULL") if tag in fields}
         return _Values(plugin, names, parent, inherits, plugin.linked(fields, b"NAM2"), heights)
     except DamagedDataError as error:
         plugin.skip(error, offset)
