@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from . import lzo2a
+from .anvil import BLOCK_MAGIC, crc
 from .waters import sheet
 
 CHUNK_SIZE = 32768
@@ -19,10 +20,6 @@ FILLER = b"\xa5"
 
 def u32(*values):
     return struct.pack(f"<{len(values)}I", *values)
-
-
-def crc(class_name):
-    return zlib.crc32(class_name.encode())
 
 
 @dataclass(frozen=True)
@@ -187,7 +184,7 @@ def block(data, chunk_size=CHUNK_SIZE, raw=False):
         stored = plain if raw else min(plain, lzo2a.compress(plain), key=len)
         table.append(struct.pack("<2H", len(plain), len(stored)))
         chunks.append(u32(zlib.adler32(stored, 0)) + stored)
-    head = struct.pack("<QHB3H", 0x1004FA9957FBAA33, 1, 2, 32768, 32768, len(chunks))
+    head = BLOCK_MAGIC + struct.pack("<HB3H", 1, 2, 32768, 32768, len(chunks))
     return head + b"".join(table + chunks)
 
 

@@ -1,6 +1,6 @@
 import pytest
-
 from builders import shaun_white as sw
+
 from water_import.decode import open_source, read_contents
 from water_import.model import Selection, finish
 

@@ -6,8 +6,8 @@ import struct
 
 import numpy as np
 import pytest
-
 from builders import shaun_white as sw
+
 from water_import.decode.shaun_white import archive, level, survey
 from water_import.model import WaterError
 
@@ -48,6 +48,7 @@ DAMAGE = {
     "directory claims": ("Cell00001_DataBlock", 7, sw.block(bytes(600_000)) + sw.block(b"abc")),
     "claims a name": cell(patched(POOL, 8, 2**31), SHEET, WATER),
     "needs bytes 9 to 73": cell(sw.item("Entity", 1, "Short", bytes(20))),
+    "more Visuals than": cell(sw.entity(1, "Pool", *[2] * 4097)),
     "its matrix": cell(sw.entity(1, "Pool", 2, origin=(np.nan, 0, 0)), SHEET, WATER),
     "from the origin": cell(POOL, sw.mesh(2, "Sheet", (3, POINTS * 1e30, TRIANGLES)), WATER),
     "not a finite number": cell(POOL, sw.mesh(2, "Sheet", (3, POINTS * np.nan, TRIANGLES)), WATER),
@@ -111,6 +112,23 @@ def test_limits_refuse_the_level(tmp_path, load, monkeypatch, module, limit):
     path = sw.write_level(tmp_path, [SOUND_CELL, cell(POOL, SHEET, WATER)])
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(WaterError, match=r"DataPC_01\.forge.* 1\b"):
+        load(path)
+
+
+def test_maps_past_the_limit_are_left_out(tmp_path, load, monkeypatch):
+    monkeypatch.setattr(level, "MAX_TEXTURE_BYTES", 1)
+    report = load(sw.write_level(tmp_path, [SOUND_CELL]))
+    assert list(report.looks[0].textures) == ["normal"]
+    assert "pass the limit" in report.skipped[0].cause
+
+
+def test_a_table_that_repeats_one_entry_is_refused(tmp_path, load):
+    large = cell(sw.item("Entity", 1, "Large", bytes(100_000)), raw=True)
+    path = sw.write_level(tmp_path, [large, *[SOUND_CELL] * 9])
+    data, row = bytearray(path.read_bytes()), 1134 + 2 * 16
+    data[row : row + 160] = data[row : row + 16] * 10
+    path.write_bytes(data)
+    with pytest.raises(WaterError, match="same bytes over and over"):
         load(path)
 
 

@@ -1,7 +1,6 @@
 """From cells to the ranges that are water."""
 
 import pytest
-
 from builders import shaun_white as sw
 
 ENTITY, MESH, WATER, STONE, SELECTOR, OTHER = range(0xF000_0001, 0xF000_0007)
@@ -68,6 +67,14 @@ def test_levels_of_detail_go_by_slot(level, load, options, wanted):
     assert areas(report) == wanted
     assert [body.lod for body in report.bodies] == ([0, 1, 2] if "all_lods" in options else [None])
     assert len({body.id for body in report.bodies}) == 1
+
+
+def test_levels_of_detail_that_are_dry(level, load):
+    meshes = [sheet(1, STONE), sheet(2), sheet(3, STONE), WATER_MATERIAL, STONE_MATERIAL]
+    path = level(sw.entity(ENTITY, "Pool", SELECTOR), sw.selector(SELECTOR, 1, 2, 3), *meshes)
+    finest = load(path)
+    assert (areas(finest), finest.counts["surfaces left out that only a coarser LOD has"]) == ([], 1)
+    assert areas(load(path, lod=2)) == [8]
 
 
 def test_a_mesh_drawn_twice_by_one_entity_comes_once(level, load):

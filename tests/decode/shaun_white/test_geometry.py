@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from builders import shaun_white as sw
 
 ENTITY, MESH, WATER, STONE = 1, 2, 3, 4

@@ -2,10 +2,10 @@ import json
 import random
 
 import pytest
+from builders.lzo2a import compress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from builders.lzo2a import compress
 from water_import.decode.shaun_white.lzo2a import Stream
 from water_import.model import DamagedDataError
 

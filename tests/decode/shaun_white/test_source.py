@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 import pytest
-
 from builders import shaun_white as sw
 from builders.shaun_white_midtown import write_midtown
+
 from water_import.decode import open_source
 from water_import.decode.shaun_white import recognises
 from water_import.model import Progress, Selection, WaterError
@@ -158,6 +158,9 @@ def test_the_check_compares_with_the_published_facts(install):
         assert rows[f"level 01: {item}"].agrees
     differing = {item: (row.expected, row.found) for item, row in rows.items() if not row.agrees}
     assert differing["readable data forges"] == ("33", "4")
+    assert (
+        differing["Graphic Bootstrap"][1] == f"{sum(len(item.data) for item in sw.maps(0))} bytes in 1 chunks"
+    )
     assert differing["level 01: cells"] == ("253", "1")
     assert differing["level 01: entities in cells"] == ("6861", "2")
     assert differing["level 01: water material WaterPool"] == ("flagged", "none")

@@ -2,8 +2,8 @@ import struct
 
 import numpy as np
 import pytest
-
 from builders import shaun_white as sw
+
 from water_import.decode.shaun_white.block_compression import decode_pixels
 from water_import.model.looks.shaun_white import Tiling
 

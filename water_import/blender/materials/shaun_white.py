@@ -4,13 +4,14 @@ The files say what the water is made of, but not how the game's shader puts it t
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...model import Array
+from ...model import Array, Texture
 from ...model.looks.shaun_white import ShaunWhiteLook, Tiling
 from ..nodes import Graph, NodeGroup, Socket
 from ..scene import tags
@@ -42,8 +43,11 @@ _FULL_SPECULAR = 0.08
 #: Tiles a second of two copies of a map. They cross, so that ripples change shape and do not just slide.
 _DRIFTS = ((0.021, 0.013, 0.0), (-0.011, 0.017, 0.0))
 _SECOND_COPY_SCALE = 0.73
-_OWN_TILE_METRES = 11.0
-_OWN_SLOPE = 0.08
+_SECOND_COPY_TURN = math.radians(23)
+_OWN_TILE_METRES = 17.0
+#: Root mean square, as under a light breeze.
+_OWN_SLOPE = 0.09
+_OWN_SHARE = 0.8
 
 
 def _law(look: ShaunWhiteLook, graph: Graph) -> None:
@@ -58,9 +62,7 @@ def _law(look: ShaunWhiteLook, graph: Graph) -> None:
     position = graph.call(GAME_SPACE)["Position"]
     depth = water_depth(graph, controls)
 
-    slope = _own_slope(graph, controls, position, time)
-    if "normal" in look.textures:
-        slope += _mapped_slope(graph, look, controls, time, motion)
+    slope = _slope(graph, look, controls, position, time)
     # The game blurs only the sun's highlight, Blender the whole reflection: so take a fifth of its width.
     roughness = (2 / (power.max(0.0) + 2)) ** 0.25 * 0.2
     surface = graph.call(SURFACE_NORMAL, slope * controls.ripple_strength, roughness)
@@ -117,39 +119,45 @@ def _texel(graph: Graph, look: ShaunWhiteLook, role: str, uv: Socket) -> tuple[S
     return node["Color"], node["Alpha"]
 
 
-def _crossing(graph: Graph, sample: Any, uv: Socket, time: Socket, share: "Socket | float") -> Socket:
-    """A pattern of zero mean, with `share` of a second copy added at no change in contrast."""
+def _crossing(sample: Callable[[Socket], Socket], uv: Socket, time: Socket) -> tuple[Socket, Socket]:
+    """A drifting pattern of slopes: alone, and crossed with a second copy at no change in steepness."""
     first = sample(uv + time * _DRIFTS[0])
-    second = sample(uv * _SECOND_COPY_SCALE + time * _DRIFTS[1] + 0.5)
-    return graph.mix(first, (first + second) * math.sqrt(0.5), share)
+    second = sample(uv.turned(_SECOND_COPY_TURN) * _SECOND_COPY_SCALE + time * _DRIFTS[1])
+    return first, (first + second.turned(-_SECOND_COPY_TURN)) * math.sqrt(0.5)
 
 
-def _mapped_slope(
-    graph: Graph, look: ShaunWhiteLook, controls: Controls, time: Socket, motion: Socket
-) -> Socket:
+def _slope(graph: Graph, look: ShaunWhiteLook, controls: Controls, position: Socket, time: Socket) -> Socket:
+    gusts = graph.call(GUSTS, position).out
+    tile = position / (controls.ripple_size * _OWN_TILE_METRES)
+    own = _crossing(partial(tile_slope, graph, windy=True), tile, time)[1] * (_OWN_SLOPE, _OWN_SLOPE, 0)
+    if "normal" not in look.textures:
+        return own * gusts
     strength = graph.input("Normal Strength", default=1.0, panel="Game Material")
-    uv = _uv(graph, "normal") / controls.ripple_size
-    lean = _crossing(graph, lambda at: _texel(graph, look, "normal", at)[0] * 2 - 1, uv, time, motion) * (
-        1,
-        1,
-        0,
+    natural = graph.input(
+        "Natural Ripples",
+        default=1.0,
+        min_value=0,
+        max_value=1,
+        panel="Ripples",
+        description="At 0 the normal map is shown as stored; at 1 its repeat is hidden and wind is added",
     )
+
+    def sample(uv: Socket) -> Socket:
+        return (_texel(graph, look, "normal", uv)[0] * 2 - 1) * (1, 1, 0)
+
+    stored, crossed = _crossing(sample, _uv(graph, "normal") / controls.ripple_size, time)
+    lean = graph.mix(stored, crossed * gusts * _calming(look.textures["normal"]), natural)
     upright = graph.vector(z=(1 - lean.dot(lean)).max(0.05).sqrt())
     normal = graph.node("ShaderNodeNormalMap", {"Color": (lean * strength + upright) * 0.5 + 0.5}).out
     flat = graph.node("ShaderNodeNewGeometry")["Normal"]
-    return (normal / normal.dot(flat).max(0.1) - flat).turned(-object_property(graph, tags.TURN))
+    mapped = (normal / normal.dot(flat).max(0.1) - flat).turned(-object_property(graph, tags.TURN))
+    return mapped + own * (gusts * natural * _OWN_SHARE)
 
 
-def _own_slope(graph: Graph, controls: Controls, position: Socket, time: Socket) -> Socket:
-    amount = graph.input(
-        "Added Ripples",
-        min_value=0,
-        panel="Ripples",
-        description="Wind ripples of our own, which need no UV map",
-    )
-    uv = position / (controls.ripple_size * _OWN_TILE_METRES)
-    slope = _crossing(graph, partial(tile_slope, graph, windy=True), uv, time, 1.0) * (1, 1, 0)
-    return slope * (graph.call(GUSTS, position).out * amount * _OWN_SLOPE)
+def _calming(normals: Texture) -> float:
+    """A map drawn for a highlight can be far steeper than water, which mirrors the whole sky."""
+    leans = np.asarray(normals.content)[..., :2] / np.float32(127.5) - 1
+    return _OWN_SLOPE / max(math.sqrt(2 * np.square(leans).mean()), _OWN_SLOPE)
 
 
 def _with_cube(graph: Graph, look: ShaunWhiteLook, optics: Optics) -> Optics:
@@ -159,8 +167,10 @@ def _with_cube(graph: Graph, look: ShaunWhiteLook, optics: Optics) -> Optics:
     eye = graph.node("ShaderNodeNewGeometry")["Incoming"]
     ray = (optics.normal * (optics.normal.dot(eye) * 2) - eye).turned(-object_property(graph, tags.TURN))
     ray = graph.mix(ray, graph.vector(ray.x, ray.z, ray.y), y_up)
+    # Within half a texel of a pole, Blender blends in the opposite pole.
+    ray += (ray * (1, 1, 0) + (1e-6, 0, 0)).normalize() * 0.03
     cube = graph.node("ShaderNodeTexEnvironment", ray, image=image_for(look.textures["cube"]))["Color"]
-    return replace(optics, flat_share=shown, flat_color=cube)
+    return replace(optics, flat_share=shown, flat_color=cube, flat_unlit=1.0)
 
 
 def _linear(srgb: Any) -> Array:
@@ -178,7 +188,6 @@ def _inputs(look: ShaunWhiteLook) -> dict[str, Any]:
         "Cube Reflection": look.cube_reflection,
         "Cube Y Up": look.cube_y_up,
         "Motion": look.motion,
-        "Added Ripples": 0.0 if "normal" in look.textures else 1.0,
     }
     for role, tiling in look.tilings.items():
         inputs[f"{role.title()} Scale"] = tiling.scale

@@ -71,7 +71,7 @@ class Archive:
         """Read every entry's directory."""
         if self.listed:
             return
-        tables, faults, count = [self.table], [], 0
+        tables, faults, count, stored = [self.table], [], 0, 0
         for row, name in enumerate(self.entry_names):
             yield None
             if name == "GlobalMetaFile":
@@ -79,10 +79,13 @@ class Archive:
             try:
                 tables.append(self._directory(row))
                 count += len(tables[-1])
+                stored += self._entries[row].block.end - self.forge.span(row)[0]
             except DamagedDataError as error:
                 faults.append(DamagedDataError(error.cause, self.path, self.forge.place(row)))
             if count > MAX_OBJECTS:
                 raise DamagedDataError(f"lists more objects than the limit of {MAX_OBJECTS}", self.path)
+            if stored > len(self.forge.data):
+                raise DamagedDataError("its table lists the same bytes over and over", self.path)
         self.table, self.faults, self.listed = np.concatenate(tables), faults, True
         self._by_id = np.argsort(self.table[:, 0], kind="stable")
         self._sorted_ids = self.table[self._by_id, 0]

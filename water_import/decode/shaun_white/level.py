@@ -20,7 +20,8 @@ from .textures import read_texture, sky_is_along_y
 
 GAME = "shaun-white"
 KIND = "surface"
-MAX_TRIANGLES = 20_000_000
+MAX_TRIANGLES = 5_000_000
+MAX_TEXTURE_BYTES = 256 << 20
 
 _GRID_CELL = re.compile(r"Cell\d{5}_DataBlock")
 
@@ -53,6 +54,7 @@ class LevelReader:
         self._parts: dict[tuple[Address, int], tuple[Record, Mesh] | None] = {}
         self._looks: dict[int, ShaunWhiteLook] = {}
         self._textures: dict[tuple[int, str], Texture | None] = {}
+        self._texture_bytes = 0
 
     def bodies(self) -> Work[list[Body]]:
         self._repeat_notices()
@@ -82,8 +84,12 @@ class LevelReader:
         """Each chosen level of detail of each material of each placement, with the name of its body."""
         seen = set()
         for placement in self._index.placements:
-            levels = range(len(placement.lods))
-            for lod in levels if self._selection.all_lods else [min(self._selection.lod, levels[-1])]:
+            levels = [lod for lod, (_, wet) in enumerate(placement.lods) if wet]
+            if not self._selection.all_lods:
+                if levels[0] > self._selection.lod:
+                    self._report.counts["surfaces left out that only a coarser LOD has"] += 1
+                levels = [lod for lod in levels if lod <= self._selection.lod][-1:]
+            for lod in levels:
                 address, wet = placement.lods[lod]
                 for material in (self._materials[key] for key in wet):
                     name = placement.name if len(wet) == 1 else f"{placement.name} {material.name}"
@@ -196,8 +202,12 @@ class LevelReader:
         texture_id = self._resolver.first_sound(specs, _texture_of_spec)
         for stored in (yield from self._resolver.copies(texture_id, specs[0])) if texture_id else ():
             try:
+                if self._texture_bytes > MAX_TEXTURE_BYTES:
+                    raise DamagedDataError(f"the water's maps pass the limit of {MAX_TEXTURE_BYTES >> 20} MB")
                 if stored.class_id() == records.TEXTURE:
-                    return (yield from read_texture(stored.open(), role))
+                    texture = yield from read_texture(stored.open(), role)
+                    self._texture_bytes += np.asarray(texture.content).nbytes
+                    return texture
             except DamagedDataError as error:
                 stored.skip(error, self._report)
         return None

@@ -11,7 +11,7 @@ from .archive import Stored
 
 MAX_RANGES = 4096
 #: Sixteen-bit indices keep real meshes far below this.
-MAX_TRIANGLES = 2_000_000
+MAX_TRIANGLES = 500_000
 
 _COMPILED_MESH = struct.pack("<I", class_id("CompiledMesh"))
 _HEADER = struct.Struct("<4x3I8xI4x3I4x")

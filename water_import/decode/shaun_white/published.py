@@ -52,6 +52,7 @@ _LEVELS = {
 }
 _UNKNOWN = Level("", 0)
 _LEVEL_01_CENSUS = {"objects": 45_032, "entities": 6861, "material objects": 3843}
+_BOOTSTRAP = "Graphic Bootstrap"
 _NONE = "none"
 
 
@@ -59,12 +60,24 @@ def published_level(path: Path) -> Level:
     return _LEVELS.get(level_name(path).lower(), _UNKNOWN)
 
 
-def install_rows(forge_count: int, levels: Sequence[Archive], water_ids: set[int]) -> Iterator[CheckRow]:
+def install_rows(forges: Sequence[Archive], water_ids: set[int]) -> Iterator[CheckRow]:
+    levels = [forge for forge in forges if forge.cells]
     present = {level_name(level.path).lower() for level in levels}
-    yield CheckRow("readable data forges", "33", str(forge_count))
+    yield CheckRow("readable data forges", "33", str(len(forges)))
     yield CheckRow("levels missing", _NONE, ", ".join(sorted(_LEVELS.keys() - present)) or _NONE)
     yield CheckRow("cells in all levels", "1624", str(sum(len(level.cells) for level in levels)))
     yield CheckRow("water materials of levels 01 to 06", "6", str(len(water_ids)))
+    yield from (_bootstrap_row(forge) for forge in forges if _BOOTSTRAP in forge.entry_names)
+
+
+def _bootstrap_row(archive: Archive) -> CheckRow:
+    """The one entry whose blocks are published. Unpacking it tries LZO2A on the game's own data."""
+    try:
+        objects = archive.blocks(archive.entry_names.index(_BOOTSTRAP))[1]
+        found = f"{len(objects.read())} bytes in {len(objects.chunks())} chunks"
+    except DamagedDataError as error:
+        found = error.cause
+    return CheckRow(_BOOTSTRAP, "512822 bytes in 16 chunks", found)
 
 
 def table_rows(archive: Archive) -> Iterator[CheckRow]:

@@ -4,6 +4,7 @@ import math
 import re
 import struct
 from dataclasses import dataclass
+from itertools import islice
 
 from ...model import DamagedDataError
 from ...model.looks.shaun_white import Tiling
@@ -19,6 +20,7 @@ TEXTURE_SPEC = class_id("TextureMapSpec")
 TEXTURE = class_id("TextureMap")
 
 MATERIAL_SIZE = 647
+MAX_VISUALS = 4096
 
 # Components have no length and many are of unknown layout, so a Visual is found by its two class ids.
 _VISUAL = re.compile(rb"\x29\x8d\x65\xec(?=.{4}\xc8\x77\x6c\x3c.(.{4}))", re.DOTALL)
@@ -40,7 +42,10 @@ class Entity:
 def read_entity(record: Record) -> Work[Entity]:
     rows = struct.unpack("<16f", record.read(9, 64))
     components = yield from record.fetch(_COMPONENTS_AT, record.size - _COMPONENTS_AT)
-    targets = (int.from_bytes(target, "little") for target in _VISUAL.findall(components))
+    visuals = islice(_VISUAL.finditer(components), MAX_VISUALS + 1)
+    targets = [int.from_bytes(visual[1], "little") for visual in visuals]
+    if len(targets) > MAX_VISUALS:
+        raise DamagedDataError(f"{record.name} has more Visuals than the limit of {MAX_VISUALS}")
     return Entity(record.name, rows, tuple(dict.fromkeys(filter(None, targets))))
 
 

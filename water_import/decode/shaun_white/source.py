@@ -115,7 +115,9 @@ class ShaunWhiteSource(Source):
             except WaterError as error:
                 rows.append(CheckRow(f"level {name}", "readable", error.cause))
         if self._whole:
-            rows[:0] = published.install_rows(len(self._whole), list(self._levels.values()), water_ids)
+            rows[:0] = published.install_rows(
+                [self.install.archive(path) for path in sorted(self._whole)], water_ids
+            )
         return rows
 
     def close(self) -> None:

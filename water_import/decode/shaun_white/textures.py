@@ -10,6 +10,7 @@ from .archive import Record, Work
 from .block_compression import decode_pixels
 
 MAX_SIDE = 4096
+MAX_CUBE_SIDE = 2048
 
 _CODECS = {0: "BGRA", 2: "BC1", 3: "BC1", 4: "BC2", 5: "BC3", 12: "BC3"}
 _NORMAL_FORMAT = 12
@@ -30,10 +31,9 @@ def read_texture(record: Record, role: str) -> Work[Texture]:
     )
     if code not in _CODECS:
         raise DamagedDataError(f"{record.name} is of texture format {code}, which is not known")
-    if max(width, height) > MAX_SIDE:
-        raise DamagedDataError(
-            f"{record.name} claims {width} x {height} texels; the limit is {MAX_SIDE} a side"
-        )
+    most = MAX_CUBE_SIDE if role == "cube" else MAX_SIDE
+    if max(width, height) > most:
+        raise DamagedDataError(f"{record.name} claims {width} x {height} texels; the limit is {most} a side")
     if (dimension == _CUBE) != (role == "cube"):
         raise DamagedDataError(f"{record.name} is of the wrong shape for a {role} map")
     face_count = 6 if role == "cube" else 1
