@@ -57,3 +57,11 @@ def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
     else:
         setattr(owner, path, value)
     modifier.id_data.update_tag()
+
+
+def usd_keeps_texture_paths() -> dict[str, Any]:
+    """The USD exporter's arguments for pointing at texture files where they are."""
+    export: Any = bpy.ops.wm.usd_export
+    if "export_textures_mode" in export.get_rna_type().properties:
+        return {"export_textures_mode": "KEEP"}
+    return {"export_textures": False}

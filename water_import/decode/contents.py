@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..model import Body, Helper, Look, Progress, Report, Selection, Source, Steps
+from ..geometry.water_map import WaterMap
+from ..model import Body, Helper, Look, Progress, Report, Selection, Source, Steps, WaterError
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,15 @@ class Contents:
 
     report: Report
     helpers: list[Helper]
+
+    def water_map(self, size: int = 1024) -> WaterMap:
+        """A map of the world with the most water. Distant stand-ins would hide the water they stand for."""
+        world = self.report.largest_world()
+        if not world:
+            raise WaterError("there is no water to draw a map of")
+        bodies = [body for body in self.report.bodies if body.world == world]
+        near = [body for body in bodies if body.kind != "distant"]
+        return WaterMap(near or bodies, [helper for helper in self.helpers if helper.world == world], size)
 
 
 def read_contents(source: Source, selection: Selection) -> Steps[Contents]:
@@ -31,7 +41,9 @@ def read_contents(source: Source, selection: Selection) -> Steps[Contents]:
             bodies.append(item)
             looks.setdefault(item.look.id, item.look)
     report = source.report
-    report.worlds = selection.chosen_worlds(source.worlds())
+    report.worlds = source.worlds_in(selection)
     report.bodies = bodies
     report.looks = list(looks.values())
+    if not bodies and not looks:
+        report.warn("no water was found in what was chosen")
     return Contents(report, helpers)

@@ -24,6 +24,8 @@ class Mesh:
     positions: Array
     triangles: Array
     attributes: Mapping[str, Array] = field(default_factory=dict)
+    #: A UV map with seams: (3m, 2), in the order of `triangles.ravel()`.
+    corner_uv: Array | None = None
 
     def __post_init__(self) -> None:
         # Blender trusts indices and crashes on a bad one, so no mesh exists without this check.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from os import PathLike, fspath
 from typing import Any
 
 from .body import KINDS
@@ -53,8 +54,10 @@ class Selection:
     """The options that decoders read."""
 
     worlds: tuple[str, ...] = _option(
-        (), "Choose", "World", "Import the whole of this world, interior or level",
+        (), "Choose", "World", "Import only this world, interior or level",
         flag="world", metavar="NAME")
+    whole_worlds: bool = _option(
+        True, "Choose", "Whole Worlds", "Take all of a chosen world, beyond the cells that the plugins touch")
     kinds: tuple[str, ...] = _option(
         (), "Choose", "Kinds", "Import only this kind of water",
         flag="kind", metavar="KIND", choices=tuple(KINDS))
@@ -136,9 +139,13 @@ class Selection:
     def __post_init__(self) -> None:
         for name, option in declared_options(type(self)).items():
             value = getattr(self, name)
-            if name in ("worlds", "kinds", "names"):
-                value = (value,) if isinstance(value, str) else tuple(value)
-                object.__setattr__(self, name, value)
+            if isinstance(value, PathLike):
+                value = fspath(value)
+            elif isinstance(value, list | set):
+                value = tuple(value)
+            elif isinstance(value, str) and getattr(type(self), name) == ():
+                value = (value,)
+            object.__setattr__(self, name, value)
             if value is not None:
                 _check(option, value)
 
@@ -216,7 +223,7 @@ def declared_options(options: type[Selection] = ImportOptions) -> dict[str, Opti
 
 
 def _check(option: Option, value: Any) -> None:
-    values = value if isinstance(value, tuple | list) else (value,)
+    values = value if isinstance(value, tuple) else (value,)
     low, high = option.limits
     for item in values:
         if isinstance(item, str):

@@ -31,6 +31,8 @@ class World:
     interior: bool = False
     #: How much it holds of each kind, in that game's own pieces: cells, references or entities.
     holds: dict[str, int] = field(default_factory=dict)
+    #: False for a world that only the masters of the chosen plugins have water in.
+    touched: bool = True
 
 
 @dataclass
@@ -58,6 +60,14 @@ class Report:
         if notice not in self._seen:
             self._seen.add(notice)
             notices.append(notice)
+
+    def largest_world(self) -> str:
+        """The world with the most water, or "" if there is no water."""
+        areas = dict.fromkeys((body.world for body in self.bodies), 0.0)
+        if len(areas) > 1:
+            for body in self.bodies:
+                areas[body.world] += body.area
+        return max(areas, key=areas.__getitem__, default="")
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self, TypeVar
 
 from .body import Body, Helper
@@ -31,6 +33,17 @@ def finish(steps: Steps[_Result]) -> _Result:
             next(steps)
         except StopIteration as done:
             return done.value
+
+
+def within(steps: Steps[_Result], start: float, end: float) -> Steps[_Result]:
+    """Long work as the part of longer work that runs from the fraction `start` to `end`."""
+    with closing(steps):
+        while True:
+            try:
+                progress = next(steps)
+            except StopIteration as done:
+                return done.value
+            yield Progress(start + (end - start) * progress.fraction, progress.text)
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,14 @@ class Source(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def worlds_in(self, selection: Selection) -> list[World]:
+        """The worlds of the selection that was just read."""
+        return selection.chosen_worlds(self.worlds())
+
+    def files(self) -> list[Path]:
+        """The files whose change would change the water. A batch tells by them what is up to date."""
+        return []
 
     def check(self) -> list[CheckRow]:
         """Compare the install with what is published about the game."""

@@ -13,6 +13,9 @@ DEPTH = "depth"
 DEPTH_KNOWN = "depth_known"
 FLOW = "flow"
 FOAM = "foam"
+SHORE_DISTANCE = "shore_distance"
+ABOVE_WATER = "above_water"
+ABOVE_WATER_KNOWN = "above_water_known"
 
 _BY_WIDTH = {1: ("FLOAT", "value"), 3: ("FLOAT_VECTOR", "vector"), 4: ("FLOAT_COLOR", "color")}
 _BY_TYPE = {kind: (width, field) for width, (kind, field) in _BY_WIDTH.items()}
@@ -29,10 +32,11 @@ def build_mesh(name: str, mesh: Mesh) -> bpy.types.Mesh:
     if len(corners):
         data.attributes[".corner_vert"].data.foreach_set("value", corners)
         data.polygons.foreach_set("loop_start", np.arange(0, len(corners), 3, dtype=np.int32))
+    if mesh.corner_uv is not None:
+        write_uv(data, "UVMap", mesh.corner_uv)
     for attribute, values in mesh.attributes.items():
         if attribute == "uv" or attribute.startswith("uv_"):
-            layer = data.uv_layers.new(name="UVMap" if attribute == "uv" else attribute, do_init=False)
-            layer.uv.foreach_set("vector", np.ascontiguousarray(values[corners], np.float32).ravel())
+            write_uv(data, "UVMap" if attribute == "uv" else attribute, values[corners])
         elif attribute == DEPTH:
             write_depth(data, values)
         else:
@@ -50,6 +54,11 @@ def write_attribute(data: Any, name: str, values: Array) -> None:
         data.attributes.remove(data.attributes[name])
     flat = np.ascontiguousarray(values, np.float32).ravel()
     data.attributes.new(name, kind, "POINT").data.foreach_set(field, flat)
+
+
+def write_uv(data: Any, name: str, corner_uv: Array) -> None:
+    layer = data.uv_layers.new(name=name, do_init=False)
+    layer.uv.foreach_set("vector", np.ascontiguousarray(corner_uv, np.float32).ravel())
 
 
 def write_depth(data: Any, depth: Array) -> None:

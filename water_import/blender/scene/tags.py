@@ -11,6 +11,9 @@ ID = "water_id"
 #: On everything else that we make: its role, and its stable id if it was imported.
 HELPER = "water_helper"
 HELPER_ID = "water_helper_id"
+#: On everything imported: where it came from.
+GAME = "water_game"
+WORLD = "water_world"
 #: How the game's world lies in the scene; see `placement.GameFrame`. Shaders read these three.
 SCALE = "water_scale"
 TURN = "water_turn"

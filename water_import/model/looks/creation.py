@@ -65,7 +65,6 @@ SKYRIM_DEFAULT: Mapping[str, Any] = {
     "Underwater Fog Far": 1600.0,
     "Reflectivity Amount": 0.8,
     "Fresnel Amount": 0.1,
-    "Reflection Magnitude": 0.34,
     "Sun Specular Power": 1021.0,
     "Depth Reflections": 0.3,
     "Depth Normals": 0.1,

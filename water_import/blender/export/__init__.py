@@ -1,0 +1,5 @@
+"""Write the scene's water to a file."""
+
+from .writers import save_blend, write_export
+
+__all__ = ["save_blend", "write_export"]

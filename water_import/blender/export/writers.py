@@ -1,0 +1,86 @@
+"""One writer for each format. What a format can carry of flow and depth differs."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model import ImportOptions, Look
+from ..compat import usd_keeps_texture_paths
+from ..scene import tags
+from ..scene.meshes import DEPTH, FLOW, read_attribute, write_uv
+from ..tools.surfaces import rendered
+from .flat import Flattener, corner_vertices
+
+
+def save_blend(path: Path) -> None:
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
+
+
+def write_export(path: Path, looks: Sequence[Look], options: ImportOptions) -> None:
+    """Export the visible meshes, and leave the scene fit for nothing else. Textures go beside `path`."""
+    scene: Any = bpy.context.scene
+    shown = [obj for obj in rendered(scene.objects) if obj.type == "MESH" and obj.get(tags.HELPER) != "fog"]
+    _freeze(shown)
+    bpy.data.batch_remove([*(set(scene.objects) - set(shown)), *bpy.data.worlds])
+    textures = path.with_name(re.sub(r"[^\w.-]", "_", path.name).replace(".", "_") + "_textures")
+    Flattener(looks, options, textures).flatten(shown)
+    _WRITERS[path.suffix.lower()](path, shown)
+    if path.suffix.lower() in (".glb", ".fbx") and textures.is_dir():
+        for embedded in textures.iterdir():
+            embedded.unlink()
+
+
+def _freeze(objects: Sequence[Any]) -> None:
+    """Apply modifiers and parents, since the objects that they refer to are about to go."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    live = [obj for obj in objects if obj.modifiers or obj.parent]
+    frozen = [
+        (bpy.data.meshes.new_from_object(o.evaluated_get(depsgraph)), o.matrix_world.copy()) for o in live
+    ]
+    for obj, (data, matrix) in zip(live, frozen, strict=True):
+        obj.modifiers.clear()
+        obj.data, obj.parent, obj.matrix_world = data, None, matrix
+    depsgraph.update()
+
+
+def _write_glb(path: Path, objects: Sequence[Any]) -> None:
+    for obj in objects:
+        for name in (FLOW, DEPTH):
+            if name in obj.data.attributes:
+                # glTF allows attributes of one's own only under a leading underscore.
+                obj.data.attributes[name].name = f"_{name.upper()}"
+    bpy.ops.export_scene.gltf(
+        filepath=str(path), export_extras=True, export_attributes=True, export_animations=False
+    )
+
+
+def _write_usd(path: Path, objects: Sequence[Any]) -> None:
+    bpy.ops.wm.usd_export(filepath=str(path), relative_paths=True, **usd_keeps_texture_paths())
+
+
+def _write_fbx(path: Path, objects: Sequence[Any]) -> None:
+    for obj in objects:
+        # FBX has no attributes, but any number of UV maps.
+        for name in (FLOW, DEPTH):
+            if (values := read_attribute(obj.data, name)) is not None:
+                pairs = np.column_stack([values, np.zeros(len(values))])[:, :2]
+                write_uv(obj.data, f"uv_{name}", pairs[corner_vertices(obj.data)])
+    bpy.ops.export_scene.fbx(
+        filepath=str(path), path_mode="COPY", embed_textures=True, use_custom_props=True, bake_anim=False
+    )
+
+
+def _write_obj(path: Path, objects: Sequence[Any]) -> None:
+    bpy.ops.wm.obj_export(filepath=str(path), path_mode="RELATIVE")
+
+
+_WRITERS: dict[str, Callable[[Path, Sequence[Any]], None]] = {
+    ".glb": _write_glb,
+    ".usdc": _write_usd,
+    ".fbx": _write_fbx,
+    ".obj": _write_obj,
+}

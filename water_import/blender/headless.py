@@ -1,0 +1,67 @@
+"""Convert game files in a scene of their own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..decode.games import Paths
+from ..geometry.viewpoint import LENS_MM, Viewpoint
+from ..model import ImportOptions, Progress, Report, Steps, WaterError
+from ..model.source import within
+from .export import save_blend, write_export
+from .importing import import_steps
+from .scene import tags
+from .tools.framing import frame_in_views
+from .tools.preview import render_png, use_cycles
+from .tools.staging import add_sky_and_camera
+from .tools.surfaces import rendered, shows_water
+
+
+@dataclass(frozen=True)
+class Shot:
+    """How the picture is taken. Without a `view`, the camera finds a shore."""
+
+    size: tuple[int, int]
+    samples: int
+    view: Viewpoint | None = None
+    lens: float = LENS_MM
+
+
+def executable() -> str:
+    """The running Blender's path, or "" under the bpy module."""
+    return str(bpy.app.binary_path)
+
+
+def convert_steps(
+    paths: Paths, options: ImportOptions, output: Path, preview: Path | None, shot: Shot
+) -> Steps[Report]:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    report, objects = yield from within(import_steps(paths, options), 0, 0.4 if preview else 0.8)
+    scene: Any = bpy.context.scene
+    is_blend = output.suffix.lower() == ".blend"
+    waters = [obj for obj in rendered(objects) if shows_water(obj)]
+    if preview and not waters:
+        report.warn("there is no visible water, so no preview was rendered")
+    if waters and (is_blend or preview):
+        yield Progress(0.45 if preview else 0.8, "Finding a shore")
+        add_sky_and_camera(scene, shot.view, shot.lens)
+        use_cycles(scene, shot.size, shot.samples)
+        frame_in_views([obj for obj in waters if obj.get(tags.HELPER) != "horizon"], list(bpy.data.screens))
+    if not is_blend and not options.worlds and len({body.world for body in report.bodies}) > 1:
+        report.warn(f"only {report.largest_world()}, the largest world, was exported; choose with --world")
+    try:
+        if preview and waters:
+            yield Progress(0.5, "Rendering")
+            render_png(scene, preview)
+        yield Progress(0.9, "Writing")
+        if is_blend:
+            save_blend(output)
+        else:
+            write_export(output, report.looks, options)
+    except RuntimeError as error:
+        raise WaterError(
+            f"Blender could not write it: {str(error).strip().splitlines()[-1]}", output.name
+        ) from None
+    return report

@@ -1,0 +1,53 @@
+"""The inputs that stand above every game's own fields. Their defaults change nothing."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from ...nodes import Graph, Socket
+
+LOOK_CONTROLS = ("Clarity", "Tint", "Ripple Size", "Ripple Strength", "Ripple Speed", "Foam")
+RENDER_CONTROLS = ("Measured Depth", "Assumed Depth", "Refraction", "Volume", "Unlit")
+
+
+@dataclass(frozen=True)
+class Controls:
+    clarity: Socket
+    tint: Socket
+    ripple_size: Socket
+    ripple_strength: Socket
+    ripple_speed: Socket
+    foam: Socket
+    measured_depth: Socket
+    assumed_depth: Socket
+    refraction: Socket
+    volume: Socket
+    unlit: Socket
+
+
+def add_controls(graph: Graph) -> Controls:
+    """Declare the shared inputs. Call it first, so that they come first."""
+    control = partial(graph.input, panel="Controls")
+    render = partial(graph.input, panel="Depth and Rendering")
+
+    def amount(name: str, default: float, low: float, high: float, text: str) -> Socket:
+        return control(name, default=default, min_value=low, max_value=high, description=text)
+
+    return Controls(
+        clarity=amount("Clarity", 1, 0.01, 1000, "How many times further than in the game one sees in"),
+        tint=control("Tint", "Color", 1.0, description="Multiplies the water's color"),
+        ripple_size=amount("Ripple Size", 1, 0.01, 100, "Multiplies the size of the ripples"),
+        ripple_strength=amount("Ripple Strength", 1, 0, 10, "Multiplies the steepness of the ripples"),
+        ripple_speed=amount("Ripple Speed", 1, 0, 100, "Multiplies the speed of the ripples"),
+        foam=amount("Foam", 0, -1, 2, "Above 0 adds foam along shores; below 0 takes foam away"),
+        measured_depth=render(
+            "Measured Depth", "Bool", True, description="Use the mesh's depth attribute where it has one"
+        ),
+        assumed_depth=render(
+            "Assumed Depth", default=1.5, min_value=0, description="Depth in metres where none is measured"
+        ),
+        refraction=render("Refraction", "Bool", description="Bend the view of the bed in Cycles"),
+        volume=render(
+            "Volume", "Bool", description="Color by a volume in Cycles, which sees every object in the water"
+        ),
+        unlit=render("Unlit", "Bool", description="Show the water's color whatever the light, as games do"),
+    )

@@ -1,0 +1,72 @@
+"""Ripples as slopes, which add up, and the normal that they give."""
+
+import math
+
+from ...nodes import Graph, Socket, node_group
+from ...scene import tags
+from ...scene.images import made_once
+from . import tiles
+from .flow import flow_phases
+from .space import GAME_SPACE, object_property
+
+#: Riders Republic repeats its river textures 0.128 times a metre.
+FLOW_TILE_METRES = 1 / 0.128
+_SECOND_LAYER_TURN = math.radians(37)
+
+
+def tile_slope(graph: Graph, uv: Socket, windy: bool = False) -> Socket:
+    """A tile's values, of zero mean and unit spread: slopes in x and y and, unless `windy`, foam in z."""
+    image = made_once("wind/1", tiles.wind_tile) if windy else made_once("flow/1", tiles.flow_tile)
+    texel = graph.node("ShaderNodeTexImage", uv, image=image)["Color"]
+    return graph.node(
+        "ShaderNodeVectorMath", texel, tiles.RANGE, -tiles.RANGE / 2, operation="MULTIPLY_ADD"
+    ).out
+
+
+@node_group("Water Flowing Ripples")
+def FLOWING_RIPPLES(graph: Graph) -> None:
+    """Two sizes of ripple and a foam pattern, carried along the flow."""
+    position, flow = graph.input("Position", "Vector"), graph.input("Flow", "Vector")
+    time, size = graph.input("Time"), graph.input("Size", default=1.0)
+    phases = flow_phases(graph, position, flow, time, graph.input("Period", default=1.0))
+    tile = size * FLOW_TILE_METRES
+    fine_tile = size * 2.9
+
+    def sample(point: Socket) -> Socket:
+        fine = tile_slope(graph, point.turned(_SECOND_LAYER_TURN) / fine_tile).turned(-_SECOND_LAYER_TURN)
+        return tile_slope(graph, point / tile) + fine * 0.5
+
+    pattern = phases.blend(sample(phases.first), sample(phases.second))
+    graph.output("Slope", pattern * (1, 1, 0))
+    graph.output("Foam Pattern", pattern.z / math.hypot(1, 0.5))
+
+
+@node_group("Water Gusts")
+def GUSTS(graph: Graph) -> None:
+    """A factor for the ripples' strength. Calm and ruffled patches hide the repeat of a tile."""
+    position = graph.input("Position", "Vector") / (45, 110, 1)
+    inputs = {"Vector": position, "Scale": 1.0, "Detail": 1.0}
+    noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
+    graph.output("Factor", graph.smoothstep(0.3, 0.7, noise) * 0.8 + 0.45)
+
+
+@node_group("Water Surface Normal")
+def SURFACE_NORMAL(graph: Graph) -> None:
+    """The normal and roughness for a slope on the game's axes: the normal leans the way it points."""
+    slope, near_roughness = graph.input("Slope", "Vector"), graph.input("Roughness", default=0.06)
+    geometry = graph.node("ShaderNodeNewGeometry")
+    eye = geometry["Incoming"]
+    metres_away = graph.call(GAME_SPACE)["Camera Distance"]
+
+    # Far ripples are smaller than a pixel and would sparkle, so roughness takes over from them.
+    far = graph.smoothstep(math.log(15), math.log(400), graph.math("LOGARITHM", metres_away, math.e))
+    lean = slope.turned(object_property(graph, tags.TURN)) * (1 - far * 0.6)
+    # Towards the horizon one sees mostly the near sides of waves. That keeps it darker than the sky.
+    lean += eye * (0.07, 0.07, 0) * (1 - graph.smoothstep(0, 0.25, abs(eye.z)))
+    normal = (geometry["Normal"] + lean).normalize()
+
+    # A ray reflected into the water would come out as a black speck.
+    reflected = normal * (normal.dot(eye) * 2) - eye
+    raised = (eye + reflected.max((-1, -1, 0.03)).normalize()).normalize()
+    graph.output("Normal", graph.mix(raised, normal, eye.z < 0.0))
+    graph.output("Roughness", graph.mix(near_roughness, near_roughness.max(0.2), far))

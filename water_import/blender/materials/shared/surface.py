@@ -1,0 +1,127 @@
+"""From what a look's law gives at a point to the shaders that draw it."""
+
+from dataclasses import dataclass
+
+from ...nodes import Graph, Operand, Socket, node_group
+from .controls import Controls
+from .depth import WATER_IOR, Depth
+from .space import units_per_metre
+
+_FOAM_ALBEDO = 0.66
+
+
+@dataclass(frozen=True, kw_only=True)
+class Optics:
+    """What is seen is `transmittance` times the bed plus `scatter`, under a reflection and foam."""
+
+    transmittance: Operand
+    scatter: Operand
+    reflectance: Operand
+    normal: Socket
+    roughness: Operand
+    foam: Operand = 0.0
+    #: This share of the reflection is a flat colour in place of the scene.
+    flat_share: Operand = 0.0
+    flat_color: Operand = 0.0
+    #: 1 where that colour is a picture of the sky, which must not be lit a second time.
+    flat_unlit: Operand = 0.0
+    #: For the Volume switch: loss per metre, before Clarity, and the colour that deep water tends to.
+    extinction: Operand = 0.0
+    fog_color: Operand = 0.0
+
+
+def fresnel(graph: Graph, normal: Socket, head_on: Operand = 0.02) -> Socket:
+    """Schlick's curve, which the games use. Blender's Fresnel node has another."""
+    facing = abs(normal.dot(graph.node("ShaderNodeNewGeometry")["Incoming"]))
+    return graph.mix(head_on, 1.0, (1 - facing).max(0.0) ** 5)
+
+
+def _clear(graph: Graph, color: Operand = 1.0) -> Socket:
+    return graph.node("ShaderNodeBsdfTransparent", color).out
+
+
+def _diffuse(graph: Graph, color: Operand) -> Socket:
+    return graph.node("ShaderNodeBsdfDiffuse", color).out
+
+
+def _matte(graph: Graph, color: Operand, unlit: Operand) -> Socket:
+    return graph.mix(_diffuse(graph, color), graph.node("ShaderNodeEmission", color).out, unlit)
+
+
+def _add(graph: Graph, first: Socket, second: Socket) -> Socket:
+    return graph.node("ShaderNodeAddShader", first, second).out
+
+
+@node_group("Water Fog")
+def FOG(graph: Graph) -> None:
+    """A volume that fades what lies behind it to a color."""
+    extinction = graph.input("Extinction", "Vector") / units_per_metre(graph)
+    color = graph.input("Color", "Color")
+    density = extinction.x.max(extinction.y).max(extinction.z)
+    absorption = graph.node("ShaderNodeVolumeAbsorption", 1 - extinction / density, density).out
+    graph.output("Volume", _add(graph, absorption, graph.node("ShaderNodeEmission", color * extinction).out))
+
+
+@node_group("Water Surface")
+def SURFACE(graph: Graph) -> None:
+    """The water's body, reflection, foam and underside, for every engine and again for Cycles."""
+    transmittance, scatter = graph.input("Transmittance", "Color"), graph.input("Scatter", "Color")
+    reflectance, normal = graph.input("Reflectance"), graph.input("Normal", "Vector")
+    roughness, foam, presence = graph.input("Roughness"), graph.input("Foam"), graph.input("Presence")
+    flat_share, flat_color = graph.input("Flat Share"), graph.input("Flat Color", "Color")
+    refraction, volume, unlit = graph.input("Refraction"), graph.input("Volume"), graph.input("Unlit")
+
+    path = graph.node("ShaderNodeLightPath")
+    below = graph.node("ShaderNodeNewGeometry")["Backfacing"]
+    # The laws already count the light's way down, so light passes untouched; only the view is colored.
+    light = path["Is Shadow Ray"].max(path["Is Diffuse Ray"]).max(below * (1 - path["Is Camera Ray"]))
+    absent = light.max(1 - presence)
+
+    mirror = graph.node("ShaderNodeBsdfAnisotropic", {"Color": 1.0, "Roughness": roughness, "Normal": normal})
+    flat = _matte(graph, flat_color, unlit.max(graph.input("Flat Unlit")))
+    reflection = graph.mix(mirror.out, flat, flat_share * (1 - below))
+    # From below, all but a round window of sky is a mirror.
+    window = graph.node("ShaderNodeFresnel", WATER_IOR, normal).out
+    reflectance = graph.mix(reflectance, window, below)
+    froth, nothing = _diffuse(graph, _FOAM_ALBEDO), _clear(graph)
+
+    def shade(colored: Socket, bent: Socket | None) -> Socket:
+        through = graph.mix(1.0, transmittance, colored)
+        view = _clear(graph, through)
+        if bent is not None:
+            inputs = {"Color": through, "Roughness": 0.0, "IOR": WATER_IOR, "Normal": normal}
+            view = graph.mix(view, graph.node("ShaderNodeBsdfRefraction", inputs).out, bent)
+        body = _add(graph, view, _matte(graph, scatter * colored, unlit))
+        water = graph.mix(body, reflection, reflectance)
+        return graph.mix(graph.mix(water, froth, foam), nothing, absent)
+
+    graph.output("Surface", shade(1 - below, None))
+    graph.output("Cycles Surface", shade((1 - below) * (1 - volume), refraction))
+
+
+def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optics) -> None:
+    """Give a look's group its three outputs."""
+    tinted = graph.mix(1.0, controls.tint, depth.true)
+    surface = graph.call(
+        SURFACE,
+        {
+            "Transmittance": tinted * optics.transmittance,
+            "Scatter": controls.tint * optics.scatter,
+            "Reflectance": optics.reflectance,
+            "Normal": optics.normal,
+            "Roughness": optics.roughness,
+            "Foam": optics.foam,
+            "Presence": depth.presence,
+            "Flat Share": optics.flat_share,
+            "Flat Color": optics.flat_color,
+            "Flat Unlit": optics.flat_unlit,
+            "Refraction": controls.refraction,
+            "Volume": controls.volume,
+            "Unlit": controls.unlit,
+        },
+    )
+    extinction = graph.math("DIVIDE", optics.extinction, controls.clarity)
+    fog = graph.call(FOG, extinction, controls.tint * optics.fog_color).out
+    graph.output("Surface", surface["Surface"])
+    graph.output("Cycles Surface", surface["Cycles Surface"])
+    graph.output("Volume", graph.node("ShaderNodeMixShader", controls.volume, None, fog).out)

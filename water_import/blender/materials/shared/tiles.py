@@ -1,0 +1,65 @@
+"""Our own ripple and foam patterns: seamless tiles made by inverse Fourier transform.
+
+Noise nodes give blobs without crests, and cost more to render than one image lookup.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from ....model import Array, Texture
+
+SIZE = 512
+#: A stored byte is 0.5 + value / RANGE, and values have a standard deviation of 1.
+RANGE = 8.0
+
+
+def _frequencies() -> tuple[Array, Array, Array]:
+    """Cycles per tile along x, along y, and in all."""
+    along_x = np.fft.rfftfreq(SIZE, 1 / SIZE).astype(np.float32)[None, :]
+    along_y = np.fft.fftfreq(SIZE, 1 / SIZE).astype(np.float32)[:, None]
+    return along_x, along_y, np.hypot(along_x, along_y).clip(0.5)
+
+
+def _random_phases(seed: int) -> Array:
+    angles = np.random.default_rng(seed).random((SIZE, SIZE // 2 + 1), np.float32) * np.float32(2 * np.pi)
+    return np.cos(angles) + 1j * np.sin(angles)
+
+
+def _unit(values: Array) -> Array:
+    return (values - values.mean()) / values.std()
+
+
+def _texture(name: str, *channels: Array) -> Texture:
+    stored = np.stack(channels, axis=-1, dtype=np.float32) * (255 / RANGE) + 128
+    return Texture(name, stored.clip(0, 255).astype(np.uint8))
+
+
+def _slopes(windy: bool) -> Array:
+    along_x, along_y, cycles = _frequencies()
+    heights = _random_phases(7) * cycles**-2 * np.exp(-((7 / cycles) ** 2) - (cycles / 70) ** 2)
+    if windy:
+        heights *= np.sqrt(0.25 + 0.75 * (along_y / cycles) ** 4)
+    slopes = np.array([np.fft.irfft2(heights * 1j * along) for along in (along_x, along_y)])
+    return slopes / np.sqrt((slopes**2).sum(axis=0).mean())
+
+
+def _foam() -> Array:
+    """Clumps, laced with filaments where a second field crosses zero."""
+    cycles = _frequencies()[2]
+    clumps = _unit(np.fft.irfft2(_random_phases(11) * cycles**-1.05 * np.exp(-((6 / cycles) ** 2))))
+    lace = np.fft.irfft2(_random_phases(13) * cycles**-2 * np.exp(-((24 / cycles) ** 2)))
+    return _unit(clumps - 0.75 * _unit(np.sqrt(np.abs(lace))))
+
+
+@cache
+def wind_tile() -> Texture:
+    """Slopes in red and green, of waves that run along y."""
+    along_x, along_y = _slopes(windy=True)
+    return _texture("Wind Ripples", along_x, along_y, np.zeros_like(along_x))
+
+
+@cache
+def flow_tile() -> Texture:
+    """Slopes without a direction in red and green, and foam in blue."""
+    return _texture("Flow Ripples and Foam", *_slopes(windy=False), _foam())

@@ -1,0 +1,196 @@
+"""Pieces as objects. One that the scene already has, by id, is updated and keeps the artist's edits."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...geometry.shore import shore_distance
+from ...model import KINDS, Body, Ground, ImportOptions, Mesh, Progress, Report, Steps
+from ...model.lake import LakeBody
+from ...model.mesh import transformed
+from ..lake import lake_from_body
+from ..materials import material_for
+from ..materials.ground import ground_material
+from ..materials.library import LOOK
+from . import collections, tags
+from .meshes import ABOVE_WATER, ABOVE_WATER_KNOWN, DEPTH, FLOW, SHORE_DISTANCE, build_mesh
+from .pieces import SWATCH_WORLD, Piece
+from .placement import GameFrame, centre_of, place, set_scene_offset
+
+#: A checksum of the mesh as imported. While the game's is the same, a reshaped mesh is left alone.
+_MESH_CHECKSUM = "water_mesh"
+_HELPER_COLLECTIONS = {
+    "ground": "Ground",
+    "horizon": "Horizon",
+    "collision": "Collision",
+    "box": "Tile Boxes",
+    "swatch": "Swatches",
+}
+_HIDDEN = ("distant", "collision", "box")
+_NAME_BYTES = 63
+
+
+class SceneBuilder:
+    """`prepare` makes meshes that nothing uses yet; only `commit`, which is quick, changes the scene."""
+
+    def __init__(self, scene: Any, report: Report, options: ImportOptions) -> None:
+        self.scene, self.report, self.options = scene, report, options
+        self.frame = GameFrame.for_import(scene, options)
+        self.existing = {
+            key: obj for obj in scene.objects if (key := _key_of_object(obj)) and not obj.library
+        }
+        self.prepared: list[tuple[Piece, str, Any]] = []
+
+    def prepare(self, pieces: Sequence[Piece]) -> Steps[None]:
+        names = Counter(_fitted_name(piece) for piece in pieces)
+        taken = set(bpy.data.objects.keys())
+        for index, piece in enumerate(pieces):
+            yield Progress(index / len(pieces), "Building meshes")
+            obj = self.existing.get(_key_of_piece(piece))
+            name = obj.name if obj else _fitted_name(piece)
+            if not obj and (names[name] > 1 or name in taken):
+                name = _fitted_name(piece, f" {zlib.crc32(piece.placed.id.encode()):08x}")
+            self.prepared.append((piece, name, self._changed_mesh(piece, name, obj)))
+
+    def commit(self) -> list[Any]:
+        """Returns the objects, in the order of their pieces."""
+        bodies = self.report.bodies
+        self.shown_world = self.report.largest_world() or SWATCH_WORLD
+        self.collections = collections.Collections(self.scene)
+        self.materials = {look.id: material_for(look, self.options) for look in self.report.looks}
+        if self.options.move_to_origin and bodies and tags.OFFSET not in self.scene:
+            set_scene_offset(self.scene, centre_of([b for b in bodies if b.world == self.shown_world]))
+            self.frame = replace(self.frame, offset=GameFrame.of(self.scene).offset)
+        objects = [self._commit_piece(*prepared) for prepared in self.prepared]
+        if self.options.all_lods:
+            collections.switch_lod(self.scene, self.options.lod)
+        self.scene[tags.SCALE], self.scene[tags.TURN] = self.frame.scale, self.frame.turn
+        self.scene[tags.FORMAT] = tags.FORMAT_VERSION
+        return objects
+
+    def _changed_mesh(self, piece: Piece, name: str, obj: Any) -> Any:
+        mesh = piece.placed.mesh
+        if isinstance(piece.placed, LakeBody):
+            return None
+        checksum = _checksum(mesh, self.frame.turn)
+        if obj and obj.data.get(_MESH_CHECKSUM) == checksum:
+            return None
+        data: Any = build_mesh(name, replace(mesh, attributes=self._attributes(piece)))
+        if piece.look_of_triangle is not None:
+            data.polygons.foreach_set("material_index", piece.look_of_triangle)
+        data[_MESH_CHECKSUM] = checksum
+        return data
+
+    def _attributes(self, piece: Piece) -> dict[str, Any]:
+        placed = piece.placed
+        attributes = dict(placed.mesh.attributes)
+        if DEPTH in attributes and SHORE_DISTANCE not in attributes:
+            points = placed.world_positions
+            attributes[SHORE_DISTANCE] = shore_distance(points, placed.mesh.triangles, attributes[DEPTH])
+        if FLOW in attributes and self.frame.turn:
+            flow = np.pad(attributes[FLOW][:, :2], ((0, 0), (0, 1)))
+            attributes[FLOW] = transformed(flow, GameFrame(turn=self.frame.turn).matrix)
+        if ABOVE_WATER in attributes:
+            attributes[ABOVE_WATER_KNOWN] = np.isfinite(attributes[ABOVE_WATER])
+            attributes[ABOVE_WATER] = np.nan_to_num(attributes[ABOVE_WATER])
+        return attributes
+
+    def _commit_piece(self, piece: Piece, name: str, data: Any) -> Any:
+        placed = piece.placed
+        obj = self.existing.get(_key_of_piece(piece))
+        materials = [self.materials[look.id] for look in piece.looks]
+        if isinstance(placed, Ground):
+            materials = [ground_material()]
+        if isinstance(placed, LakeBody):
+            matrix = self.frame.matrix @ placed.matrix
+            return obj or lake_from_body(placed, self._collection_of(piece), matrix, materials[0])
+        if obj is None:
+            obj = bpy.data.objects.new(name, data)
+            self._collection_of(piece).objects.link(obj)
+            if not materials:
+                obj.display_type, obj.hide_render = "WIRE", True
+        elif data is not None:
+            _replace_mesh(obj, data)
+        _assign(obj.data, materials)
+        place(obj, GameFrame(self.frame.scale) if placed.world == SWATCH_WORLD else self.frame, placed.matrix)
+        tags.store_facts(obj, {**placed.facts, **self._tags(piece)})
+        return obj
+
+    def _tags(self, piece: Piece) -> dict[str, Any]:
+        placed = piece.placed
+        common = {tags.GAME: self.report.game, tags.WORLD: placed.world}
+        if isinstance(placed, Body):
+            return {tags.KIND: placed.kind, tags.ID: placed.id, collections.LOD: placed.lod, **common}
+        return {tags.HELPER: placed.role, tags.HELPER_ID: placed.id, **common}
+
+    def _collection_of(self, piece: Piece) -> Any:
+        placed, child = piece.placed, self.collections.child
+        shown = placed.world == self.shown_world or (
+            bool(self.options.worlds) and placed.world != SWATCH_WORLD
+        )
+        key = f"{self.report.game}:{placed.world}".replace("/", " ")
+        world = child(self.scene.collection, key, placed.world, shown)
+        if placed.world == SWATCH_WORLD:
+            return world
+        if not isinstance(placed, Body):
+            return child(world, placed.role, _HELPER_COLLECTIONS[placed.role], placed.role not in _HIDDEN)
+        hidden = placed.kind in _HIDDEN and self.options.kinds != (placed.kind,)
+        kind = child(world, placed.kind, KINDS[placed.kind], not hidden)
+        if placed.lod is None:
+            return kind
+        level = child(kind, str(placed.lod), f"LOD {placed.lod}")
+        level[collections.LOD] = placed.lod
+        return level
+
+
+def _key_of_piece(piece: Piece) -> tuple[str, int | None]:
+    return piece.placed.id, piece.placed.lod if isinstance(piece.placed, Body) else None
+
+
+def _key_of_object(obj: Any) -> tuple[str, int | None] | None:
+    found = obj.get(tags.ID) or obj.get(tags.HELPER_ID)
+    return (found, obj.get(collections.LOD)) if found else None
+
+
+def _fitted_name(piece: Piece, suffix: str = "") -> str:
+    lod = _key_of_piece(piece)[1]
+    suffix += "" if lod is None else f" LOD{lod}"
+    return (
+        piece.placed.name.encode(errors="replace")[: _NAME_BYTES - len(suffix)].decode(errors="ignore")
+        + suffix
+    )
+
+
+def _checksum(mesh: Mesh, turn: float) -> str:
+    checksum = zlib.crc32(repr(turn).encode())
+    for values in (mesh.positions, mesh.triangles, *mesh.attributes.values()):
+        checksum = zlib.crc32(np.ascontiguousarray(values).data, checksum)
+    return f"{checksum:08x}"
+
+
+def _replace_mesh(obj: Any, data: Any) -> None:
+    old, name = obj.data, obj.data.name
+    for material in old.materials:
+        data.materials.append(material)
+    data[LOOK] = old.get(LOOK, [])
+    obj.data = data
+    if not old.users:
+        bpy.data.meshes.remove(old)
+        data.name = name
+
+
+def _assign(data: Any, materials: Sequence[Any]) -> None:
+    """Fill the slots, sparing any that the artist has given another material."""
+    given = data.get(LOOK, [])
+    for slot, material in enumerate(materials):
+        if slot >= len(data.materials):
+            data.materials.append(material)
+        elif slot < len(given) and data.materials[slot] and data.materials[slot].get(LOOK) == given[slot]:
+            data.materials[slot] = material
+    if materials:
+        data[LOOK] = [material.get(LOOK, "") for material in materials]

@@ -1,0 +1,24 @@
+"""Leave nothing behind when work fails or is cancelled."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+_KINDS = ("objects", "meshes", "curves", "collections", "materials", "node_groups", "images")
+
+
+def _blocks() -> Iterator[Any]:
+    return (block for kind in _KINDS for block in getattr(bpy.data, kind))
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """Remove every datablock made within, unless the block runs to its end."""
+    before = {block.session_uid for block in _blocks()}
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove([block for block in _blocks() if block.session_uid not in before])
+        raise

@@ -1,0 +1,1 @@
+"""What an artist does with water once it is in the scene."""

@@ -1,0 +1,41 @@
+"""Bring objects into view."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Euler
+
+from .surfaces import world_bounds
+
+
+def frame_in_views(objects: Sequence[Any], screens: Sequence[Any]) -> None:
+    """Aim every 3D view at the objects, and widen any clipping that would cut them off."""
+    if not objects:
+        return
+    low, high = world_bounds(objects)
+    diagonal = max(float(np.linalg.norm(high - low)), 1.0)
+    for space in (
+        area.spaces.active for screen in screens for area in screen.areas if area.type == "VIEW_3D"
+    ):
+        if space.clip_end < 4 * diagonal:
+            space.clip_end = 4 * diagonal
+            # The depth buffer has too few digits for a near plane far smaller than this.
+            space.clip_start = max(space.clip_start, min(diagonal / 10_000, 0.5 * max(diagonal / 20_000, 1)))
+        view = space.region_3d
+        view.view_location = (low + high) / 2
+        view.view_distance = diagonal * 1.1
+        if view.view_perspective == "CAMERA":
+            view.view_perspective = "PERSP"
+            view.view_rotation = Euler((1.1, 0, 0.8)).to_quaternion()
+
+
+def select_only(objects: Sequence[Any]) -> None:
+    view_layer: Any = bpy.context.view_layer
+    for obj in list(view_layer.objects.selected):
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    if objects:
+        view_layer.objects.active = max(objects, key=lambda obj: obj.dimensions.x * obj.dimensions.y)

@@ -1,0 +1,44 @@
+"""The scene's visible water and ground as arrays."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model import Array, Mesh
+from ...model.mesh import transformed
+from ..materials.library import LOOK
+from ..scene import tags
+from ..scene.meshes import read_object
+
+
+def water_materials(obj: Any) -> list[Any]:
+    return [slot.material for slot in obj.material_slots if slot.material and LOOK in slot.material]
+
+
+def shows_water(obj: Any) -> bool:
+    """True of bodies, of the horizon and swatches, and of any mesh that was given a look."""
+    return obj.type == "MESH" and (tags.is_water(obj) or bool(water_materials(obj)))
+
+
+def rendered(objects: Iterable[Any]) -> list[Any]:
+    return [obj for obj in objects if obj.visible_get() and not obj.hide_render]
+
+
+def units_per_metre(obj: Any) -> float:
+    scene: Any = bpy.context.scene
+    return obj.get(tags.SCALE, 1 / scene.unit_settings.scale_length)
+
+
+def world_mesh(obj: Any, attributes: Iterable[str] = ()) -> Mesh:
+    """An object's mesh after its modifiers, in the scene's coordinates."""
+    mesh = read_object(obj, bpy.context.evaluated_depsgraph_get(), attributes)
+    return replace(mesh, positions=transformed(mesh.positions, np.array(obj.matrix_world)))
+
+
+def world_bounds(objects: Iterable[Any]) -> Array:
+    """The lowest and highest corner around the objects."""
+    corners = np.concatenate([transformed(np.array(o.bound_box), np.array(o.matrix_world)) for o in objects])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -1,0 +1,97 @@
+"""Operators for long work."""
+
+import time
+from typing import Any
+
+from ...model import Progress, Steps, WaterError, finish
+
+_SLICE_SECONDS = 0.05
+_NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
+
+
+class SteppedOperator:
+    """Put it before `bpy.types.Operator` and write `steps`, and `done` to report the result.
+
+    A script's call runs to the end. In the window the work runs in slices with progress shown, and Esc
+    closes the generator. The window may redraw between steps: use `bpy.context` in them, not `context`.
+    """
+
+    options: Any
+    report: Any
+
+    def steps(self, context: Any) -> Steps[Any]:
+        raise NotImplementedError
+
+    def done(self, context: Any, result: Any) -> None:
+        """Called with what `steps` returned."""
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return self.execute(context)
+
+    def execute(self, context: Any) -> Any:
+        try:
+            steps = self.steps(context)
+            if self.options.is_invoke and not self.options.is_repeat and context.window:
+                return self._start(context, steps)
+            self.done(context, finish(steps))
+        except WaterError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+    def _start(self, context: Any, steps: Steps[Any]) -> Any:
+        self._steps = steps
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        context.window_manager.progress_begin(0, 100)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Any:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            # The artist may look around, but not edit what is being worked on.
+            return {"PASS_THROUGH" if event.type in _NAVIGATION else "RUNNING_MODAL"}
+        try:
+            _show(context, self._advance())
+        except StopIteration as end:
+            self.cancel(context)
+            self.done(context, end.value)
+            return {"FINISHED"}
+        except WaterError as error:
+            self.cancel(context)
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        except Exception:
+            self.cancel(context)
+            raise
+        return {"RUNNING_MODAL"}
+
+    def _advance(self) -> Progress:
+        until = time.perf_counter() + _SLICE_SECONDS
+        progress = next(self._steps)
+        while time.perf_counter() < until:
+            progress = next(self._steps)
+        return progress
+
+    def cancel(self, context: Any) -> None:
+        if timer := getattr(self, "_timer", None):
+            self._timer = None
+            self._steps.close()
+            context.window_manager.event_timer_remove(timer)
+            context.window_manager.progress_end()
+            if context.workspace:
+                context.workspace.status_text_set(None)
+
+
+def _show(context: Any, progress: Progress) -> None:
+    def draw(header: Any, _: Any) -> None:
+        row = header.layout.row()
+        row.ui_units_x = 22
+        row.progress(factor=progress.fraction, text=f"{progress.text}  {progress.fraction:.0%}")
+        header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+    context.window_manager.progress_update(progress.fraction * 100)
+    context.workspace.status_text_set(draw)

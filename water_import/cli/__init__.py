@@ -1,0 +1,51 @@
+"""The `water-import` command."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..model import UsageError, WaterError
+from .arguments import parse
+from .terminal import FAILED, WRONG_USAGE, Terminal
+
+__all__ = ["console", "main"]
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    with Terminal() as terminal:
+        try:
+            return import_module(f".{arguments.command}", __package__).run(arguments, terminal)
+        except WaterError as error:
+            terminal.message(f"Error: {error}")
+            return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+        except BrokenPipeError:
+            return FAILED
+        except OSError as error:
+            terminal.message(f"Error: {WaterError(error.strerror or str(error), error.filename or '')}")
+            return FAILED
+        except KeyboardInterrupt:
+            terminal.message("Interrupted")
+            return _INTERRUPTED
+
+
+def console() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = main()
+    except Exception:  # noqa: BLE001
+        traceback.print_exc()
+        status = FAILED
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # The bpy module can crash or hang while Python shuts down.
+    os._exit(status)

@@ -1,0 +1,191 @@
+"""The command line's grammar. Import options come from their one declaration."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ..model import ImportOptions, Selection
+from ..model.options import Option, declared_options
+
+FORMATS = ("blend", "glb", "usdc", "fbx", "obj")
+
+_EXAMPLES = {
+    "inspect": (
+        'water-import inspect "Fallout 4" --list',
+        "water-import inspect MyMod.esp --map water.png",
+        'water-import inspect "Riders Republic" --check',
+    ),
+    "convert": (
+        "water-import convert MyMod.esp -o sea.blend --preview sea.png",
+        'water-import convert "Fallout 4" --world Commonwealth --cells 5 -12 14 -3 -o harbour.glb',
+        'water-import convert "Riders Republic" --region -900 200 100 1200 --kind lake -o lakes.usdc',
+    ),
+    "batch": (
+        "water-import batch mods/*.esp -o converted --format glb --jobs 4",
+        'water-import batch "Skyrim Special Edition" -o converted --dry-run',
+    ),
+    "demo": ("water-import demo", "water-import demo pictures --preview-size 1920 1080 --samples 64"),
+}
+_STATUS = "exit status: 0 done, 1 failed, 2 wrong usage, 3 done but damaged records were left out"
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="water-import",
+        description="Bring the water of Fallout 4, Skyrim, Riders Republic and\n"
+        "Shaun White Skateboarding into Blender.",
+        epilog=_epilog([examples[0] for examples in _EXAMPLES.values()]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=text,
+            description=text,
+            usage=f"water-import {name} {'[FOLDER]' if name == 'demo' else 'SOURCE...'}"
+            f"{ {'convert': ' -o OUT', 'batch': ' -o FOLDER'}.get(name, '') } [options]",
+            epilog=_epilog(_EXAMPLES[name]),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    _inspect(command("inspect", "tell what water there is; needs no Blender"))
+    _convert(command("convert", "write a .blend, .glb, .usdc, .fbx or .obj"))
+    _batch(command("batch", "convert many sources, one file for each world"))
+    _demo(command("demo", "convert and render the bundled samples"))
+    arguments = parser.parse_args(argv)
+    arguments.argv = list(argv)
+    return arguments
+
+
+def _epilog(examples: Sequence[str]) -> str:
+    return "examples:\n" + "".join(f"  {example}\n" for example in examples) + f"\n{_STATUS}"
+
+
+def _inspect(parser: argparse.ArgumentParser) -> None:
+    _add_sources(parser)
+    parser.add_argument("--list", action="store_true", help="only list the worlds and what each holds")
+    parser.add_argument("--map", type=Path, metavar="MAP.png", help="draw the water from above")
+    parser.add_argument("--check", action="store_true", help="compare the install with published figures")
+    _add_options(parser)
+
+
+def _convert(parser: argparse.ArgumentParser) -> None:
+    _add_sources(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the file to write")
+    parser.add_argument("--preview", type=Path, metavar="VIEW.png", help="also render a picture")
+    _add_rendering(parser)
+    _add_options(parser)
+
+
+def _batch(parser: argparse.ArgumentParser) -> None:
+    _add_sources(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write")
+    parser.add_argument(
+        "--format", type=lambda text: text.lower().lstrip("."), choices=FORMATS, default="blend"
+    )
+    parser.add_argument(
+        "--jobs",
+        type=_positive,
+        default=min(os.cpu_count() or 1, 4),
+        metavar="N",
+        help="how many conversions run at once",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="print each job's command, and run none")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that no batch wrote")
+    _add_blender(parser)
+    _add_options(parser)
+
+
+def _demo(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("water-demo"), metavar="FOLDER")
+    _add_rendering(parser)
+
+
+def _add_sources(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources", nargs="+", type=Path, metavar="SOURCE", help="a plugin, a .forge, a .t3d or a game folder"
+    )
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+
+
+def _add_blender(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--blender", metavar="PATH", help="the Blender to run, in place of the bpy module")
+
+
+def _add_rendering(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--preview-size",
+        type=_positive,
+        nargs=2,
+        default=(960, 540),
+        metavar=("WIDTH", "HEIGHT"),
+        help="in pixels; 960 540 by default",
+    )
+    parser.add_argument(
+        "--samples", type=_positive, default=20, metavar="N", help="for Cycles; 20 by default"
+    )
+    _add_blender(parser)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 16384:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 16384")
+    return int(text)
+
+
+def _flag(name: str, option: Option) -> str:
+    return f"--{option.flag or name.replace('_', '-')}"
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    groups: dict[str, Any] = {}
+    types = {item.name: str(item.type) for item in fields(ImportOptions)}
+    for name, option in declared_options().items():
+        default = getattr(ImportOptions, name)
+        details: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": option.help}
+        if isinstance(default, bool):
+            details["action"] = argparse.BooleanOptionalAction if default else "store_true"
+        else:
+            details |= {"metavar": option.metavar or None, "choices": option.choices or None}
+            details["type"] = float if "float" in types[name] else int if "int" in types[name] else str
+            if option.choices:
+                details["type"] = str.lower
+            if option.choices and option.metavar:
+                details["help"] += f": {', '.join(option.choices)}"
+            if default == ():
+                details["action"] = "append"
+            elif isinstance(option.metavar, tuple):
+                details["nargs"] = len(option.metavar)
+        if option.group not in groups:
+            groups[option.group] = parser.add_argument_group(option.group)
+        groups[option.group].add_argument(_flag(name, option), **details)
+
+
+def options_of(arguments: argparse.Namespace) -> ImportOptions:
+    return ImportOptions(
+        **{name: getattr(arguments, name) for name in declared_options() if name in arguments}
+    )
+
+
+def as_flags(options: Selection) -> list[str]:
+    """The flags that give these options. Text is joined to its flag, so that a leading dash is no flag."""
+    flags = []
+    for name, option in declared_options(type(options)).items():
+        value, flag = getattr(options, name), _flag(name, option)
+        if value == getattr(type(options), name):
+            continue
+        if isinstance(value, bool):
+            flags.append(flag if value else f"--no-{flag[2:]}")
+        elif isinstance(option.metavar, tuple):
+            flags += [
+                flag,
+                *(f"{number:f}" if isinstance(number, float) else str(number) for number in value),
+            ]
+        else:
+            flags += [f"{flag}={item}" for item in (value if isinstance(value, tuple) else [value])]
+    return flags

@@ -1,0 +1,59 @@
+"""Find a Blender to work in when this Python has none."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..model import WaterError
+from .terminal import FAILED, Terminal
+
+_HOW_TO_GET_ONE = (
+    "this needs Blender 4.2 or later, and none was found. Install it from blender.org and name it with "
+    "--blender PATH or, on Python 3.11 or 3.13, install this package with its [bpy] extra"
+)
+
+
+def running_blender() -> str:
+    """The executable that this code runs in, or "" under plain Python."""
+    if "bpy" not in sys.modules:
+        return ""
+    from ..blender.headless import executable
+
+    return executable()
+
+
+def needs_another_blender(arguments: Namespace) -> bool:
+    return not running_blender() and bool(arguments.blender or not find_spec("bpy"))
+
+
+def find_blender(named: str | None) -> str:
+    if named:
+        if found := shutil.which(named):
+            return found
+        raise WaterError("there is no program of this name", named)
+    installed = sorted(Path(os.environ.get("PROGRAMFILES", "/")).glob("Blender Foundation/*/blender.exe"))
+    for candidate in ("blender", "/Applications/Blender.app/Contents/MacOS/Blender", *reversed(installed)):
+        if found := shutil.which(str(candidate)):
+            return found
+    raise WaterError(_HOW_TO_GET_ONE)
+
+
+def run_in_blender(arguments: Namespace, terminal: Terminal) -> int:
+    """Run the same command line in a Blender executable, which need not have the extension."""
+    blender = find_blender(arguments.blender)
+    with tempfile.TemporaryDirectory() as scratch:
+        results = Path(scratch, "results")
+        script = Path(__file__).with_name("in_blender.py")
+        command = [blender, "--background", "--factory-startup", "--python", str(script)]
+        status = subprocess.run([*command, "--", str(results), *arguments.argv], check=False).returncode
+        if not results.exists():
+            terminal.message(f"Error: {blender}: stopped with status {status} before it had finished")
+            return FAILED
+        if text := results.read_text(errors="replace").rstrip("\n"):
+            terminal.result(text)
+    return status

@@ -1,0 +1,30 @@
+"""`demo`: our own small game files, through the real decoders, to scenes and pictures."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from ..geometry.viewpoint import Viewpoint
+from ..model import ImportOptions
+from .blenders import needs_another_blender, run_in_blender
+from .convert import convert
+from .terminal import DONE, Terminal
+
+_SAMPLES = Path(__file__).parents[1] / "samples"
+#: Each scene's source, and the file that holds its camera and options.
+_SCENES = {"cove": ("DemoCove.esp", "cove.json"), "valley": ("valley", "valley/view.json")}
+
+
+def run(arguments: Namespace, terminal: Terminal) -> int:
+    if needs_another_blender(arguments):
+        return run_in_blender(arguments, terminal)
+    for name, (source, settings) in _SCENES.items():
+        shot = json.loads((_SAMPLES / settings).read_text())
+        view = Viewpoint(np.array(shot["location"]), np.subtract(shot["target"], shot["location"]))
+        scene, picture = arguments.folder / f"{name}.blend", arguments.folder / f"{name}.png"
+        options = ImportOptions(**shot["options"])
+        convert(_SAMPLES / source, options, scene, picture, arguments, terminal, view=view, lens=shot["lens"])
+        terminal.result(f"{scene}\n{picture}")
+    return DONE

@@ -1,0 +1,88 @@
+"""Results go to standard output. Progress, messages and Blender's own chatter go to standard error."""
+
+import ctypes
+import json
+import os
+import shutil
+import sys
+import time
+from contextlib import closing, suppress
+from typing import Any, Self, TypeVar
+
+from ..model import Progress, Report, Steps
+from ..model.summary import printable, problems
+
+DONE, FAILED, WRONG_USAGE, DAMAGED = range(4)
+
+_Result = TypeVar("_Result")
+_BAR_WIDTH = 24
+_LOG_SECONDS = 2.0
+_MOST_PROBLEMS = 30
+
+
+class Terminal:
+    def __enter__(self) -> Self:
+        # Blender prints to descriptor 1 from C, so that is pointed at standard error while we work.
+        sys.stdout.flush()
+        self._results = os.dup(1)
+        os.dup2(2, 1)
+        self._live = sys.stderr.isatty()
+        self._bar_shown = ""
+        self._last_shown = float("-inf")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clear_bar()
+        sys.stdout.flush()
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        os.dup2(self._results, 1)
+        os.close(self._results)
+
+    def result(self, text: str) -> None:
+        self._clear_bar()
+        with open(self._results, "w", errors="backslashreplace", closefd=False) as results:
+            results.write(printable(text) + "\n")
+
+    def json(self, data: Any) -> None:
+        self.result(json.dumps(data, indent=1))
+
+    def message(self, text: str) -> None:
+        self._clear_bar()
+        with suppress(BrokenPipeError):
+            print(printable(text), file=sys.stderr, flush=True)
+
+    def conclude(self, report: Report) -> int:
+        """Tell a report's problems, and return the exit status that they call for."""
+        lines = problems(report)
+        for line in lines[:_MOST_PROBLEMS]:
+            self.message(line)
+        if len(lines) > _MOST_PROBLEMS:
+            self.message(f"... and {len(lines) - _MOST_PROBLEMS:,} more; --json lists them all")
+        return DAMAGED if report.skipped else DONE
+
+    def watch(self, steps: Steps[_Result]) -> _Result:
+        """Run long work, with a bar on a terminal and an occasional plain line in a log."""
+        with closing(steps):
+            while True:
+                try:
+                    self.progress(next(steps))
+                except StopIteration as done:
+                    return done.value
+
+    def progress(self, progress: Progress) -> None:
+        if self._live:
+            filled = round(progress.fraction * _BAR_WIDTH)
+            line = f"[{'#' * filled:{_BAR_WIDTH}}] {progress.fraction:4.0%} {printable(progress.text)}"
+            if line != self._bar_shown:
+                width = shutil.get_terminal_size().columns - 1
+                print(f"\r{line[:width]:{width}}", end="", file=sys.stderr, flush=True)
+                self._bar_shown = line
+        elif time.monotonic() - self._last_shown > _LOG_SECONDS:
+            self._last_shown = time.monotonic()
+            self.message(f"{progress.fraction:4.0%} {progress.text}")
+
+    def _clear_bar(self) -> None:
+        if self._bar_shown:
+            print(f"\r{'':{shutil.get_terminal_size().columns - 1}}\r", end="", file=sys.stderr, flush=True)
+            self._bar_shown = ""

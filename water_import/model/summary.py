@@ -1,0 +1,49 @@
+"""A report in words, the same for the window and the command line."""
+
+from collections import Counter
+
+from .report import Report, World
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def headline(report: Report) -> str:
+    parts = [counted(len(report.bodies), "water body", "water bodies"), counted(len(report.looks), "look")]
+    if report.warnings:
+        parts.append(counted(len(report.warnings), "warning"))
+    if report.skipped:
+        parts.append(counted(len(report.skipped), "damaged record") + " left out")
+    return ", ".join(parts)
+
+
+def world_title(world: World) -> str:
+    named = world.display_name and world.display_name != world.name
+    return f"{world.name} ({world.display_name})" if named else world.name
+
+
+def holdings(world: World) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in world.holds.items() if count) or "no water"
+
+
+def findings(report: Report) -> list[str]:
+    """What was found in each world, then the tallies."""
+    counts: Counter[tuple[str, str]] = Counter()
+    areas: Counter[tuple[str, str]] = Counter()
+    for body in report.bodies:
+        counts[body.world, body.kind] += 1
+        areas[body.world, body.kind] += round(body.area)
+    lines = [
+        f"{world}: {count:,} {kind}, {areas[world, kind]:,} sq m" for (world, kind), count in counts.items()
+    ]
+    return lines + [f"{what}: {count:,}" for what, count in report.counts.items() if count]
+
+
+def problems(report: Report) -> list[str]:
+    return [f"Warning: {notice}" for notice in report.warnings] + [f"Skipped: {n}" for n in report.skipped]
+
+
+def printable(text: str) -> str:
+    """Names come from files, and a control character in one must not steer a terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
