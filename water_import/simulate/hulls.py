@@ -73,7 +73,9 @@ def _voxel_counts(size: Array, count: int) -> Array:
     """Cells as near to cubes as they can be with four across, which a hull needs to right itself."""
     shape = np.array([4, 4, 2]) if count >= 32 else np.array([2, 2, 2])
     while True:
-        grown = [shape + np.eye(3, dtype=int)[axis] for axis in np.argsort(-size / shape, kind="stable")]
+        # Rounded, so that noise in the last digit does not decide between equal sides.
+        longest_first = np.argsort(np.round(-size / shape / size.max(), 4), kind="stable")
+        grown = [shape + np.eye(3, dtype=int)[axis] for axis in longest_first]
         fitting = [option for option in grown if option.prod() <= count]
         if not fitting:
             return shape

@@ -1,6 +1,7 @@
 """The shallow-water equations on a grid: finite volumes, hydrostatic reconstruction and the HLL flux."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _G = np.float32(GRAVITY)
 
 @dataclass(frozen=True, eq=False)
 class Spring:
-    """Adds `rate` m³/s, moving at `velocity`, evenly over cells given as (rows, columns). Below 0 it drains."""
+    """Adds `rate` m³/s, moving at `velocity`, evenly over the (rows, columns) `cells`. Below 0 it drains."""
 
     cells: tuple[Array, Array]
     rate: float
@@ -106,7 +107,7 @@ class ShallowWater:
             state.reshape(3, -1) for state in (source, target, self._state)
         )
         self._fastest = 0.0
-        for start, end in zip(edges[:-1], edges[1:], strict=True):
+        for start, end in pairwise(edges):
             wide = slice(start - _RIM * width, end + _RIM * width)
             new = _outflow(flat_source[:, wide], self._bed.ravel()[wide], width, self._second_order)
             new *= np.float32(-step / self.cell)

@@ -1,0 +1,54 @@
+"""The scene's time, and visits to other frames."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from math import floor
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model import Array, UsageError
+
+MOST_FRAMES = 100_000
+
+
+def frame_rate(scene: Any) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def frames_of(scene: Any) -> Array:
+    if scene.frame_end - scene.frame_start >= MOST_FRAMES:
+        raise UsageError(f"a bake takes at most {MOST_FRAMES:,} frames; shorten the scene's frame range")
+    return np.arange(scene.frame_start, scene.frame_end + 1)
+
+
+def go_to(scene: Any, frame: float) -> None:
+    frame = round(frame, 6)
+    if frame != scene.frame_float:
+        scene.frame_set(floor(frame), subframe=frame % 1)
+
+
+@contextmanager
+def returning(scene: Any) -> Iterator[None]:
+    """Come back to the present frame afterwards."""
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        if (frame, subframe) != (scene.frame_current, scene.frame_subframe):
+            scene.frame_set(frame, subframe=subframe)
+
+
+@contextmanager
+def switched_off(modifiers: Iterable[Any]) -> Iterator[None]:
+    """Evaluate the scene without these modifiers for a while. None stands for no modifier."""
+    shown = [modifier for modifier in modifiers if modifier and modifier.show_viewport]
+    try:
+        for modifier in shown:
+            modifier.show_viewport = False
+        bpy.context.evaluated_depsgraph_get()
+        yield
+    finally:
+        for modifier in shown:
+            modifier.show_viewport = True

@@ -1,0 +1,52 @@
+"""Which bakes are stale. Finding out reads meshes, so it waits until the artist pauses."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ...bake.actors import stale_objects
+from ...bake.flow import stale_flows
+from ...bake.reading import revision
+
+_PAUSE_SECONDS = 0.4
+
+
+@dataclass
+class _Status:
+    asked: tuple[Any, ...] = ()
+    stale: frozenset[int] = frozenset()
+
+
+_status = _Status()
+
+
+def is_stale(obj: Any) -> bool:
+    """As last found. If the scene has changed since, the panels are redrawn once it is known again."""
+    scene: Any = bpy.context.scene
+    state = (revision(), scene.session_uid, scene.frame_start, scene.frame_end)
+    if state != _status.asked:
+        _status.asked = state
+        stop()
+        bpy.app.timers.register(_check, first_interval=_PAUSE_SECONDS)
+    return obj.session_uid in _status.stale
+
+
+def stop() -> None:
+    if bpy.app.timers.is_registered(_check):
+        bpy.app.timers.unregister(_check)
+
+
+def _check() -> None:
+    context: Any = bpy.context
+    windows = context.window_manager.windows
+    # A running bake has the scene in an in-between state, and changes it again when it ends.
+    if any(
+        operator.bl_idname.startswith("WATER_OT") for window in windows for operator in window.modal_operators
+    ):
+        return
+    _status.stale = frozenset(
+        obj.session_uid for obj in (*stale_objects(context.scene), *stale_flows(context.scene))
+    )
+    for area in (area for window in windows for area in window.screen.areas if area.type == "VIEW_3D"):
+        area.tag_redraw()
