@@ -42,7 +42,7 @@ class Patch:
         """The vertices on a tile's border, and for each the tiles (k, 4) that meet there; -1 for none."""
         border = np.flatnonzero(_SAMPLE_SIDES.any(axis=1).take(self.samples))
         steps = _SAMPLE_SIDES[self.samples[border], None] * [(0, 0), (1, 0), (0, 1), (1, 1)]
-        around = find_tiles(grid, grid[:, None] + _PARTS - 1)
+        around = TileIndex(grid).find(grid[:, None] + _PARTS - 1)
         return border, around[self.tiles[border, None], steps[..., 1] * 3 + steps[..., 0] + 4]
 
 
@@ -51,19 +51,30 @@ def _packed(grid: Array) -> Array:
     return shifted[..., 1] << 20 | shifted[..., 0]
 
 
-def find_tiles(grid: Array, wanted: Array) -> Array:
-    """The row of `grid` (n, 2) that holds each wanted x, y pair; -1 where none does."""
-    if not len(grid):
-        return np.full(wanted.shape[:-1], -1)
-    keys, sought = _packed(grid), _packed(wanted)
-    order = np.argsort(keys, kind="stable")
-    found = order[np.minimum(np.searchsorted(keys[order], sought), len(keys) - 1)]
-    return np.where(keys[found] == sought, found, -1)
+class TileIndex:
+    """Finds tiles by their place in the grid."""
+
+    def __init__(self, grid: Array) -> None:
+        keys = _packed(grid)
+        order = np.argsort(keys, kind="stable")
+        # A last key beyond all others gives every search a place to end.
+        self._keys, self._rows = np.append(keys[order], 1 << 62), np.append(order, -1)
+
+    def find(self, wanted: Array) -> Array:
+        """The row of the grid that holds each wanted x, y pair; -1 where none does."""
+        sought = _packed(wanted)
+        found = self._keys.searchsorted(sought)
+        return np.where(self._keys[found] == sought, self._rows[found], -1)
+
+    def rows(self, wanted: Array) -> Array:
+        """The rows of those wanted pairs that the grid holds."""
+        found = self.find(wanted)
+        return found[found >= 0]
 
 
 def neighbours_of(grid: Array) -> Array:
     """Each tile's neighbours in the order of `SIDES`; -1 where it has none."""
-    return find_tiles(grid, grid + SIDES[:, None]).T
+    return TileIndex(grid).find(grid + SIDES[:, None]).T
 
 
 def linked(neighbours: Array, labels: Array) -> Array:

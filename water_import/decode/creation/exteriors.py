@@ -6,25 +6,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...geometry.tiles import SPAN, find_tiles
+from ...geometry.tiles import SPAN, TileIndex
 from ...model import Array, Body, Helper, Progress, Selection, Steps
 from . import detail, placed
-from .cells import CELL_METRES, Box, Cell, CellSet, overlaps, read_exteriors
+from .cells import CELL, CELL_METRES, GROUP, Box, CellSet, in_box, read_exteriors
 from .context import Context, Place
 from .flow import FlowMaps, follows_flow_maps
 from .ground import build_ground
 from .horizon import build_horizon
 from .land import Land, read_land
 from .placed import Pond, Shapes, cells_under, is_buried, placed_bodies
-from .references import Children, Stored
+from .references import Children
 from .sheet import Sheet, assumed_beds, water_levels
 from .surfaces import cell_bodies
+from .tables import last_of_each, rows_of
 from .worldspaces import Worldspace, Worldspaces
 
 #: How many cells beyond a chosen range are searched for placed water that reaches into it.
 _MARGIN = 3
-
-Lands = dict[tuple[int, ...], Stored]
+_NEAR = np.indices((2 * _MARGIN + 1,) * 2).reshape(2, -1).T - _MARGIN
 
 
 def selected_box(selection: Selection) -> Box | None:
@@ -70,23 +70,21 @@ class Exterior:
         #: Whether all its cells are wanted, or only those that the chosen plugins touch.
         is_asked = bool(context.selection.worlds) and context.selection.whole_worlds
         self.is_whole = is_asked or is_defined or context.order.is_install
-        self.found = CellSet()
-        self.by_grid: dict[tuple[int, ...], Cell] = {}
-        self.cells: list[Cell] = []
+        self.found = CellSet(np.zeros(0, CELL), np.zeros(0, GROUP))
+        #: The cells to import.
+        self.cells = self.found.cells
         self.holds: dict[str, int] = {}
 
     def survey(self, progress: Progress) -> Steps[None]:
-        self.found = yield from read_exteriors(self.world, _widened(self.box), progress)
-        self.by_grid = self.found.by_grid()
-        cells = [cell for cell in self.by_grid.values() if self.is_whole or cell.is_touched]
-        if self.box:
-            cells = [cell for cell in cells if overlaps(self.box, *cell.grid)]
-        self.cells = sorted(cells, key=lambda cell: cell.grid[::-1])
+        self.found = yield from read_exteriors(self.context.order, self.world, _widened(self.box), progress)
+        cells = self.found.exteriors()
+        self.cells = cells.compress((cells["is_touched"] | self.is_whole) & in_box(self.box, cells["grid"]))
 
     def count(self, progress: Progress) -> Steps[dict[str, int]]:
         """How many cells have water and how many references place some, whether or not it is buried."""
         levels, unknown, _ = water_levels(self.cells, self.defaults.water_height)
-        children = yield from self.context.references.read(self.found, progress, land=False, water=True)
+        groups = self.found.children_of(np.ones(len(self.found.cells), bool))
+        children = yield from self.context.references.read(groups, progress, land=False, water=True)
         return {"cell": int((~np.isnan(levels)).sum()) + unknown, "placed": len(children.water)}
 
     def read(self, shapes: Shapes, budget: Budget, share: float) -> Iterator[Body | Helper | Progress]:
@@ -98,7 +96,7 @@ class Exterior:
         holders = [plugin.name for plugin, _, _ in reversed(self.world.children)]
         maps = FlowMaps(context.assets, [*holders, context.order.keys.owner(self.world.key)])
         if ponds:
-            land = yield from self._land(np.unique(cells_under(ponds), axis=0), lands)
+            land = yield from self._land(np.unique(cells_under(ponds), axis=0), lands, 0.1, 0.1)
             ponds = yield from self._unburied(ponds, land)
             for item in placed_bodies(
                 context, place, ponds, land=land, maps=maps, budget=budget.placed * share
@@ -106,7 +104,7 @@ class Exterior:
                 if isinstance(item, Body):
                     budget.placed = max(budget.placed - len(item.mesh.positions), 1000)
                 yield item
-        if not self.cells or not (ponds or selection.wants_kind("cell")):
+        if not len(self.cells) or not (ponds or selection.wants_kind("cell")):
             return
         sheet = yield from self._sheet(lands)
         if not (ponds or sheet.has_water.any()):
@@ -121,45 +119,46 @@ class Exterior:
             yield ground
 
     def _children(self) -> Steps[Children]:
-        if self.box or not self.is_whole:
-            near = _near({cell.grid for cell in self.cells}) if not self.is_whole else None
-            box = _widened(self.box)
-            self.found.keep_children_of(
-                {
-                    key
-                    for key, cell in self.found.cells.items()
-                    if not cell.grid or (overlaps(box, *cell.grid) and (near is None or cell.grid in near))
-                }
+        cells = self.found.cells
+        is_near = in_box(_widened(self.box), cells["grid"])
+        if not self.is_whole:
+            is_near &= (
+                TileIndex((self.cells["grid"][:, None] + _NEAR).reshape(-1, 2)).find(cells["grid"]) >= 0
             )
+        groups = self.found.children_of(is_near | ~cells["has_grid"])
         progress = self.place.progress(0.0, "reading references")
         wants_placed = self.context.selection.wants_kind("placed")
-        return (yield from self.context.references.read(self.found, progress, land=True, water=wants_placed))
+        return (yield from self.context.references.read(groups, progress, land=True, water=wants_placed))
 
-    def _lands(self, children: Children) -> Steps[Lands]:
-        """The terrain records by grid position: the parent's, in a world that shows its parent's land."""
-        lands = _by_grid(self.found, children)
+    def _lands(self, children: Children) -> Steps[Array]:
+        """The terrain records: the parent's, in a world that shows its parent's land."""
+        lands = _on_grid(self.found, children)
         parent = self.worlds.by_key.get(self.defaults.land_key)
-        if parent and parent is not self.world and self.by_grid:
-            grid = np.array(list(self.by_grid))
-            box = (*grid.min(axis=0).tolist(), *grid.max(axis=0).tolist())
+        if parent and parent is not self.world and len(grid := self.cells["grid"]):
+            box = _widened((*grid.min(axis=0).tolist(), *grid.max(axis=0).tolist()))
             progress = self.place.progress(0.1, "reading the parent's terrain")
-            cells = yield from read_exteriors(parent, box, progress)
-            cells.keep_children_of({key for key, cell in cells.cells.items() if cell.grid in self.by_grid})
-            inherited = yield from self.context.references.read(cells, progress, land=True, water=False)
-            lands |= _by_grid(cells, inherited)
-        return lands
+            found = yield from read_exteriors(self.context.order, parent, box, progress)
+            groups = found.children_of(found.cells["has_grid"] & in_box(box, found.cells["grid"]))
+            inherited = yield from self.context.references.read(groups, progress, land=True, water=False)
+            lands = np.vstack([lands, _on_grid(found, inherited)])
+        return lands[last_of_each(lands[:, :2] @ (1, 1 << 20))]
 
-    def _land(self, grid: Array, lands: Lands) -> Steps[Land]:
-        records = [lands.get((x, y)) for x, y in grid.tolist()]
-        return read_land(grid, records, lambda done: self.place.progress(0.1 + 0.6 * done, "reading terrain"))
+    def _land(self, grid: Array, lands: Array, start: float, end: float) -> Steps[Land]:
+        def progress(done: float) -> Progress:
+            return self.place.progress(start + (end - start) * done, "reading terrain")
+
+        records = np.vstack([lands[:, 2:], (-1, -1)])[TileIndex(lands[:, :2]).find(grid)]
+        return read_land(self.context.order, grid, records, progress)
 
     def _ponds(self, children: Children, shapes: Shapes) -> Steps[list[Pond]]:
-        touched = {cell.grid for cell in self.by_grid.values() if cell.is_touched}
+        homes = np.array([reference.grid for reference in children.water]).reshape(-1, 2)
+        is_touched = TileIndex(self.cells["grid"]).find(homes) >= 0
         references = [
             reference
-            for reference in children.water
-            if (self.is_whole or reference.plugin.chosen or reference.grid in touched)
-            and overlaps(_widened(self.box), *reference.grid)
+            for reference, touched, near in zip(
+                children.water, is_touched, in_box(_widened(self.box), homes), strict=True
+            )
+            if near and (self.is_whole or touched or reference.plugin.chosen)
         ]
         ponds = yield from shapes.ponds(references, self.place.progress(0.1, "reading meshes"))
         if self.context.selection.cells:
@@ -183,7 +182,7 @@ class Exterior:
             yield self.place.progress(0.1, "reading terrain")
         return kept
 
-    def _sheet(self, lands: Lands) -> Steps[Sheet]:
+    def _sheet(self, lands: Array) -> Steps[Sheet]:
         context, cells = self.context, self.cells
         levels, unknown, hidden = water_levels(cells, self.defaults.water_height)
         self.holds["cell"] = int((~np.isnan(levels)).sum()) + unknown
@@ -194,7 +193,7 @@ class Exterior:
                 f"left out ({unknown}); give the height in game units with --default-height",
                 place=self.place.name,
             )
-        land = yield from self._land(np.array([cell.grid for cell in cells]), lands)
+        land = yield from self._land(cells["grid"].copy(), lands, 0.1, 0.7)
         buried = (land.lowest >= levels) & (not context.selection.keep_buried)
         levels[buried] = np.nan
         tallies = {
@@ -203,11 +202,10 @@ class Exterior:
         }
         context.report.counts.update({what: count for what, count in tallies.items() if count})
         default_water = self.defaults.water or context.waters.default
-        waters = np.array([cell.water or default_water for cell in cells])
-        is_complete = np.zeros(len(cells), bool)
-        if self.defaults.land_key >> 24 in context.order.loaded or self.worlds.has_origin(self.world):
-            bare = np.flatnonzero(~land.known).tolist()
-            is_complete[bare] = [context.order.has_origin(cells[row].key, cells[row].first) for row in bare]
+        waters = np.where(cells["water"] != 0, cells["water"], default_water)
+        is_complete = cells["has_origin"] & self.worlds.has_origin(
+            self.worlds.by_key.get(self.defaults.land_key, self.world)
+        )
         return Sheet(cells, land, levels, waters, assumed_beds(levels, land, is_complete, self.defaults))
 
     def _detail(self, sheet: Sheet, ponds: list[Pond], maps: FlowMaps, budget: float) -> Steps[detail.Detail]:
@@ -221,10 +219,9 @@ class Exterior:
             opaque[rows] = detail.opaque_depth(look)
             yield progress
             for row in rows.tolist() if follows_flow_maps(look) else ():
-                rivers[row] = maps.of_cell(*sheet.cells[row].grid) is not None
+                rivers[row] = maps.of_cell(*sheet.grid[row].tolist()) is not None
                 yield progress
-        found = find_tiles(sheet.grid, cells_under(ponds))
-        under_ponds[found[found >= 0]] = True
+        under_ponds[sheet.land.index.rows(cells_under(ponds))] = True
         chosen = detail.choose_detail(sheet, opaque, rivers, under_ponds, budget, self.context.selection)
         if chosen.shore < SPAN and sheet.land.known.any():
             spacing = CELL_METRES / chosen.shore
@@ -250,13 +247,9 @@ class Exterior:
                 yield from filter(None, [build_horizon(context, self.place, sheet, divisions, level, look)])
 
 
-def _near(grids: set[tuple[int, ...]]) -> set[tuple[int, ...]]:
-    steps = range(-_MARGIN, _MARGIN + 1)
-    rows = {(x + step, y) for x, y in grids for step in steps}
-    return {(x, y + step) for x, y in rows for step in steps}
-
-
-def _by_grid(cells: CellSet, children: Children) -> Lands:
-    records = sorted(children.lands.items(), key=lambda item: item[1][0].position)
-    found = ((cells.cells.get(key), record) for key, record in records)
-    return {cell.grid: record for cell, record in found if cell and cell.grid and not cell.is_deleted}
+def _on_grid(found: CellSet, children: Children) -> Array:
+    """Terrain records in load order, as rows of x, y, the plugin's position and the offset."""
+    lands = children.lands[np.argsort(children.lands[:, 1], kind="stable")]
+    rows = rows_of(found.cells["key"], lands[:, 0])
+    is_placed = np.append(found.cells["has_grid"], False)[rows]
+    return np.column_stack([found.cells["grid"][rows[is_placed]], lands[is_placed, 1:]])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.tiles import find_tiles
+from ...geometry.tiles import TileIndex
 from ...model import Array
 from ...model.looks.creation import CreationLook
 from .assets import Assets
@@ -61,12 +61,12 @@ class FlowMaps:
         maps = {(x, y): one for x, y in cells.tolist() if (one := self.of_cell(x, y)) is not None}
         if not maps:
             return
-        grid, stacked = np.array(list(maps)), np.stack(list(maps.values()))
+        index, stacked = TileIndex(np.array(list(maps))), np.stack(list(maps.values()))
         scaled = points[:, :2] / CELL_METRES
         # A point on a border belongs to whichever side has a map.
         for nudge in ((-1, -1), (1, -1), (-1, 1), (1, 1)):
             corners = np.floor(scaled + np.multiply(nudge, 1e-4)).astype(np.int64)
-            found = find_tiles(grid, corners)
+            found = index.find(corners)
             inside = found >= 0
             texels = np.clip(((scaled - corners)[inside] * _MAP_SIDE).astype(np.int64), 0, _MAP_SIDE - 1)
             flow[inside] = stacked[found[inside], texels[:, 1], texels[:, 0]]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...geometry.tiles import find_tiles, linked, side_divisions, spread, tessellate
+from ...geometry.tiles import TileIndex, linked, side_divisions, spread, tessellate
 from ...model import Array, Ground, Mesh, Steps
 from ...model.mesh import translation
 from .cells import CELL_METRES, UNIT
 from .context import Context, Place
-from .placed import Pond, cells_under
+from .placed import Pond
 from .sheet import Sheet
 from .surfaces import level_mesh, middle_cell
 
@@ -35,9 +35,9 @@ def build_ground(
     above_water = ((land.bases - levels)[rows].astype(np.float32).take(patch.tiles) + rises) * np.float32(
         UNIT
     )
+    index = TileIndex(grid)
     for pond in ponds:
-        found = find_tiles(grid, cells_under([pond]))
-        for tile in found[found >= 0].astype(np.int32):
+        for tile in index.rows(pond.cells).astype(np.int32):
             vertices = slice(*np.searchsorted(patch.tiles, [tile, tile + np.int32(1)]))
             _flood(positions[vertices] + origin, above_water[vertices], pond)
         yield place.progress(0.92, "building ground")

@@ -6,7 +6,7 @@ from ...geometry.tiles import (
     SAMPLES,
     SPAN,
     Patch,
-    find_tiles,
+    TileIndex,
     finest_neighbour,
     neighbours_of,
     side_divisions,
@@ -81,8 +81,9 @@ def _depths(sheet: Sheet, sea: Array, patch: Patch, free: Array, taken: Array, l
     totals, weights, nearness = np.zeros((3, len(patch.tiles)))
     within = np.column_stack(np.divmod(patch.samples, SAMPLES)[::-1])
     touching = np.zeros(len(patch.tiles), bool)
+    index = TileIndex(taken)
     for step in ((x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y):
-        beside = find_tiles(taken, free + step)[patch.tiles]
+        beside = index.find(free + step)[patch.tiles]
         vertices = np.flatnonzero(beside >= 0)
         there = within[vertices] - np.multiply(step, SPAN)
         nearest = np.clip(there, 0, SPAN)

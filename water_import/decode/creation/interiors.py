@@ -8,14 +8,15 @@ import numpy as np
 
 from ...geometry.overlap import without
 from ...geometry.splitting import Pieces
-from ...model import Body, DamagedDataError, Mesh, Progress, Steps
+from ...model import Array, Body, DamagedDataError, Mesh, Progress, Steps
 from ...model.mesh import translation
-from .cells import UNIT, Cell, CellSet, read_interiors
+from .cells import GROUP, UNIT, Velocity, fields_of, read_current, read_interiors
 from .context import Context, Place
 from .flow import current_of, flow_field
 from .load_order import LoadOrder
 from .placed import Pond, Shapes, placed_bodies, rectangle
-from .records import DELETED
+from .plugin import Plugin
+from .records import DELETED, Fields
 from .references import Reference
 
 #: How far a plane reaches past the outermost references, whose walls stand about them, in game units.
@@ -24,18 +25,26 @@ _PLANE_MARGIN = 512
 
 @dataclass(eq=False)
 class Interior:
-    cell: Cell
-    #: This cell alone, with its groups of children.
-    contents: CellSet = field(default_factory=CellSet)
+    key: int
+    plugin: Plugin
+    is_touched: bool
+    #: Its editor id and display name.
+    names: Fields
+    has_water: bool
+    height: float
+    water_type: int
+    current: Velocity
+    #: Its groups of children.
+    groups: Array
     water: list[Reference] = field(default_factory=list)
 
     @property
     def is_flagged(self) -> bool:
-        return self.cell.has_water and self.cell.height != -math.inf
+        return self.has_water and self.height != -math.inf
 
     def has_plane(self, game: str) -> bool:
         """Whether the game itself shows a plane. Other flagged interiors are dry or have placed water."""
-        return game == "fallout4" and self.is_flagged and self.cell.height not in (0, math.inf)
+        return game == "fallout4" and self.is_flagged and self.height not in (0, math.inf)
 
     @property
     def holds(self) -> dict[str, int]:
@@ -43,22 +52,35 @@ class Interior:
 
 
 def find_interiors(order: LoadOrder, progress: Progress) -> Steps[list[Interior]]:
-    found = yield from read_interiors(order.plugins, progress)
-    interiors = {key: Interior(cell) for key, cell in found.cells.items() if not cell.is_deleted}
-    for plugin, groups in found.children.items():
-        for group in groups:
-            if group[0] in interiors:
-                interiors[group[0]].contents.children.setdefault(plugin, []).append(group)
-    return list(interiors.values())
+    found = yield from read_interiors(order, progress)
+    groups = found.groups[np.argsort(found.groups["cell"], kind="stable")]
+    cells = found.cells[~found.cells["is_deleted"]]
+    spans = (groups["cell"].searchsorted(cells["key"] + step).tolist() for step in (0, 1))
+    interiors = []
+    for cell, first, last in zip(cells, *spans, strict=True):
+        fields = fields_of(order, cell)
+        interiors.append(
+            Interior(
+                key=int(cell["key"]),
+                plugin=order.plugins[cell["position"]],
+                is_touched=bool(cell["is_touched"]),
+                names={tag: fields.get(tag, b"") for tag in (b"EDID", b"FULL")},
+                has_water=bool(cell["has_water"]),
+                height=float(cell["height"]),
+                water_type=int(cell["water"]),
+                current=read_current(fields),
+                groups=groups[first:last],
+            )
+        )
+        yield progress
+    return interiors
 
 
 def find_placed_water(context: Context, interiors: list[Interior], progress: Progress) -> Steps[None]:
-    together = CellSet(children={plugin: [] for plugin in context.order.plugins})
-    for interior in interiors:
-        for plugin, groups in interior.contents.children.items():
-            together.children[plugin] += groups
-    children = yield from context.references.read(together, progress, land=False, water=True)
-    by_key = {interior.cell.key: interior for interior in interiors}
+    groups = np.frombuffer(b"".join(interior.groups.tobytes() for interior in interiors), GROUP)
+    groups = groups[np.argsort(groups["position"], kind="stable")]
+    children = yield from context.references.read(groups, progress, land=False, water=True)
+    by_key = {interior.key: interior for interior in interiors}
     for reference in children.water:
         by_key[reference.cell].water.append(reference)
 
@@ -90,9 +112,8 @@ def read_interior(
 
 
 def _plane(context: Context, place: Place, interior: Interior, ponds: list[Pond]) -> Iterator[Body]:
-    cell = interior.cell
-    height = cell.height if math.isfinite(cell.height) else 0.0
-    positions = context.references.positions(interior.contents)[:, :2]
+    height = interior.height if math.isfinite(interior.height) else 0.0
+    positions = context.references.positions(interior.groups)[:, :2]
     positions = positions if len(positions) else np.zeros((1, 2))
     low, high = (positions.min(axis=0) - _PLANE_MARGIN) * UNIT, (positions.max(axis=0) + _PLANE_MARGIN) * UNIT
     origin = np.r_[(low + high) / 2, height * UNIT]
@@ -103,20 +124,22 @@ def _plane(context: Context, place: Place, interior: Interior, ponds: list[Pond]
     if not len(pieces.triangles) or not context.selection.touches_region(np.array([low, high])):
         return
     points, triangles, _ = pieces.only(np.arange(len(pieces.triangles)))
-    look = context.waters.look(cell.water or context.waters.default)
-    label = context.order.keys.label(cell.key)
+    look = context.waters.look(interior.water_type or context.waters.default)
+    label = context.order.keys.label(interior.key)
     yield Body(
         id=f"{context.order.game}:interior:{label.casefold()}",
         name=f"{look.name} ({place.name})",
         kind="interior",
         world=place.name,
         matrix=translation(origin),
-        mesh=Mesh(points, triangles, {"flow": flow_field(np.array(current_of(look, cell.current)), points)}),
+        mesh=Mesh(
+            points, triangles, {"flow": flow_field(np.array(current_of(look, interior.current)), points)}
+        ),
         look=look,
         facts={
             "height": height,
             "water_type": look.facts["form_id"],
             "form_id": label,
-            "plugin": cell.plugin.name,
+            "plugin": interior.plugin.name,
         },
     )

@@ -1,22 +1,21 @@
 """Terrain heights (LAND) for a set of cells."""
 
-import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ...geometry.tiles import SAMPLES, SPAN, find_tiles
-from ...model import Array, DamagedDataError, Progress, Steps
+from ...geometry.tiles import SAMPLES, SPAN, TileIndex
+from ...model import Array, Progress, Steps
 from .cells import CELL_METRES, MARKER
-from .references import Stored
+from .load_order import LoadOrder
+from .tables import field_tables
 
 SAMPLE_METRES = CELL_METRES / SPAN
 _UNITS_A_STEP = 8
-_BASE = struct.Struct("<f")
 _FIELD_SIZE = 4 + SAMPLES**2
-_NO_HEIGHTS = np.float32(np.nan).tobytes() + bytes(SAMPLES**2)
-_CELLS_A_STEP = 512
+_SQUARE = np.array([(0, 1), (SAMPLES, SAMPLES + 1)])[..., None]
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,17 @@ class Land:
     lowest: Array
     highest: Array
 
-    @property
+    @cached_property
+    def index(self) -> TileIndex:
+        return TileIndex(self.grid)
+
+    @cached_property
     def known(self) -> Array:
         return ~np.isnan(self.bases)
 
     def reaches(self, cells: Array) -> bool:
         """Whether any of these cells has terrain."""
-        found = find_tiles(self.grid, cells)
-        return bool(self.known[found[found >= 0]].any())
+        return bool(self.known[self.index.rows(cells)].any())
 
     def rise_at(self, cells: Array, samples: Array) -> Array:
         """The height of samples above their cells' bases."""
@@ -45,66 +47,55 @@ class Land:
 
     def height_under(self, points: Array) -> Array:
         """The height of the terrain under points given in metres; NaN where there is none."""
-        heights = np.full(len(points), np.nan)
+        scaled = np.clip(points[:, :2] / CELL_METRES, -1e5, 1e5)
+        heights = self._blend(scaled, (1e-5, 1e-5))
         # A point on a border belongs to whichever side has terrain.
-        for nudge in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
-            pending = np.flatnonzero(np.isnan(heights))
-            scaled = np.clip(points[pending, :2] / CELL_METRES, -1e5, 1e5)
-            corners = np.floor(scaled + np.multiply(nudge, 1e-5)).astype(np.int64)
-            cells = find_tiles(self.grid, corners)
-            inside = cells >= 0
-            heights[pending[inside]] = self._blend(cells[inside], (scaled - corners)[inside] * SPAN)
+        for nudge in ((-1e-5, -1e-5), (1e-5, -1e-5), (-1e-5, 1e-5)):
+            pending = np.isnan(heights)
+            if not pending.any():
+                break
+            heights[pending] = self._blend(scaled[pending], nudge)
         return heights
 
-    def _blend(self, cells: Array, within: Array) -> Array:
-        first = np.clip(within.astype(np.int64), 0, SPAN - 1)
+    def _blend(self, scaled: Array, nudge: tuple[float, float]) -> Array:
+        corners = np.floor(scaled + nudge)
+        cells, within = self.index.find(corners), (scaled - corners) * SPAN
+        first = np.minimum(within.astype(np.int64), SPAN - 1)
         (east, north), sample = (within - first).T, first[:, 1] * SAMPLES + first[:, 0]
-        rows = [
-            self.rise_at(cells, start) * (1 - east) + self.rise_at(cells, start + 1) * east
-            for start in (sample, sample + SAMPLES)
-        ]
-        return self.bases[cells] + rows[0] * (1 - north) + rows[1] * north
+        around = self.rise_at(np.maximum(cells, 0), sample + _SQUARE)
+        south_and_north = around[:, 0] + (around[:, 1] - around[:, 0]) * east
+        rises = south_and_north[0] + (south_and_north[1] - south_and_north[0]) * north
+        return np.where(cells >= 0, self.bases[cells] + rises, np.nan)
 
 
 def read_land(
-    grid: Array, records: Sequence[Stored | None], progress: Callable[[float], Progress]
+    order: LoadOrder, grid: Array, records: Array, progress: Callable[[float], Progress]
 ) -> Steps[Land]:
-    count = len(records)
-    bases, lowest, highest = np.full((3, count), np.nan)
-    rises = np.zeros((count, SAMPLES, SAMPLES), np.int16)
-    for start in range(0, count, _CELLS_A_STEP):
-        batch = slice(start, start + _CELLS_A_STEP)
-        if any(records[batch]):
-            fields = np.frombuffer(b"".join(map(_height_field, records[batch])), np.uint8).reshape(
-                -1, _FIELD_SIZE
-            )
-            bases[batch] = fields[:, :4].copy().view("<f4")[:, 0].astype(np.float64) * _UNITS_A_STEP
-            # Each row's first step is from the row before, and every other from the sample to its west.
-            sums = rises[batch]
-            sums[:] = fields[:, 4:].view(np.int8).reshape(-1, SAMPLES, SAMPLES)
-            sums[:, :, 0] = sums[:, :, 0].cumsum(axis=1)
-            np.cumsum(sums, axis=2, out=sums)
-            flat = sums.reshape(len(sums), -1)
-            lowest[batch] = bases[batch] + flat.min(axis=1) * float(_UNITS_A_STEP)
-            highest[batch] = bases[batch] + flat.max(axis=1) * float(_UNITS_A_STEP)
-        yield progress(start / count)
+    """`records` gives for each cell its LAND's plugin position and offset, or -1 twice."""
+    bases, lowest, highest = np.full((3, len(grid)), np.nan)
+    rises = np.zeros((len(grid), SAMPLES, SAMPLES), np.int16)
+    present = np.flatnonzero(records[:, 0] >= 0)
+    for run, table in field_tables(order.plugins, *records[present].T, [b"VHGT"], first_only=True):
+        rows, fields = present[run], table.values(b"VHGT", "i1", _FIELD_SIZE)
+        with np.errstate(invalid="ignore"):
+            stated = fields[:, :4].copy().view("<f4")[:, 0].astype(np.float64) * _UNITS_A_STEP
+        table.refuse(~(np.abs(stated) < MARKER), "its height is out of range or not a finite number")
+        bases[rows] = np.where(table.has(b"VHGT"), stated, np.nan)
+        sums = _summed(fields[:, 4:] * table.has(b"VHGT")[:, None])
+        rises[rows] = sums.T.reshape(-1, SAMPLES, SAMPLES)
+        lowest[rows] = bases[rows] + sums.min(axis=0) * float(_UNITS_A_STEP)
+        highest[rows] = bases[rows] + sums.max(axis=0) * float(_UNITS_A_STEP)
+        yield progress(run.stop / len(present))
     return Land(grid, bases, rises, lowest, highest)
 
 
-def _height_field(record: Stored | None) -> bytes:
-    if record is None:
-        return _NO_HEIGHTS
-    plugin, offset = record
-    try:
-        fields = plugin.field_list(offset, last=b"VHGT")
-        if not fields or fields[-1][0] != b"VHGT":
-            return _NO_HEIGHTS
-        field = fields[-1][1]
-        if len(field) < _FIELD_SIZE:
-            raise DamagedDataError(f"its VHGT holds {len(field)} bytes of {_FIELD_SIZE}")
-        if not abs(_BASE.unpack_from(field)[0]) * _UNITS_A_STEP < MARKER:
-            raise DamagedDataError("its height is out of range or not a finite number")
-    except DamagedDataError as error:
-        plugin.skip(error, offset)
-        return _NO_HEIGHTS
-    return field[:_FIELD_SIZE]
+def _summed(steps: Array) -> Array:
+    """Heights (samples, cells) from steps (cells, samples). Cells come last so that one addition serves all.
+
+    Each row's first step is from the row before, and every other from the sample to its west.
+    """
+    sums = np.ascontiguousarray(steps.T).astype(np.int16).reshape(SAMPLES, SAMPLES, -1)
+    sums[:, 0] = sums[:, 0].cumsum(axis=0, dtype=np.int16)
+    for column in range(1, SAMPLES):
+        sums[:, column] += sums[:, column - 1]
+    return sums.reshape(SAMPLES**2, -1)

@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from ...model import DamagedDataError, Report, Selection, UsageError, WaterError
+import numpy as np
+
+from ...model import Array, DamagedDataError, Report, Selection, UsageError, WaterError
 from ..games import GAME_TITLES
 from .folders import Folders
 from .install import FIXED_MASTERS, Install, data_folder, known_install, open_install
 from .organizer import SETTINGS_FILE
-from .plugin import MAIN_MASTERS, SPECIAL_EDITION_FORM, FormKeys, Plugin
+from .plugin import FIRST_OWN_ID, MAIN_MASTERS, SPECIAL_EDITION_FORM, FormKeys, Plugin
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,26 @@ class LoadOrder:
     def has_origin(self, key: int, first_holder: Plugin) -> bool:
         """Whether the file that brought a record into being is loaded."""
         return key >> 24 in self.loaded or not first_holder.masters
+
+    def have_origin(self, positions: Array, keys: Array) -> Array:
+        """`has_origin` for many records, each in the plugin at its position."""
+        stands_alone = np.array([not plugin.masters for plugin in self.plugins])
+        return np.isin(keys >> 24, list(self.loaded)) | stands_alone[positions]
+
+    def keys_of(self, positions: Array, forms: Array) -> Array:
+        """`Plugin.key` for many form ids, each from the plugin at its position."""
+        owners, masks = self._owners_and_masks
+        forms = forms.astype(np.int64)
+        is_engines = forms & masks.take(positions) < FIRST_OWN_ID
+        numbers = np.where(is_engines, self.keys.main, owners.take(positions << 8 | forms >> 24))
+        return (numbers << 24 | forms & 0xFFFFFF) * (forms != 0)
+
+    @cached_property
+    def _owners_and_masks(self) -> tuple[Array, Array]:
+        owners = np.array([plugin.number for plugin in self.plugins], np.int64)[:, None].repeat(256, axis=1)
+        for row, plugin in zip(owners, self.plugins, strict=True):
+            row[: len(plugin.masters)] = plugin.master_numbers
+        return owners, np.array([plugin.engine_mask for plugin in self.plugins], np.int64)
 
     def close(self) -> None:
         for plugin in self.plugins:

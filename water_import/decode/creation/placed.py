@@ -1,9 +1,11 @@
 """Placed water: an activator's shape, put in the world by a reference."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from ...geometry.overlap import without
 from ...geometry.rings import cross
 from ...geometry.splitting import Pieces, refined
 from ...model import Array, Body, DamagedDataError, Mesh, Progress, Steps
-from ...model.mesh import transformed, triangle_areas
+from ...model.mesh import transformed, translation, triangle_areas
 from .cells import CELL_METRES, UNIT
 from .context import Context, Place
 from .flow import FlowMaps, current_of, flow_field, follows_flow_maps
@@ -30,6 +32,7 @@ SAME_LEVEL = 0.01
 REACH = 8
 
 _DEFAULT_SIDE = 1024
+_MOST_DIVISIONS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,8 @@ class Pond:
 
     reference: Reference
     matrix: Array
+    #: The activator's shape, and the same as the reference places it.
+    shape: Mesh
     points: Array
     triangles: Array
     #: `mesh` or `bounds`.
@@ -49,7 +54,7 @@ class Pond:
 
     @cached_property
     def area(self) -> float:
-        return float(triangle_areas(self.points, self.triangles).sum())
+        return float(np.abs(_upward_areas(self.points, self.triangles)).sum())
 
     @cached_property
     def outline(self) -> list[Array]:
@@ -64,30 +69,33 @@ class Pond:
         low, high = self.bounds[:, 2].tolist()
         return (low + high) / 2 if high - low < SAME_LEVEL else np.nan
 
+    @cached_property
+    def cells(self) -> Array:
+        """The cells that its bounds reach into."""
+        spans = [
+            range(max(int(low // CELL_METRES), home - REACH), min(int(high // CELL_METRES), home + REACH) + 1)
+            for home, low, high in zip(self.reference.grid, *self.bounds.tolist(), strict=False)
+        ]
+        return np.array(list(product(*spans)), np.int64).reshape(-1, 2)
+
     def lies_at(self, height: float) -> bool:
         return abs(self.level - height) < SAME_LEVEL
 
 
-def cells_under(ponds: list[Pond], margin: int = 0) -> Array:
-    """The cells that the ponds' bounds reach into, with repeats."""
-    blocks = [np.zeros((0, 2), np.int64)]
-    for pond in ponds:
-        home = np.array(pond.reference.grid)
-        low, high = np.clip(pond.bounds[:, :2] // CELL_METRES, home - REACH, home + REACH).astype(np.int64)
-        blocks.append(np.indices(high - low + 1 + 2 * margin).reshape(2, -1).T + low - margin)
-    return np.vstack(blocks)
+def cells_under(ponds: list[Pond]) -> Array:
+    return np.vstack([np.zeros((0, 2), np.int64), *(pond.cells for pond in ponds)])
 
 
 def placement(reference: Reference) -> Array:
     """The engine turns clockwise: about z first, then y, then x."""
-    matrix = np.eye(4)
-    for axis, angle in enumerate(reference.rotation):
-        turn, (a, b) = np.eye(4), ((axis + 1) % 3, (axis + 2) % 3)
-        turn[a, a] = turn[b, b] = np.cos(angle)
-        turn[a, b], turn[b, a] = np.sin(angle), -np.sin(angle)
-        matrix = matrix @ turn
+    (cx, sx), (cy, sy), (cz, sz) = ((math.cos(angle), math.sin(-angle)) for angle in reference.rotation)
+    matrix = translation(np.multiply(reference.position, UNIT))
+    matrix[:3, :3] = [
+        (cy * cz, -cy * sz, sy),
+        (cx * sz + sx * sy * cz, cx * cz - sx * sy * sz, -sx * cy),
+        (sx * sz - cx * sy * cz, sx * cz + cx * sy * sz, cx * cy),
+    ]
     matrix[:3, :3] *= reference.scale
-    matrix[:3, 3] = np.multiply(reference.position, UNIT)
     return matrix
 
 
@@ -119,7 +127,7 @@ class Shapes:
             points = transformed(shape.positions.astype(np.float64) * UNIT, matrix)
             downward = _upward_areas(points, shape.triangles)[:, None] < 0
             triangles = np.where(downward, shape.triangles[:, ::-1], shape.triangles)
-            pond = Pond(reference, matrix, points, triangles, origin)
+            pond = Pond(reference, matrix, shape, points, triangles, origin)
             if selection.touches_region(pond.bounds):
                 ponds.append(pond)
             yield progress
@@ -166,13 +174,12 @@ def pond_name(reference: Reference) -> str:
 def is_buried(pond: Pond, land: Land) -> bool:
     """Whether every terrain sample around it is known and higher than its highest point."""
     low, high = pond.bounds
-    if (high - low).max() > REACH * CELL_METRES:
+    rows = land.index.find(pond.cells)
+    if (high - low).max() > REACH * CELL_METRES or not (land.highest[rows] * UNIT >= high[2]).any():
         return False
     first, last = np.floor(low[:2] / SAMPLE_METRES + 1e-6), np.ceil(high[:2] / SAMPLE_METRES - 1e-6)
     samples = np.indices((last - first + 1).astype(np.int64)).reshape(2, -1).T + first
-    return bool((land.height_under(pond.points[:1]) * UNIT >= high[2]).all()) and bool(
-        (land.height_under(samples * SAMPLE_METRES) * UNIT >= high[2]).all()
-    )
+    return bool((land.height_under(samples * SAMPLE_METRES) * UNIT >= high[2]).all())
 
 
 def placed_bodies(
@@ -185,13 +192,14 @@ def placed_bodies(
     budget: float = VERTEX_BUDGET,
 ) -> Iterator[Body | Progress]:
     """One body for each pond. Where two lie on each other at one level, the first keeps the overlap."""
-    progress = place.progress(0.7, "building placed water")
+    progress = place.progress(0.1, "building placed water")
     # Halving edges down to a length leaves at most about five vertices in the square of that length.
     longest = max(1.5 * SAMPLE_METRES, np.sqrt(5 * sum(pond.area for pond in ponds) / budget))
     bounds = np.array([pond.bounds[:, :2] for pond in ponds]).reshape(-1, 2, 2)
     levels = np.array([pond.level for pond in ponds])
+    grids: dict[tuple[Mesh, float], Pieces] = {}
     for index, pond in enumerate(ponds):
-        pieces = Pieces.whole(pond.points, pond.triangles)
+        pieces = whole = Pieces.whole(pond.points, pond.triangles)
         earlier = np.flatnonzero(np.abs(levels[:index] - pond.level) < SAME_LEVEL)
         meets = ((bounds[earlier, 0] < bounds[index, 1]) & (bounds[earlier, 1] > bounds[index, 0])).all(
             axis=1
@@ -205,33 +213,53 @@ def placed_bodies(
             context.report.counts["references wholly covered by other placed water"] += 1
             levels[index] = np.nan
             continue
-        yield _body(context, place, pond, pieces.only(np.arange(len(pieces.triangles))), longest, land, maps)
+        if pieces is not whole:
+            pieces = pieces.only(np.arange(len(pieces.triangles)))
+        if _needs_grid(context, pond, land, maps):
+            pieces = _whole_grid(pond, longest, grids) if pieces is whole else _grid(pieces, longest)
+        yield _body(context, place, pond, pieces, land, maps)
         yield progress
 
 
+def _needs_grid(context: Context, pond: Pond, land: Land | None, maps: FlowMaps | None) -> bool:
+    """Whether its depth or its flow varies from place to place."""
+    if land and land.reaches(pond.cells):
+        return True
+    if not maps or not follows_flow_maps(context.waters.look(pond.reference.base.water)):
+        return False
+    return any(maps.of_cell(x, y) is not None for x, y in pond.cells.tolist())
+
+
+def _grid(pieces: Pieces, longest: float) -> Pieces:
+    longest = max(longest, float(np.ptp(pieces.points, axis=0).max()) / _MOST_DIVISIONS)
+    return refined(pieces, lambda _, lengths: lengths > longest)
+
+
+def _whole_grid(pond: Pond, longest: float, grids: dict[tuple[Mesh, float], Pieces]) -> Pieces:
+    """Most ponds are one of a few shapes, so a shape's grid is made once for each fineness."""
+    in_units = 1.01 * 2 ** (round(2 * math.log2(longest / UNIT / pond.reference.scale)) / 2)
+    if (pond.shape, in_units) not in grids:
+        grids[pond.shape, in_units] = _grid(
+            Pieces.whole(pond.shape.positions, pond.shape.triangles), in_units
+        )
+    points, triangles, parents = grids[pond.shape, in_units]
+    is_turned = (pond.triangles != pond.shape.triangles).any(axis=1)[parents, None]
+    return Pieces(
+        transformed(points * UNIT, pond.matrix), np.where(is_turned, triangles[:, ::-1], triangles), parents
+    )
+
+
 def _body(
-    context: Context,
-    place: Place,
-    pond: Pond,
-    pieces: Pieces,
-    longest: float,
-    land: Land | None,
-    maps: FlowMaps | None,
+    context: Context, place: Place, pond: Pond, pieces: Pieces, land: Land | None, maps: FlowMaps | None
 ) -> Body:
     reference, keys = pond.reference, context.order.keys
     look = context.waters.look(reference.base.water)
-    cells = cells_under([pond])
-    maps = maps if maps and follows_flow_maps(look) else None
-    has_land = land is not None and land.reaches(cells)
-    if has_land or (maps and any(maps.of_cell(x, y) is not None for x, y in cells.tolist())):
-        longest = max(longest, float((pond.bounds[1] - pond.bounds[0]).max()) / 256)
-        pieces = refined(pieces, lambda _, lengths: lengths > longest)
     points = pieces.points
     flow = flow_field(np.array(current_of(look, reference.current)), points - pond.bounds.mean(axis=0))
-    if maps:
-        maps.steer(flow, points, cells)
+    if maps and follows_flow_maps(look):
+        maps.steer(flow, points, pond.cells)
     attributes = {"flow": flow}
-    if land and has_land:
+    if land and land.reaches(pond.cells):
         attributes["depth"] = (points[:, 2] - land.height_under(points) * UNIT).astype(np.float32)
     facts = {
         "form_id": keys.label(reference.key),
@@ -252,7 +280,11 @@ def _body(
         kind="placed",
         world=place.name,
         matrix=pond.matrix,
-        mesh=Mesh(transformed(points, np.linalg.inv(pond.matrix)), pieces.triangles, attributes),
+        mesh=Mesh(
+            (points - pond.matrix[:3, 3]) @ pond.matrix[:3, :3] / reference.scale**2,
+            pieces.triangles,
+            attributes,
+        ),
         look=look,
         facts=facts,
     )

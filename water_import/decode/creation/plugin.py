@@ -4,14 +4,14 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from ...model import Array, DamagedDataError, Report, WaterError
+from ...model import DamagedDataError, Report, WaterError
 from .records import HEADER_SIZE, RecordFile, numbers, tag_number, text
 
 EXTENSIONS = (".esm", ".esp", ".esl")
 MAIN_MASTERS = {"fallout4": "Fallout4.esm", "skyrim": "Skyrim.esm"}
 SPECIAL_EDITION_FORM = 44
+#: Lower object ids are the engine's own, and belong to the game's main master.
+FIRST_OWN_ID = 0x800
 
 _OTHER_MASTERS = {
     "falloutnv.esm": "Fallout: New Vegas",
@@ -20,7 +20,6 @@ _OTHER_MASTERS = {
     "starfield.esm": "Starfield",
 }
 _READ_GROUPS = {tag_number(tag): tag for tag in (b"WATR", b"WRLD", b"CELL", b"ACTI", b"PKIN")}
-_FIRST_OWN_ID = 0x800
 _MASTER, _LOCALIZED = 0x1, 0x80
 
 
@@ -132,21 +131,15 @@ class Plugin(RecordFile):
         self.number = keys.number_of(self.name)
         self.master_numbers = [keys.number_of(master) for master in self.masters]
         self._main = keys.main << 24
-        self._owners = [number << 24 for number in self.master_numbers]
-        self._owners += [self.number << 24] * (256 - len(self.masters))
         owns_low_ids = self.masters and self.version >= (1.0 if game == "fallout4" else 1.71)
-        self._engine_mask = 0xFFFFFFFF if owns_low_ids else 0xFFFFFF
+        self.engine_mask = 0xFFFFFFFF if owns_low_ids else 0xFFFFFF
 
     def key(self, form: int) -> int:
         """The load order's key for one of this file's form ids; 0 for none."""
-        if form & self._engine_mask < _FIRST_OWN_ID:
+        if form & self.engine_mask < FIRST_OWN_ID:
             return form and self._main | form & 0xFFFFFF
-        return self._owners[form >> 24] | form & 0xFFFFFF
-
-    def keys(self, forms: Array) -> Array:
-        forms = forms.astype(np.int64)
-        owners = np.array(self._owners[: len(self.masters) + 1]).take(forms >> 24, mode="clip")
-        return np.where(forms & self._engine_mask < _FIRST_OWN_ID, self._main, owners) | forms & 0xFFFFFF
+        owner = self.master_numbers[form >> 24] if form >> 24 < len(self.masters) else self.number
+        return owner << 24 | form & 0xFFFFFF
 
     def linked(self, fields: dict[bytes, bytes], tag: bytes) -> int:
         """The key of the record that a field names."""

@@ -3,7 +3,9 @@
 import mmap
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,17 @@ _SMALLEST_MAPPED = 256 << 10
 #: With fewer groups left than this, a plain loop hops faster than array steps do.
 _FEWEST_IN_STEP = 48
 
+MOST_FIELDS = 1024
+
+#: The parts of a record's first 34 bytes that tell most references apart.
+START = np.dtype(
+    {
+        "names": ["tag", "size", "flags", "form", "field", "word"],
+        "formats": ["<u4"] * 6,
+        "offsets": [0, 4, 8, 12, 24, 30],
+    }
+)
+
 _HEADER = struct.Struct("<4sIII")
 _TAG_AND_SIZE = struct.Struct("<4sI")
 _FIELD = struct.Struct("<4sH")
@@ -34,6 +47,9 @@ _FIELD = struct.Struct("<4sH")
 #: Tag; a record's flags or a group's label; a record's form id or a group's type; header offset; end.
 Entry = tuple[bytes, int, int, int, int]
 Fields = dict[bytes, bytes]
+
+
+_GROUP = int.from_bytes(b"GRUP", "little")
 
 
 def tag_number(tag: bytes) -> int:
@@ -93,6 +109,43 @@ def split_fields(data: bytes, most: int, last: bytes = b"") -> list[tuple[bytes,
     return fields
 
 
+def sliding(data: bytes | mmap.mmap, dtype: str) -> Array:
+    """A view with one item beginning at every byte."""
+    return np.ndarray((max(len(data) - np.dtype(dtype).itemsize + 1, 0),), dtype, data, strides=(1,))
+
+
+def locate_fields(
+    words: Array, starts: Array, ends: Array, tags: Sequence[bytes], first_only: bool
+) -> tuple[dict[bytes, Array], Array]:
+    """For each tag the start and the size (2, records) of that field, and which records are broken.
+
+    All records are walked at once. With `first_only`, each is left at the first field that is wanted.
+    """
+    places = {tag: np.zeros((2, len(starts)), np.int64) for tag in tags}
+    broken = np.zeros(len(starts), bool)
+    rows = np.flatnonzero(starts < ends)
+    at, ends = starts[rows], ends[rows]
+    for _ in range(MOST_FIELDS):
+        if not len(rows):
+            break
+        found, sizes, at = words[at], words[at + 2] >> 16, at + 6
+        oversized = found == tag_number(b"XXXX")
+        if oversized.any():
+            sizes[oversized], found[oversized] = words[at[oversized]], words[at[oversized] + 4]
+            at[oversized] += 10
+        going_on = at + sizes < ends
+        broken[rows[at + sizes > ends]] = True
+        for tag, place in places.items():
+            hits = found == tag_number(tag)
+            place[:, rows[hits]] = at[hits], sizes[hits]
+            going_on &= ~(hits & first_only)
+        rows, at, ends = rows[going_on], (at + sizes)[going_on], ends[going_on]
+    broken[rows] = True
+    for place in places.values():
+        place[:, broken] = 0
+    return places, broken
+
+
 class RecordFile:
     """A plugin's bytes. Damage to the structure is reported, and the reading goes on after it."""
 
@@ -104,17 +157,23 @@ class RecordFile:
         if len(mapped) < _SMALLEST_MAPPED:
             with mapped:
                 self.data = mapped[:]
-        # A 32-bit number at every byte. Nothing else may hold this view, or the file could not be closed.
-        self._words: Array = np.ndarray((max(len(self.data) - 3, 0),), "<u4", self.data, strides=(1,))
+        self._words = sliding(self.data, "<u4")
 
     def close(self) -> None:
         self._words = np.zeros(0, "<u4")
         if isinstance(self.data, mmap.mmap):
-            self.data.close()
+            # An interrupted read can leave a view in its traceback; the mapping then goes when that does.
+            with suppress(BufferError):
+                self.data.close()
         self.data = b""
 
-    def words(self, offsets: Array) -> Array:
-        return self._words[offsets].astype(np.int64)
+    def starts_of(self, records: Array) -> Array:
+        """Each record's first bytes, to be viewed as `START`."""
+        last = len(self.data) - START.itemsize
+        starts = sliding(self.data, f"V{START.itemsize}")[np.minimum(records, last)]
+        for row in (records > last).nonzero()[0].tolist():
+            starts[row] = self.data[records[row] :].ljust(START.itemsize, b"\0")
+        return starts
 
     def header(self, offset: int) -> tuple[bytes, int, int, int]:
         """A record's tag, data size, flags and form id."""
@@ -167,7 +226,9 @@ class RecordFile:
 
     def field_list(self, offset: int, last: bytes = b"") -> list[tuple[bytes, bytes]]:
         # Tying the count to the stored size keeps the work in proportion to the file.
-        return split_fields(self.payload(offset), 256 + _TAG_AND_SIZE.unpack_from(self.data, offset)[1], last)
+        return split_fields(
+            self.payload(offset), MOST_FIELDS + 1 + _TAG_AND_SIZE.unpack_from(self.data, offset)[1], last
+        )
 
     def fields(self, offset: int) -> Fields:
         return dict(self.field_list(offset))
@@ -177,22 +238,26 @@ class RecordFile:
 
         All ranges are hopped at once, one array step for each record of the longest.
         """
-        offsets, owners = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        offsets, owners = [], []
         at, ranges = starts, np.arange(len(starts))
         while len(at) >= _FEWEST_IN_STEP:
-            room = ends - at - HEADER_SIZE
-            self._report_breaks(at[(room < 0) & (at != ends)])
-            at, ends, ranges, room = (array[room >= 0] for array in (at, ends, ranges, room))
-            is_record = self._words[at] != tag_number(b"GRUP")
-            sizes = self._words[at + 4] * is_record
-            fits = (sizes <= room) & (self._words[at] != 0)
-            self._report_breaks(at[~fits])
-            offsets.append(at[is_record & fits])
-            owners.append(ranges[is_record & fits])
-            at = np.where(fits, at + sizes + HEADER_SIZE, ends)
+            going_on = at + HEADER_SIZE <= ends
+            if not going_on.all():
+                self._report_breaks(at[~going_on & (at != ends)])
+                at, ends, ranges = at[going_on], ends[going_on], ranges[going_on]
+            tags = self._words[at]
+            is_record = tags != _GROUP
+            following = at + self._words[at + 4] * is_record + HEADER_SIZE
+            broken = (following > ends) | (tags == 0)
+            if broken.any():
+                self._report_breaks(at[broken])
+                following[broken], is_record[broken] = ends[broken], False
+            offsets.append(at[is_record])
+            owners.append(ranges[is_record])
+            at = following
         rest = [self._hop(start, end) for start, end in zip(at.tolist(), ends.tolist(), strict=True)]
-        offsets.append(np.array([offset for found in rest for offset in found], np.int64))
-        owners.append(np.repeat(ranges, [len(found) for found in rest]) if rest else ranges)
+        offsets.append(np.fromiter(chain.from_iterable(rest), np.int64))
+        owners.append(ranges.repeat(np.fromiter(map(len, rest), np.int64)))
         return np.concatenate(offsets), np.concatenate(owners)
 
     def _hop(self, offset: int, end: int) -> list[int]:
@@ -213,24 +278,18 @@ class RecordFile:
     def leading_words(self, records: Array, tag: bytes, count: int = 1) -> Array:
         """The first 32-bit words of one field in each of many records; zeros where it is absent."""
         found = np.zeros((len(records), count), np.uint32)
-        unusual = self._words[records + 8] & COMPRESSED != 0
-        at = records + HEADER_SIZE
-        ends = at + self._words[records + 4]
-        pending = np.flatnonzero(~unusual)
-        # A field that lies deep in its record is left to the plain reader below.
-        for _ in range(16):
-            pending = pending[at[pending] + 6 + 4 * count <= ends[pending]]
-            if not len(pending):
-                break
-            here = at[pending]
-            tags, sizes = self._words[here], self._words[here + 2] >> 16
-            matches = (tags == tag_number(tag)) & (sizes >= 4 * count)
-            found[pending[matches]] = self._words[here[matches, None] + 6 + 4 * np.arange(count)]
-            oversized = tags == tag_number(b"XXXX")
-            unusual[pending[oversized]] = True
-            at[pending] = here + 6 + sizes
-            pending = pending[~matches & ~oversized]
-        unusual[pending] = True
+        unusual = np.ones(len(records), bool)
+        if len(records) >= _FEWEST_IN_STEP:
+            ends = records + HEADER_SIZE + self._words[records + 4]
+            # The walk reads a little past a damaged field, so the file's last record is left out of it.
+            rows = np.flatnonzero((self._words[records + 8] & COMPRESSED == 0) & (ends + 16 < len(self.data)))
+            places, broken = locate_fields(
+                self._words, records[rows] + HEADER_SIZE, ends[rows], [tag], first_only=True
+            )
+            starts, sizes = places[tag]
+            is_whole = sizes >= 4 * count
+            found[rows[is_whole]] = self._words[starts[is_whole, None] + 4 * np.arange(count)]
+            unusual[rows] = broken | ((sizes > 0) & ~is_whole)
         for index in np.flatnonzero(unusual).tolist():
             try:
                 fields = dict(self.field_list(int(records[index]), last=tag))

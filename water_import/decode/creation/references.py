@@ -1,22 +1,22 @@
 """What lies in cells: their terrain records, and the references (REFR) that place water."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ...model import Array, DamagedDataError, Progress, Steps
-from .cells import CELL_UNITS, MAX_GRID, CellSet, Velocity, read_current
+from .cells import CELL_UNITS, MAX_GRID, Velocity, read_current
+from .children import Records, is_tagged, records_in
 from .load_order import LoadOrder
 from .plugin import Plugin
-from .records import COMPRESSED, DELETED, DISABLED, IGNORED, Fields, numbers, tag_number, text
+from .records import COMPRESSED, DELETED, DISABLED, START, Fields, numbers, text
+from .tables import last_of_each
 
 MIN_SCALE, MAX_SCALE = 0.001, 1000.0
 _MAX_PARENTS = 64
 _PLAYER_ID = 0x14
-_GROUPS_A_STEP = 4096
 
 #: A record, as its plugin and offset.
 Stored = tuple[Plugin, int]
@@ -53,60 +53,17 @@ class Reference:
         return int(self.position[0] // CELL_UNITS), int(self.position[1] // CELL_UNITS)
 
 
-@dataclass
-class Children:
-    #: The winning terrain record of each cell that has one, by the cell's key.
-    lands: dict[int, Stored] = field(default_factory=dict)
-    water: list[Reference] = field(default_factory=list)
-
-
 @dataclass(frozen=True)
-class _Records:
-    """Many records of one plugin."""
-
-    plugin: Plugin
-    offsets: Array
-    cells: Array
-
-    def tagged(self, tag: bytes) -> "_Records":
-        wanted = np.flatnonzero(self.plugin.words(self.offsets) == tag_number(tag))
-        wanted = wanted[self.plugin.words(self.offsets[wanted] + 8) & IGNORED == 0]
-        return _Records(self.plugin, self.offsets[wanted], self.cells[wanted])
-
-    @cached_property
-    def flags(self) -> Array:
-        return self.plugin.words(self.offsets + 8)
-
-    @cached_property
-    def keys(self) -> Array:
-        return self.plugin.keys(self.plugin.words(self.offsets + 12))
-
-    def find(self, key: int) -> Stored | None:
-        found = self.offsets[self.keys == key]
-        return (self.plugin, int(found[-1])) if len(found) else None
-
-
-def _records_in(plugin: Plugin, groups: list[tuple[int, int, int]]) -> _Records:
-    cells, starts, ends = np.array(groups, np.int64).reshape(-1, 3).T
-    offsets, owners = plugin.records_within(starts, ends)
-    return _Records(plugin, offsets, cells[owners])
-
-
-def _batches(cells: CellSet) -> Iterator[_Records]:
-    for plugin, groups in cells.children.items():
-        for start in range(0, len(groups), _GROUPS_A_STEP):
-            yield _records_in(plugin, groups[start : start + _GROUPS_A_STEP])
-
-
-def _among(keys: Array, ascending: Array) -> Array:
-    """`numpy.isin` without its cost on small arrays, of which a load order has hundreds."""
-    return ascending.take(np.searchsorted(ascending, keys), mode="clip") == keys
+class Children:
+    #: Each cell's winning terrain record as a row of the cell's key, its plugin's position and its offset.
+    lands: Array
+    water: list[Reference]
 
 
 class References:
     def __init__(self, order: LoadOrder) -> None:
         self._order = order
-        self._whole_plugins: dict[Plugin, _Records] = {}
+        self._whole_plugins: dict[Plugin, tuple[Array, Array]] = {}
 
     @cached_property
     def activators(self) -> dict[int, Activator]:
@@ -127,80 +84,120 @@ class References:
         model, bounds = text(fields.get(b"MODL", b"")), numbers(fields, b"OBND", "<6h", (0,) * 6)
         return Activator(key, name, plugin, plugin.linked(fields, b"WNAM"), model, bounds)
 
-    def read(self, cells: CellSet, progress: Progress, *, land: bool, water: bool) -> Steps[Children]:
-        children = Children()
-        bases = np.array(sorted(self.activators) if water else (), np.int64)
-        if not land and not len(bases):
-            return children
+    def read(self, groups: Array, progress: Progress, *, land: bool, water: bool) -> Steps[Children]:
+        """What lies in some groups of children."""
+        order = self._order
+        lands = [np.zeros((0, 4), np.int64)]
         found: dict[int, tuple[Plugin, int, int]] = {}
-        seen: list[_Records] = []
-        for records in _batches(cells):
-            plugin = records.plugin
+        seen: list[Records] = []
+        water = water and bool(self.activators)
+        for records in records_in(order, groups) if land or water else ():
             if land:
-                _add_lands(records.tagged(b"LAND"), children.lands)
-            if len(bases):
-                seen.append(references := records.tagged(b"REFR"))
-                names = plugin.keys(plugin.leading_words(references.offsets, b"NAME")[:, 0])
-                for index in np.flatnonzero(_among(names, bases)).tolist():
-                    offset = int(references.offsets[index])
-                    found[plugin.key(plugin.header(offset)[3])] = plugin, offset, int(references.cells[index])
+                terrain = records.tagged(b"LAND")
+                lands.append(
+                    np.column_stack(
+                        [terrain.cells, terrain.positions, terrain.offsets, terrain.starts["flags"]]
+                    )
+                )
+            if water:
+                seen.append(records)
+                found |= self._placing_water(records)
             yield progress
+        winners = np.vstack(lands)
+        winners = winners[last_of_each(winners[:, 0])]
+        references = yield from self._winning_water(found, seen, progress)
+        return Children(winners[winners[:, 3] & DELETED == 0, :3], references)
+
+    def positions(self, groups: Array) -> Array:
+        """Where the references in some groups stand, in game units, less the deleted and the disabled."""
+        keys, flags, words = [np.zeros(0, np.int64)], [np.zeros(0, np.uint32)], [np.zeros((0, 3), np.uint32)]
+        for records in records_in(self._order, groups):
+            references = records.tagged(b"REFR")
+            keys.append(references.keys(self._order))
+            flags.append(references.starts["flags"])
+            words.append(references.words(self._order, np.arange(len(references.offsets)), b"DATA", 3))
+        winners = last_of_each(np.concatenate(keys))
+        positions = np.vstack(words).view(np.float32)[
+            winners[np.concatenate(flags)[winners] & (DELETED | DISABLED) == 0]
+        ]
+        with np.errstate(invalid="ignore"):
+            return positions[(np.abs(positions) < MAX_GRID * CELL_UNITS).all(axis=1)].astype(np.float64)
+
+    def _placing_water(self, records: Records) -> dict[int, tuple[Plugin, int, int]]:
+        """The plugin, offset and cell of each reference to a water activator, by its key."""
+        forms = records.bases(self._order)
+        # Sixteen bits of the object id rule out nearly all, before any form id is translated.
+        rows = np.flatnonzero(self._water_ids.take(forms & 0xFFFF))
+        found = {}
+        for row in rows.tolist():
+            plugin = self._order.plugins[records.positions[row]]
+            if plugin.key(int(forms[row])) in self.activators:
+                offset = int(records.offsets[row])
+                found[plugin.key(plugin.header(offset)[3])] = plugin, offset, int(records.cells[row])
+        return found
+
+    @cached_property
+    def _water_ids(self) -> Array:
+        return np.bincount([key & 0xFFFF for key in self.activators], minlength=0x10000) > 0
+
+    def _winning_water(
+        self, found: dict[int, tuple[Plugin, int, int]], seen: list[Records], progress: Progress
+    ) -> Steps[list[Reference]]:
         overridden = yield from self._overridden({key: place[0] for key, place in found.items()}, progress)
-        states: dict[int, bool] = {self._order.keys.main << 24 | _PLAYER_ID: True}
+        states = {self._order.keys.main << 24 | _PLAYER_ID: True}
+        references = []
         for key, (plugin, offset, cell) in sorted(found.items()):
-            is_live = cell not in cells.cells or not cells.cells[cell].is_deleted
-            if is_live and key not in overridden and not plugin.header(offset)[2] & DELETED:
+            if key not in overridden and not plugin.header(offset)[2] & DELETED:
                 try:
                     is_enabled = self._is_enabled((plugin, offset), seen, states)
-                    children.water.append(self._reference(key, plugin, offset, cell, is_enabled))
+                    references.append(self._reference(key, plugin, offset, cell, is_enabled))
                 except DamagedDataError as error:
                     plugin.skip(error, offset)
                 yield progress
-        return children
+        return references
 
-    def positions(self, cells: CellSet) -> Array:
-        """Where the cells' references stand, in game units, less the deleted and the disabled."""
-        placed: dict[int, Array | None] = {}
-        for plugin, groups in cells.children.items():
-            references = _records_in(plugin, groups).tagged(b"REFR")
-            positions = plugin.leading_words(references.offsets, b"DATA", 3).view(np.float32)
-            hidden = (references.flags & (DELETED | DISABLED)).tolist()
-            rows = [None if gone else row for gone, row in zip(hidden, positions, strict=True)]
-            placed.update(zip(references.keys.tolist(), rows, strict=True))
-        positions = np.array([row for row in placed.values() if row is not None]).reshape(-1, 3)
-        return positions[(np.abs(positions) < MAX_GRID * CELL_UNITS).all(axis=1)].astype(np.float64)
-
-    def _all_of(self, plugin: Plugin) -> _Records:
+    def _all_of(self, plugin: Plugin) -> tuple[Array, Array]:
+        """The form id and the offset of every reference in a plugin."""
         if plugin not in self._whole_plugins:
-            groups = [(0, *group) for tag in (b"CELL", b"WRLD") for group in plugin.top_groups[tag]]
-            self._whole_plugins[plugin] = _records_in(plugin, groups).tagged(b"REFR")
+            ranges = np.array(plugin.top_groups[b"CELL"] + plugin.top_groups[b"WRLD"], np.int64)
+            offsets, _ = plugin.records_within(*ranges.reshape(-1, 2).T)
+            starts = plugin.starts_of(offsets).view(START)
+            wanted = is_tagged(starts, b"REFR")
+            self._whole_plugins[plugin] = starts["form"][wanted], offsets[wanted]
         return self._whole_plugins[plugin]
 
     def _overridden(self, holders: dict[int, Plugin], progress: Progress) -> Steps[set[int]]:
         """The references that a later plugin deletes, gives another base or moves to a cell not read."""
         overridden: set[int] = set()
-        keys = np.array(sorted(holders), np.int64)
         owners = {key >> 24 for key in holders}
+        ids = np.bincount([key & 0xFFFF for key in holders], minlength=0x10000) > 0
         first = min((plugin.position for plugin in holders.values()), default=len(self._order.plugins))
         for plugin in self._order.plugins[first + 1 :]:
             if plugin.number in owners or not owners.isdisjoint(plugin.master_numbers):
-                held = self._all_of(plugin).keys
-                again = held[_among(held, keys)].tolist()
-                overridden.update(key for key in again if holders[key].position < plugin.position)
+                forms, _ = self._all_of(plugin)
+                keys = map(plugin.key, forms[ids.take(forms & 0xFFFF)].tolist())
+                overridden.update(key for key in keys if holders.get(key, plugin).position < plugin.position)
                 yield progress
         return overridden
 
-    def _winner(self, key: int, seen: Iterable[_Records]) -> Stored | None:
+    def _winner(self, key: int, seen: list[Records]) -> Stored | None:
         """Any reference's winning record. It is usually among those seen, which spares reading its master."""
-        near = max(filter(None, (records.find(key) for records in seen)), key=_position, default=None)
-        for plugin in reversed(self._order.plugins[_position(near) + 1 if near else 0 :]):
-            can_hold = key >> 24 == plugin.number or key >> 24 in plugin.master_numbers
-            if can_hold and (found := self._all_of(plugin).find(key)):
-                return found
-        return near
+        winner = None
+        for records in seen:
+            for row in np.flatnonzero(records.starts["form"] & 0xFFFFFF == key & 0xFFFFFF).tolist():
+                plugin = self._order.plugins[records.positions[row]]
+                if plugin.key(int(records.starts["form"][row])) == key:
+                    winner = plugin, int(records.offsets[row])
+        for plugin in self._order.plugins[winner[0].position + 1 if winner else 0 :]:
+            if key >> 24 == plugin.number or key >> 24 in plugin.master_numbers:
+                forms, offsets = self._all_of(plugin)
+                for row in (forms & 0xFFFFFF == key & 0xFFFFFF).nonzero()[0].tolist():
+                    if plugin.key(int(forms[row])) == key:
+                        winner = plugin, int(offsets[row])
+        return winner
 
     def _is_enabled(
-        self, record: Stored, seen: list[_Records], states: dict[int, bool], depth: int = 0
+        self, record: Stored, seen: list[Records], states: dict[int, bool], depth: int = 0
     ) -> bool:
         """The state at the start of the game: the enable parent's if there is one, or else the flag's."""
         plugin, offset = record
@@ -227,17 +224,3 @@ class References:
         return Reference(
             key, plugin, name, cell, base, placement[:3], placement[3:], scale, current, is_enabled
         )
-
-
-def _position(record: Stored) -> int:
-    return record[0].position
-
-
-def _add_lands(records: _Records, lands: dict[int, Stored]) -> None:
-    for cell, offset, flags in zip(
-        records.cells.tolist(), records.offsets.tolist(), records.flags.tolist(), strict=True
-    ):
-        if flags & DELETED:
-            lands.pop(cell, None)
-        else:
-            lands[cell] = records.plugin, offset

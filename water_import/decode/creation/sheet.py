@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry.tiles import neighbours_of
 from ...model import Array
-from .cells import MARKER, Cell
+from .cells import MARKER
 from .land import Land
 from .worldspaces import Defaults
 
@@ -16,7 +16,8 @@ from .worldspaces import Defaults
 class Sheet:
     """One row for each cell, from south to north and west to east. Heights are in game units."""
 
-    cells: list[Cell]
+    #: `cells.CELL` rows.
+    cells: Array
     land: Land
     #: The water's height, NaN in a cell that has none to import, and its type's key.
     levels: Array
@@ -51,9 +52,9 @@ def is_height(height: float | None) -> bool:
     return height is not None and abs(height) < MARKER
 
 
-def water_levels(cells: list[Cell], default: float | None) -> tuple[Array, int, int]:
+def water_levels(cells: Array, default: float | None) -> tuple[Array, int, int]:
     """Each cell's water height or NaN; how many lack it for want of the default, and how many hide it."""
-    stated = np.array([cell.height if cell.has_water else np.nan for cell in cells])
+    stated = np.where(cells["has_water"], cells["height"], np.nan)
     takes_default = np.isposinf(stated)
     levels = np.where(takes_default, np.nan if default is None else default, stated)
     hidden = ~np.isnan(levels) & ~(np.abs(levels) < MARKER)

@@ -97,9 +97,8 @@ class CreationSource(Source):
         self._outdoors  # noqa: B018
         worlds = {}
         for interior in (yield from find_interiors(self._order, _READING_CELLS)):
-            cell, fields = interior.cell, interior.cell.names or {}
-            world = self._world(cell.key, text(fields.get(b"EDID", b"")), cell.plugin, fields)
-            worlds[interior] = replace(world, interior=True, touched=cell.is_touched)
+            world = self._world(interior.key, text(interior.names[b"EDID"]), interior.plugin, interior.names)
+            worlds[interior] = replace(world, interior=True, touched=interior.is_touched)
         return worlds
 
     def _world(self, key: int, editor_id: str, plugin: Plugin | None, fields: Fields) -> World:
@@ -127,7 +126,7 @@ class CreationSource(Source):
 
     def _visited(self, indoors: dict[Interior, World]) -> dict[Interior, World]:
         templates = pack_in_cells(self._order)
-        return {one: world for one, world in indoors.items() if one.cell.key not in templates}
+        return {one: world for one, world in indoors.items() if one.key not in templates}
 
     def _choose(self, selection: Selection) -> Steps[tuple[dict[Worldspace, World], dict[Interior, World]]]:
         outdoors = self._outdoors
@@ -135,7 +134,7 @@ class CreationSource(Source):
             indoors = (
                 {} if selection.cells or selection.region else self._visited((yield from self._indoors()))
             )
-            touched = {one: world for one, world in indoors.items() if one.cell.is_touched}
+            touched = {one: world for one, world in indoors.items() if one.is_touched}
             return {one: world for one, world in outdoors.items() if one.is_touched}, touched
         names = {world.name.casefold() for world in outdoors.values()}
         is_outdoors = all(name.strip().casefold() in names for name in selection.worlds)
@@ -161,7 +160,7 @@ class CreationSource(Source):
             )
         for interior, world in indoors.items():
             if any(interior.holds.values()) or selection.worlds:
-                place = Place(interior.cell.key, world.name, _EXTERIORS_READ, _EXTERIORS_READ)
+                place = Place(interior.key, world.name, _EXTERIORS_READ, _EXTERIORS_READ)
                 yield from read_interior(context, place, interior, shapes)
                 yield place.progress(1, "reading the interior")
                 listing.append(_holding(world, interior.holds))

@@ -8,16 +8,19 @@ import numpy as np
 from ...geometry.contour import used_vertices
 from ...geometry.overlap import without
 from ...geometry.splitting import Pieces
-from ...geometry.tiles import Patch, find_tiles, linked, side_divisions, stretches, tessellate
+from ...geometry.tiles import Patch, TileIndex, linked, side_divisions, stretches, tessellate
 from ...model import Array, Body, Mesh, Progress, Steps
 from ...model.looks.creation import CreationLook
 from ...model.mesh import translation
-from .cells import CELL_METRES, UNIT
+from .cells import CELL_METRES, UNIT, fields_of, read_current
 from .context import Context, Place
 from .flow import FlowMaps, current_of, flow_field, follows_flow_maps
 from .land import SAMPLE_METRES
-from .placed import Pond, cells_under
+from .load_order import LoadOrder
+from .placed import SAME_LEVEL, Pond, cells_under
 from .sheet import Sheet
+
+_AROUND = np.indices((3, 3)).reshape(2, -1).T - 1
 
 
 def level_mesh(patch: Patch, corners: Array) -> Array:
@@ -42,6 +45,7 @@ def cell_bodies(
     sides = side_divisions(divisions, same_level)[rows]
     bounds = np.r_[np.flatnonzero(np.diff(anchors[rows], prepend=-1)), len(rows)].tolist()
     yield (progress := place.progress(0.75, "building water"))
+    pond_levels = np.array([pond.level for pond in ponds])
     patches = tessellate(sheet.grid[rows], divisions[rows], sides, anchors[rows])
     for patch, start, end in zip(patches, bounds, bounds[1:], strict=False):
         yield progress
@@ -54,8 +58,8 @@ def cell_bodies(
         patch = Patch(patch.tiles - np.int32(start), patch.samples, patch.triangles)
         level = float(sheet.levels[own[0]])
         origin = np.r_[middle_cell(sheet.grid[own]) * CELL_METRES, level * UNIT]
-        mesh = _surface(sheet, own, patch, look, maps, origin)
-        if covers := [pond for pond in ponds if pond.lies_at(origin[2])]:
+        mesh = _surface(context.order, sheet, own, patch, look, maps, origin)
+        if covers := [ponds[at] for at in np.flatnonzero(np.abs(pond_levels - origin[2]) < SAME_LEVEL)]:
             mesh = yield from _uncovered(mesh, origin, patch.tiles, sheet.grid[own], covers, progress)
         if not len(mesh.triangles):
             context.report.counts["cells wholly covered by placed water"] += len(own)
@@ -68,21 +72,28 @@ def cell_bodies(
             matrix=translation(origin),
             mesh=mesh,
             look=look,
-            facts=_facts(sheet, own, look),
+            facts=_facts(context.order, sheet, own, look),
         )
 
 
 def _surface(
-    sheet: Sheet, rows: Array, patch: Patch, look: CreationLook, maps: FlowMaps, origin: Array
+    order: LoadOrder,
+    sheet: Sheet,
+    rows: Array,
+    patch: Patch,
+    look: CreationLook,
+    maps: FlowMaps,
+    origin: Array,
 ) -> Mesh:
     grid = sheet.grid[rows]
     positions = level_mesh(patch, grid - middle_cell(grid))
-    own_currents = [sheet.cells[row].current for row in rows.tolist()]
-    currents = {own: current_of(look, own) for own in set(own_currents)}
-    if len(currents) == 1:
-        current = np.array(currents[own_currents[0]])
-    else:
-        current = _blended(np.array([currents[own] for own in own_currents]), grid, patch)
+    current = np.array(current_of(look, ()))
+    if len(own := np.flatnonzero(sheet.cells["has_current"][rows])):
+        currents = np.tile(current, (len(rows), 1))
+        currents[own] = [
+            current_of(look, read_current(fields_of(order, sheet.cells[row]))) for row in rows[own]
+        ]
+        current = _blended(currents, grid, patch)
     centre = ((grid.min(axis=0) + grid.max(axis=0) + 1) / 2 * CELL_METRES - origin[:2]).astype(np.float32)
     flow = flow_field(current, positions[:, :2] - centre if current[..., 2].any() else positions)
     if follows_flow_maps(look):
@@ -107,9 +118,8 @@ def _uncovered(
     mesh: Mesh, origin: Array, tiles: Array, grid: Array, covers: list[Pond], progress: Progress
 ) -> Steps[Mesh]:
     """The surface less what placed water at its level draws."""
-    found = find_tiles(grid, cells_under(covers, margin=1))
     near_tiles = np.zeros(len(grid), bool)
-    near_tiles[found[found >= 0]] = True
+    near_tiles[TileIndex(grid).rows(cells_under(covers)[:, None] + _AROUND)] = True
     if not near_tiles.any():
         return mesh
     near = near_tiles.take(tiles).take(mesh.triangles[:, 0])
@@ -131,8 +141,8 @@ def _uncovered(
     return Mesh(positions, triangles, dict(zip(mesh.attributes, values, strict=True)))
 
 
-def _facts(sheet: Sheet, rows: Array, look: CreationLook) -> dict[str, Any]:
-    winners = sorted({sheet.cells[row].plugin for row in rows.tolist()}, key=lambda plugin: plugin.position)
+def _facts(order: LoadOrder, sheet: Sheet, rows: Array, look: CreationLook) -> dict[str, Any]:
+    winners = [order.plugins[position] for position in np.unique(sheet.cells["position"][rows])]
     grid = sheet.grid[rows]
     return {
         "height": float(sheet.levels[rows[0]]),
