@@ -12,8 +12,7 @@ from ..model import ImportOptions, Progress, Report, Steps, WaterError
 from ..model.source import within
 from .export import save_blend, write_export
 from .importing import import_steps
-from .scene import tags
-from .tools.framing import frame_in_views
+from .tools.framing import show_import
 from .tools.preview import render_png, use_cycles
 from .tools.staging import add_sky_and_camera
 from .tools.surfaces import rendered, shows_water
@@ -48,7 +47,7 @@ def convert_steps(
         yield Progress(0.45 if preview else 0.8, "Finding a shore")
         add_sky_and_camera(scene, shot.view, shot.lens)
         use_cycles(scene, shot.size, shot.samples)
-        frame_in_views([obj for obj in waters if obj.get(tags.HELPER) != "horizon"], list(bpy.data.screens))
+        show_import(objects, list(bpy.data.screens))
     if not is_blend and not options.worlds and len({body.world for body in report.bodies}) > 1:
         report.warn(f"only {report.largest_world()}, the largest world, was exported; choose with --world")
     try:

@@ -37,6 +37,9 @@ class Placed:
     mesh: Mesh
     #: Plain values for custom properties. Ids are strings, since Blender's integers have 32 bits.
     facts: Mapping[str, Any] = field(default_factory=dict)
+    #: If a selection can cut this up, the side in metres of the world's squares that it is cut along. No
+    #: triangle spans two. A later import then replaces it square by square, so that nothing lies there twice.
+    grid: float = 0.0
 
     @property
     def world_positions(self) -> Array:

@@ -65,6 +65,7 @@ def switch_lod(scene: Any, lod: int) -> None:
     nearest: dict[str, int] = {}
     for collection in sorted(levels, key=lambda level: -abs(level[LOD] - lod)):
         nearest |= {obj.get(tags.ID): collection[LOD] for obj in collection.objects}
+    scene[LOD] = lod
     for collection in levels:
         wanted = [nearest[obj.get(tags.ID)] == collection[LOD] for obj in collection.objects]
         show(scene, collection, any(wanted))

@@ -21,9 +21,8 @@ from . import collections, tags
 from .meshes import ABOVE_WATER, ABOVE_WATER_KNOWN, DEPTH, FLOW, SHORE_DISTANCE, build_mesh
 from .pieces import SWATCH_WORLD, Piece
 from .placement import GameFrame, centre_of, place, set_scene_offset
+from .superseding import Overlaps
 
-#: A checksum of the mesh as imported. While the game's is the same, a reshaped mesh is left alone.
-_MESH_CHECKSUM = "water_mesh"
 _HELPER_COLLECTIONS = {
     "ground": "Ground",
     "horizon": "Horizon",
@@ -47,6 +46,9 @@ class SceneBuilder:
         self.prepared: list[tuple[Piece, str, Any]] = []
 
     def prepare(self, pieces: Sequence[Piece]) -> Steps[None]:
+        placed = [piece.placed for piece in pieces]
+        self.overlaps = Overlaps(list(self.existing.values()), self.report.game, placed)
+        self.existing |= {(heir, None): obj for heir, obj in self.overlaps.heirs.items()}
         names = Counter(_fitted_name(piece) for piece in pieces)
         taken = set(bpy.data.objects.keys())
         for index, piece in enumerate(pieces):
@@ -67,6 +69,7 @@ class SceneBuilder:
             set_scene_offset(self.scene, centre_of([b for b in bodies if b.world == self.shown_world]))
             self.frame = replace(self.frame, offset=GameFrame.of(self.scene).offset)
         objects = [self._commit_piece(*prepared) for prepared in self.prepared]
+        self.overlaps.remove()
         if self.options.all_lods:
             collections.switch_lod(self.scene, self.options.lod)
         self.scene[tags.SCALE], self.scene[tags.TURN] = self.frame.scale, self.frame.turn
@@ -78,12 +81,12 @@ class SceneBuilder:
         if isinstance(piece.placed, LakeBody):
             return None
         checksum = _checksum(mesh, self.frame.turn)
-        if obj and obj.data.get(_MESH_CHECKSUM) == checksum:
+        if obj and obj.data.get(tags.MESH_CHECKSUM) == checksum:
             return None
         data: Any = build_mesh(name, replace(mesh, attributes=self._attributes(piece)))
         if piece.look_of_triangle is not None:
             data.polygons.foreach_set("material_index", piece.look_of_triangle)
-        data[_MESH_CHECKSUM] = checksum
+        data[tags.MESH_CHECKSUM] = checksum
         return data
 
     def _attributes(self, piece: Piece) -> dict[str, Any]:
@@ -153,7 +156,7 @@ def _key_of_piece(piece: Piece) -> tuple[str, int | None]:
 
 
 def _key_of_object(obj: Any) -> tuple[str, int | None] | None:
-    found = obj.get(tags.ID) or obj.get(tags.HELPER_ID)
+    found = tags.id_of(obj)
     return (found, obj.get(collections.LOD)) if found else None
 
 

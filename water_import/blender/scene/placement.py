@@ -71,8 +71,12 @@ def set_scene_offset(scene: Any, offset: tuple[float, ...]) -> None:
     for obj in scene.objects:
         if _IMPORTED_MATRIX in obj:
             old = GameFrame.of(obj)
-            game_matrix = np.linalg.inv(old.matrix) @ _imported_matrix(obj)
-            place(obj, GameFrame(old.scale, old.turn, offset), game_matrix)
+            place(obj, GameFrame(old.scale, old.turn, offset), game_matrix_of(obj))
+
+
+def game_matrix_of(obj: Any) -> Array:
+    """From an imported object's mesh to the game's world, wherever the artist has moved it."""
+    return np.linalg.inv(GameFrame.of(obj).matrix) @ _imported_matrix(obj)
 
 
 def _imported_matrix(obj: Any) -> Array:

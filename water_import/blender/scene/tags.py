@@ -18,6 +18,8 @@ WORLD = "water_world"
 SCALE = "water_scale"
 TURN = "water_turn"
 OFFSET = "water_offset"
+#: On a mesh: its checksum as imported. While the game's is the same, a reshaped mesh is left alone.
+MESH_CHECKSUM = "water_mesh"
 #: On scenes, objects and materials: the version of what we store there.
 FORMAT = "water_format"
 FORMAT_VERSION = 1
@@ -25,6 +27,10 @@ FORMAT_VERSION = 1
 
 def is_water(obj: Any) -> bool:
     return obj is not None and KIND in obj
+
+
+def id_of(obj: Any) -> str:
+    return obj.get(ID) or obj.get(HELPER_ID, "")
 
 
 def with_role(objects: Iterable[bpy.types.Object], role: str) -> list[bpy.types.Object]:

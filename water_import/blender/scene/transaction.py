@@ -6,7 +6,10 @@ from typing import Any
 
 import bpy
 
-_KINDS = ("objects", "meshes", "curves", "collections", "materials", "node_groups", "images")
+_KINDS = (
+    *("scenes", "collections", "objects", "meshes", "curves", "cameras", "lights"),
+    *("worlds", "materials", "node_groups", "images"),
+)
 
 
 def _blocks() -> Iterator[Any]:
@@ -20,5 +23,19 @@ def all_or_nothing() -> Iterator[None]:
     try:
         yield
     except BaseException:
-        bpy.data.batch_remove([block for block in _blocks() if block.session_uid not in before])
+        _remove_all_but(before)
         raise
+
+
+@contextmanager
+def scratch_data() -> Iterator[None]:
+    """Remove every datablock made within, whatever happens."""
+    before = {block.session_uid for block in _blocks()}
+    try:
+        yield
+    finally:
+        _remove_all_but(before)
+
+
+def _remove_all_but(kept: set[int]) -> None:
+    bpy.data.batch_remove([block for block in _blocks() if block.session_uid not in kept])

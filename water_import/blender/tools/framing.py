@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Euler
 
+from ..scene import tags
 from .surfaces import world_bounds
 
 
@@ -16,9 +17,7 @@ def frame_in_views(objects: Sequence[Any], screens: Sequence[Any]) -> None:
         return
     low, high = world_bounds(objects)
     diagonal = max(float(np.linalg.norm(high - low)), 1.0)
-    for space in (
-        area.spaces.active for screen in screens for area in screen.areas if area.type == "VIEW_3D"
-    ):
+    for space in _views(screens):
         if space.clip_end < 4 * diagonal:
             space.clip_end = 4 * diagonal
             # The depth buffer has too few digits for a near plane far smaller than this.
@@ -31,11 +30,26 @@ def frame_in_views(objects: Sequence[Any], screens: Sequence[Any]) -> None:
             view.view_rotation = Euler((1.1, 0, 0.8)).to_quaternion()
 
 
-def select_only(objects: Sequence[Any]) -> None:
+def show_import(objects: Sequence[Any], screens: Sequence[Any]) -> None:
+    """Select the water that was imported, and bring it into view."""
+    visible = [obj for obj in objects if obj.visible_get()]
+    water = [obj for obj in visible if tags.is_water(obj)] or visible
     view_layer: Any = bpy.context.view_layer
     for obj in list(view_layer.objects.selected):
         obj.select_set(False)
-    for obj in objects:
+    for obj in water:
         obj.select_set(True)
-    if objects:
-        view_layer.objects.active = max(objects, key=lambda obj: obj.dimensions.x * obj.dimensions.y)
+    if water:
+        view_layer.objects.active = max(water, key=lambda obj: obj.dimensions.x * obj.dimensions.y)
+    frame_in_views(water, screens)
+
+
+def look_through_camera(screens: Sequence[Any]) -> None:
+    for space in _views(screens):
+        space.region_3d.view_perspective = "CAMERA"
+        # Material Preview has a world of its own, which would hide that anything happened.
+        space.shading.use_scene_world = space.shading.use_scene_lights = True
+
+
+def _views(screens: Sequence[Any]) -> list[Any]:
+    return [area.spaces.active for screen in screens for area in screen.areas if area.type == "VIEW_3D"]

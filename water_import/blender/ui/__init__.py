@@ -1,1 +1,16 @@
 """Operators, panels, menus and preferences."""
+
+from importlib import import_module
+
+#: In the order of their panels in the sidebar.
+_MODULES = ("icons", "preferences", "report", "worlds", "import_dialog", "tools", "sidebar", "lake", "bake")
+
+
+def register() -> None:
+    for name in _MODULES:
+        import_module(f".{name}", __package__).register()
+
+
+def unregister() -> None:
+    for name in reversed(_MODULES):
+        import_module(f".{name}", __package__).unregister()

@@ -1,4 +1,4 @@
-"""Operators for long work."""
+"""Bases for operators, so that each shows a `WaterError` as a message."""
 
 import time
 from typing import Any
@@ -7,6 +7,24 @@ from ...model import Progress, Steps, WaterError, finish
 
 _SLICE_SECONDS = 0.05
 _NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
+
+
+class QuickOperator:
+    """Put it before `bpy.types.Operator` and write `run`."""
+
+    bl_options: Any = {"REGISTER", "UNDO"}
+    report: Any
+
+    def run(self, context: Any) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        try:
+            self.run(context)
+        except WaterError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
 
 
 class SteppedOperator:

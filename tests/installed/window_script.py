@@ -1,0 +1,214 @@
+"""Runs inside Blender's window, and works it with simulated keys as an artist would."""
+
+import os
+import subprocess
+import sys
+import time
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+
+PACKAGE = "bl_ext.user_default.water_import.water_import"
+SAMPLES = Path(import_module(PACKAGE).__file__).parent / "samples"
+SHOTS = Path(os.environ["SHOTS"])
+drawn = set()
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def area(kind):
+    return next((area for area in window().screen.areas if area.type == kind), None)
+
+
+def inside(kind="VIEW_3D"):
+    region = next(region for region in area(kind).regions if region.type == "WINDOW")
+    return bpy.context.temp_override(window=window(), area=area(kind), region=region)
+
+
+def press(key, **details):
+    x, y = window().width // 3, window().height // 2
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    window().event_simulate(key, "PRESS", x=x, y=y, **details)
+    window().event_simulate(key, "RELEASE", x=x, y=y)
+    yield
+
+
+def until(condition, what):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline, f"never happened: {what}"
+        yield
+
+
+def settle():
+    for _ in range(6):
+        yield
+
+
+def screenshot(name):
+    yield from settle()
+    subprocess.run(["import", "-window", "root", str(SHOTS / f"{name}.png")], check=True)
+
+
+def waters():
+    return [obj for obj in bpy.data.objects if "water_kind" in obj]
+
+
+def census():
+    kinds = ("objects", "meshes", "materials", "collections", "node_groups", "images")
+    return {kind: len(getattr(bpy.data, kind)) for kind in kinds}
+
+
+def is_importing():
+    return any(operator.bl_idname == "IMPORT_SCENE_OT_game_water" for operator in window().modal_operators)
+
+
+def has_map():
+    return "picture" in import_module(f"{PACKAGE}.blender.ui.icons")._previews
+
+
+def our_panels():
+    return [cls for cls in bpy.types.Panel.__subclasses__() if cls.__module__.startswith(PACKAGE)]
+
+
+def watch_panels():
+    """Open every panel, and note each one that draws."""
+    panels = our_panels()
+    for panel in reversed(panels):
+        bpy.utils.unregister_class(panel)
+    for panel in panels:
+
+        def watched(draw, name):
+            return lambda self, context: (draw(self, context), drawn.add(name))[0]
+
+        panel.draw = watched(panel.draw, panel.__name__)
+        panel.bl_options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
+        bpy.utils.register_class(panel)
+
+
+def import_from_the_menu():
+    before = census()
+    yield from press("F3")
+    for letter in "import game water":
+        yield from press("SPACE" if letter == " " else letter.upper(), unicode=letter)
+    yield from screenshot("menu")
+    yield from press("RET")
+    yield from until(
+        lambda: area("FILE_BROWSER") and area("FILE_BROWSER").spaces.active.params, "file browser"
+    )
+    browser = area("FILE_BROWSER").spaces.active.params
+    browser.directory = os.fsencode(SAMPLES)
+    yield from settle()
+    browser.filename = "DemoCove.esp"
+    yield from screenshot("browser")
+    with inside("FILE_BROWSER"):
+        bpy.ops.file.execute()
+    yield from until(has_map, "the dialog's map")
+    yield from screenshot("dialog")
+    assert not waters()
+    yield from press("RET")
+    yield from until(lambda: waters() and not is_importing(), "the import")
+    yield from screenshot("imported")
+    view = area("VIEW_3D").spaces.active
+    assert view.clip_end > view.region_3d.view_distance > 100
+    assert bpy.context.view_layer.objects.active in waters()
+
+    imported = census()
+    yield from press("Z", ctrl=True)
+    yield from until(lambda: census() == before, "one undo removing the import")
+    yield from press("Z", ctrl=True, shift=True)
+    yield from until(lambda: census() == imported, "redo")
+
+
+def drop(path, **options):
+    with inside():
+        bpy.ops.import_scene.game_water(
+            "INVOKE_DEFAULT", directory=str(path.parent), files=[{"name": path.name}], **options
+        )
+    yield from settle()
+
+
+def cancel_a_long_import():
+    before = census()
+    yield from drop(next((SAMPLES / "valley").glob("*USNAT.forge")), ground_spacing=0.25)
+    yield from screenshot("dropped")
+    yield from press("RET")
+    yield from until(is_importing, "the import starting")
+    yield from press("ESC")
+    yield from until(lambda: not is_importing(), "cancelling")
+    yield from settle()
+    assert census() == before
+
+
+def show(obj, name):
+    for other in bpy.context.view_layer.objects:
+        other.select_set(other == obj)
+    bpy.context.view_layer.objects.active = obj
+    area("VIEW_3D").tag_redraw()
+    yield from screenshot(name)
+
+
+def draw_every_panel(language):
+    drawn.clear()
+    area("VIEW_3D").spaces.active.show_region_ui = True
+    yield from settle()
+    next(region for region in area("VIEW_3D").regions if region.type == "UI").active_panel_category = "Water"
+    yield from show(max(waters(), key=lambda obj: obj.dimensions.x), f"body-{language}")
+    with inside():
+        bpy.ops.water.add_waves()
+    yield from screenshot(f"waves-{language}")
+    with inside():
+        bpy.ops.water.add_terrain()
+        bpy.ops.water.add_lake()
+    yield from show(next(obj for obj in waters() if obj["water_kind"] == "spline"), f"lake-{language}")
+    with inside():
+        bpy.ops.mesh.primitive_cube_add(location=(0, -40, 0))
+    yield from screenshot(f"boat-{language}")
+    missing = {panel.__name__ for panel in our_panels()} - drawn
+    assert not missing, f"never drawn: {missing}"
+    with inside():
+        bpy.ops.water.show_report("INVOKE_DEFAULT")
+    yield from screenshot(f"report-{language}")
+    yield from press("ESC")
+
+
+def in_another_language():
+    bpy.context.preferences.view.language = "de_DE"
+    bpy.context.preferences.view.use_translate_new_dataname = True
+    assert bpy.app.translations.pgettext_iface("File") == "Datei"
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.materials, *bpy.data.node_groups])
+    yield from drop(SAMPLES / "DemoCove.esp")
+    yield from screenshot("dialog-de")
+    yield from press("RET")
+    yield from until(lambda: waters() and not is_importing(), "the import in German")
+    yield from draw_every_panel("de")
+
+
+def everything():
+    bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
+    watch_panels()
+    yield from settle()
+    yield from press("ESC")
+    yield from import_from_the_menu()
+    yield from cancel_a_long_import()
+    yield from draw_every_panel("en")
+    yield from in_another_language()
+
+
+def tick(steps=everything()):  # noqa: B008
+    try:
+        next(steps)
+        return 0.03
+    except StopIteration:
+        print("The window test ran to its end")  # noqa: T201
+    except Exception:  # noqa: BLE001
+        traceback.print_exc()
+    sys.stdout.flush()
+    os._exit(0)
+
+
+bpy.app.timers.register(tick, first_interval=0.5, persistent=True)

@@ -1,0 +1,148 @@
+"""File > Import > Game Water: the file browser, then the dialog, then the import."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import CollectionProperty, StringProperty
+from bpy_extras.io_utils import poll_file_object_drop
+
+from ...decode.games import GAME_TITLES
+from ...model import Steps
+from ...model.summary import headline
+from ..importing import import_steps
+from ..tools.framing import show_import
+from . import icons, preferences, report
+from .options import OptionProperties, draw_options, options_of
+from .stepped import SteppedOperator
+from .worlds import WorldChooser
+
+_EXTENSIONS = (".esm", ".esp", ".esl", ".forge", ".t3d")
+_IMPORT_MENU: Any = bpy.types.TOPBAR_MT_file_import
+_PATH: Any = {"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"}
+
+
+class IMPORT_SCENE_OT_game_water(SteppedOperator, OptionProperties, bpy.types.Operator):
+    """Import the water of Fallout 4, Skyrim, Riders Republic or Shaun White Skateboarding"""
+
+    bl_idname = "import_scene.game_water"
+    bl_label = "Import Game Water"
+    bl_options = {"UNDO", "PRESET"}
+
+    filepath: StringProperty(subtype="FILE_PATH", options=_PATH)
+    directory: StringProperty(subtype="DIR_PATH", options=_PATH)
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options=_PATH)
+    filter_glob: StringProperty(default=";".join(f"*{e}" for e in _EXTENSIONS), options=_PATH)
+
+    _browsing = False
+    _chooser: WorldChooser | None = None
+
+    def _paths(self) -> list[str]:
+        paths = [str(Path(self.directory, file.name)) for file in self.files if file.name]
+        return [bpy.path.abspath(path) for path in paths or [self.filepath or self.directory] if path]
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if self._paths():
+            return self._open_dialog(context)
+        self._browsing = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _open_dialog(self, context: Any) -> Any:
+        self._browsing = False
+        self._chooser = WorldChooser(self._paths())
+        self._chooser.refresh(options_of(self, with_area=False))
+        title = ", ".join(Path(path).name for path in self._paths())
+        return context.window_manager.invoke_props_dialog(self, width=800, title=title, confirm_text="Import")
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        if self._chooser is None:
+            _draw_browser_help(layout)
+            return
+        halves = layout.split(factor=0.54)
+        self._chooser.draw(halves.column(), self, context)
+        draw_options(halves.column(), self, self._chooser.survey.game if self._chooser.survey else "")
+
+    def execute(self, context: Any) -> Any:
+        if self._browsing:
+            return self._open_dialog(context)
+        if self._chooser:
+            self.worlds: str = ";".join(self._chooser.chosen()) or self.worlds
+            self._close_chooser()
+        return super().execute(context)
+
+    def cancel(self, context: Any) -> None:
+        self._close_chooser()
+        super().cancel(context)
+
+    def _close_chooser(self) -> None:
+        if self._chooser:
+            self._chooser.close()
+            self._chooser = None
+
+    def steps(self, context: Any) -> Steps[Any]:
+        return import_steps(self._paths(), options_of(self))
+
+    def done(self, context: Any, result: Any) -> None:
+        found, objects = result
+        show_import(objects, [context.screen] if context.screen else [])
+        report.publish(found)
+        for notice in (*found.warnings, *found.skipped)[:20]:
+            self.report({"WARNING"}, str(notice))
+        self.report({"WARNING" if found.skipped else "INFO"}, f"Imported {headline(found)}")
+
+
+def _draw_browser_help(layout: Any) -> None:
+    text = "Choose plugins or a .forge, or go into a game's folder and choose nothing. The options come next."
+    report.draw_wrapped(layout.column(align=True), text, 34)
+    for game, folder in preferences.known_folders().items():
+        layout.operator(
+            WATER_OT_browse_to.bl_idname, text=GAME_TITLES[game], icon="FILE_FOLDER"
+        ).folder = folder
+
+
+class WATER_OT_browse_to(bpy.types.Operator):
+    """Go to this game's folder"""
+
+    bl_idname = "water.browse_to"
+    bl_label = "Go to Game Folder"
+    bl_options = {"INTERNAL"}
+
+    folder: StringProperty()
+
+    def execute(self, context: Any) -> Any:
+        context.space_data.params.directory = os.fsencode(self.folder)
+        context.space_data.params.filename = ""
+        return {"FINISHED"}
+
+
+class WATER_FH_game_water(bpy.types.FileHandler):
+    bl_label = "Game Water"
+    bl_import_operator = IMPORT_SCENE_OT_game_water.bl_idname
+    bl_file_extensions = ";".join(_EXTENSIONS)
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> Any:
+        return poll_file_object_drop(context)
+
+
+def _menu_entry(menu: Any, context: Any) -> None:
+    text = "Game Water (.esm/.esp/.esl/.forge)"
+    menu.layout.operator(IMPORT_SCENE_OT_game_water.bl_idname, text=text, icon_value=icons.water())
+
+
+_register, _unregister = bpy.utils.register_classes_factory(
+    (IMPORT_SCENE_OT_game_water, WATER_OT_browse_to, WATER_FH_game_water)
+)
+
+
+def register() -> None:
+    _register()
+    _IMPORT_MENU.append(_menu_entry)
+
+
+def unregister() -> None:
+    _IMPORT_MENU.remove(_menu_entry)
+    _unregister()

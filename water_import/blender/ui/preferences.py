@@ -1,0 +1,75 @@
+"""Game folders and the cache. They exist only in the extension, and reach the code as options."""
+
+from functools import cache
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ...decode import cache as index_cache
+from ...decode.games import GAME_TITLES
+from ...decode.steam import find_game_folders
+from ...model.summary import counted
+
+_EXTENSION = str(__package__).rsplit(".", 3)[0]
+_GAMES = ("fallout4", "skyrim", "riders-republic", "shaun-white")
+_found = cache(find_game_folders)
+
+
+def _property(game: str) -> str:
+    return game.replace("-", "_")
+
+
+def _preferences() -> Any:
+    addon = bpy.context.preferences.addons.get(_EXTENSION)  # type: ignore[union-attr]
+    return addon.preferences if addon else None
+
+
+def chosen_folders() -> dict[str, str]:
+    folders = {game: getattr(_preferences(), _property(game), "") for game in _GAMES}
+    return {game: bpy.path.abspath(folder) for game, folder in folders.items() if folder}
+
+
+def known_folders() -> dict[str, str]:
+    """Each game's folder: the one chosen, or else the one found."""
+    return {game: str(folders[0]) for game, folders in _found().items() if folders} | chosen_folders()
+
+
+def cache_folder() -> str:
+    if not _EXTENSION.startswith("bl_ext."):
+        return ""
+    return str(bpy.utils.extension_path_user(_EXTENSION, path="cache"))
+
+
+class WATER_OT_clear_cache(bpy.types.Operator):
+    """Delete the stored indexes. The next import of each level makes its own again"""
+
+    bl_idname = "water.clear_cache"
+    bl_label = "Clear Cache"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: Any) -> Any:
+        self.report({"INFO"}, f"Deleted {counted(index_cache.clear(cache_folder()), 'file')}")
+        return {"FINISHED"}
+
+
+class WaterPreferences(bpy.types.AddonPreferences):
+    bl_idname = _EXTENSION
+    __annotations__ = {
+        _property(game): StringProperty(
+            name=GAME_TITLES[game],
+            subtype="DIR_PATH",
+            description="The game's folder, if it is not the one found",
+        )
+        for game in _GAMES
+    }
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        for game in _GAMES:
+            layout.prop(self, _property(game), placeholder=str(next(iter(_found()[game]), "Not found")))
+        layout.operator(WATER_OT_clear_cache.bl_idname, icon="TRASH")
+
+
+register, unregister = bpy.utils.register_classes_factory((WATER_OT_clear_cache, WaterPreferences))

@@ -1,0 +1,74 @@
+"""The last import's report, one click away in the status bar and in the sidebar."""
+
+from textwrap import wrap
+from typing import Any
+
+import bpy
+
+from ...model import Report
+from ...model.summary import findings, headline, problems
+from . import icons
+
+_STATUS_BAR: Any = bpy.types.STATUSBAR_HT_header
+_MOST_LINES = 28
+#: Only the words are kept: a report holds every mesh of its import.
+_lines: list[str] = []
+_unread = False
+
+
+def publish(report: Report) -> None:
+    global _unread
+    _lines[:] = [headline(report), *problems(report), *findings(report)]
+    _unread = True
+
+
+def exists() -> bool:
+    return bool(_lines)
+
+
+def draw_wrapped(layout: Any, text: str, width: int, icon: str = "NONE") -> None:
+    for index, line in enumerate(wrap(text, width)):
+        layout.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
+
+
+class WATER_OT_show_report(bpy.types.Operator):
+    """Show what the last import found and what it left out"""
+
+    bl_idname = "water.show_report"
+    bl_label = "Water Import Report"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return exists()
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        global _unread
+        _unread = False
+        return context.window_manager.invoke_props_dialog(self, width=680, confirm_text="Copy to Clipboard")
+
+    def draw(self, context: Any) -> None:
+        column = self.layout.column(align=True)  # type: ignore[union-attr]
+        for line in _lines[:_MOST_LINES]:
+            icon = {"Warning": "ERROR", "Skipped": "CANCEL"}.get(line.partition(":")[0], "DOT")
+            draw_wrapped(column, line, 105, icon)
+        if len(_lines) > _MOST_LINES:
+            column.label(text=f"The copy has {len(_lines) - _MOST_LINES:,} more lines", icon="INFO")
+
+    def execute(self, context: Any) -> Any:
+        context.window_manager.clipboard = "\n".join(_lines)
+        return {"FINISHED"}
+
+
+def _status_button(header: Any, context: Any) -> None:
+    if _unread:
+        header.layout.operator(WATER_OT_show_report.bl_idname, icon_value=icons.water())
+
+
+def register() -> None:
+    bpy.utils.register_class(WATER_OT_show_report)
+    _STATUS_BAR.append(_status_button)
+
+
+def unregister() -> None:
+    _STATUS_BAR.remove(_status_button)
+    bpy.utils.unregister_class(WATER_OT_show_report)

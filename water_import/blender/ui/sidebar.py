@@ -1,0 +1,121 @@
+"""The Water tab's panels for the scene and for the active body."""
+
+from typing import Any
+
+import bpy
+
+from ...decode.games import GAME_TITLES
+from ..materials import look_node
+from ..materials.shared.controls import LOOK_CONTROLS, RENDER_CONTROLS
+from ..scene import collections, tags
+from ..tools.looks import look_names
+from ..tools.surfaces import shows_water, water_materials
+from ..tools.underwater import fog_of
+from . import icons, report
+
+_SOURCE_FACTS = (("Kind", tags.KIND), ("World", tags.WORLD), ("Plugin", "plugin"), ("Forge", "forge"))
+
+
+class WaterTab:
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
+    bl_category = "Water"
+    layout: Any
+
+
+class WATER_MT_worlds(bpy.types.Menu):
+    bl_label = "Show World"
+    bl_options = {"SEARCH_ON_KEY_PRESS"}
+    layout: Any
+
+    def draw(self, context: Any) -> None:
+        for world in collections.world_collections(context.scene):
+            icon = "HIDE_ON" if world.hide_render else "HIDE_OFF"
+            self.layout.operator(
+                "water.show_world", text=world.name, icon=icon, translate=False
+            ).world = world.name
+
+
+class WATER_MT_looks(bpy.types.Menu):
+    bl_label = "Apply Look"
+    bl_options = {"SEARCH_ON_KEY_PRESS"}
+    layout: Any
+
+    def draw(self, context: Any) -> None:
+        for name in look_names():
+            self.layout.operator("water.apply_look", text=name, translate=False).look = name
+
+
+class WATER_PT_scene(WaterTab, bpy.types.Panel):
+    bl_label = "Scene"
+    bl_order = -2
+
+    def draw(self, context: Any) -> None:
+        layout = self.layout
+        layout.operator("import_scene.game_water", icon_value=icons.water())
+        if report.exists():
+            layout.operator("water.show_report", text="Last Report", icon="TEXT")
+        if len(collections.world_collections(context.scene)) > 1:
+            layout.menu("WATER_MT_worlds", icon="WORLD")
+        if lods := collections.lods(context.scene):
+            row = layout.row(align=True)
+            row.label(text="LOD")
+            for lod in lods:
+                current = context.scene.get(collections.LOD) == lod
+                row.operator("water.switch_lod", text=str(lod), depress=current).lod = lod
+        column = layout.column(align=True)
+        column.operator("water.add_sky_and_camera", icon="OUTLINER_OB_CAMERA")
+        column.operator("water.add_mask_pass", icon="MOD_MASK")
+        column.operator("water.save_looks", icon="ASSET_MANAGER")
+
+
+class WATER_PT_body(WaterTab, bpy.types.Panel):
+    bl_label = "Water"
+    bl_order = -1
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.layout, context.object
+        is_water = obj is not None and shows_water(obj)
+        if is_water:
+            _draw_source(layout.box().column(align=True), obj)
+        else:
+            layout.label(text="Select water, or give a mesh a look", icon="INFO")
+        layout.menu("WATER_MT_looks", icon="MATERIAL")
+        materials = water_materials(obj) if is_water else []
+        if not materials:
+            return
+        material = obj.active_material if obj.active_material in materials else materials[0]
+        layout.operator("water.measure_depth", icon="DRIVER_DISTANCE")
+        _draw_inputs(layout, material, LOOK_CONTROLS)
+        header, body = layout.panel("water_rendering", default_closed=True)
+        header.label(text="Depth and Rendering")
+        if body:
+            _draw_inputs(body, material, RENDER_CONTROLS)
+            body.operator("water.toggle_raytracing", depress=material.surface_render_method == "DITHERED")
+            body.operator("water.toggle_underwater", depress=fog_of(obj) is not None)
+
+
+def _draw_source(layout: Any, obj: Any) -> None:
+    rows = [
+        ("Game", GAME_TITLES.get(obj.get(tags.GAME))),
+        *((label, obj.get(key)) for label, key in _SOURCE_FACTS),
+    ]
+    for label, value in (*rows, *(("Look", material.name) for material in water_materials(obj)[:3])):
+        if value:
+            row = layout.split(factor=0.26)
+            row.label(text=label)
+            row.label(text=str(value), translate=False)
+
+
+def _draw_inputs(layout: Any, material: Any, names: tuple[str, ...]) -> None:
+    node = look_node(material)
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    for name in names:
+        if node and name in node.inputs:
+            column.prop(node.inputs[name], "default_value", text=name)
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (WATER_MT_worlds, WATER_MT_looks, WATER_PT_scene, WATER_PT_body)
+)

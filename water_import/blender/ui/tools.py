@@ -1,0 +1,198 @@
+"""The Water tab's operators."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import FloatProperty, IntProperty, StringProperty
+from bpy_extras.io_utils import ExportHelper
+
+from ...model import Steps, WaterError
+from ...model.summary import counted
+from ..materials.library import set_raytraced
+from ..scene import collections, tags
+from ..tools import assets, looks, mask, measuring, staging, underwater
+from ..tools.framing import frame_in_views, look_through_camera
+from ..tools.surfaces import shows_water, water_materials
+from .stepped import QuickOperator, SteppedOperator
+
+
+def _has_active_water(cls: Any, context: Any) -> bool:
+    cls.poll_message_set("Make a water surface the active object, in Object Mode")
+    return context.mode == "OBJECT" and bool(context.object) and shows_water(context.object)
+
+
+def _selected_meshes(context: Any) -> list[Any]:
+    return [obj for obj in context.selected_objects if obj.type == "MESH"]
+
+
+class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
+    """Give the scene a sky, a sun and a camera at a shoreline. Its present world stays in the file"""
+
+    bl_idname = "water.add_sky_and_camera"
+    bl_label = "Add Sky and Camera"
+
+    def run(self, context: Any) -> None:
+        staging.add_sky_and_camera(context.scene)
+        look_through_camera([context.screen] if context.screen else [])
+
+
+class WATER_OT_measure_depth(SteppedOperator, bpy.types.Operator):
+    """Take the active water's depth from the other selected meshes, and put foam around them"""
+
+    bl_idname = "water.measure_depth"
+    bl_label = "Measure Depth"
+    bl_options = {"REGISTER", "UNDO"}
+
+    spacing: FloatProperty(
+        name="Spacing", description="Metres between vertices at the meshes", default=0.3, min=0.01
+    )
+    foam: FloatProperty(name="Foam", default=0.8, min=0, max=1, subtype="FACTOR")
+
+    poll = classmethod(_has_active_water)
+
+    def steps(self, context: Any) -> Steps[Any]:
+        solids = [obj for obj in _selected_meshes(context) if not shows_water(obj)]
+        if not solids:
+            raise WaterError("select the rocks, quays or terrain first, and the water last")
+        return measuring.measure_depth(context.object, solids, self.spacing, self.foam)
+
+    def done(self, context: Any, result: Any) -> None:
+        self.report({"INFO"}, f"Measured at {counted(result, 'vertex', 'vertices')}")
+
+
+class WATER_OT_apply_look(QuickOperator, bpy.types.Operator):
+    """Make the selected meshes water with this look"""
+
+    bl_idname = "water.apply_look"
+    bl_label = "Apply Look"
+
+    look: StringProperty(
+        name="Look",
+        description="By default, the active object's",
+        search=lambda *_: looks.look_names(),
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Select meshes, in Object Mode")
+        return context.mode == "OBJECT" and bool(_selected_meshes(context))
+
+    def run(self, context: Any) -> None:
+        meshes = _selected_meshes(context)
+        if not self.look:
+            own = water_materials(context.object) if context.object else []
+            self.look = own[0].name if own else looks.look_names()[0]
+            meshes = [obj for obj in meshes if not (own and obj == context.object)]
+        looks.apply_look(meshes, self.look)
+
+
+class WATER_OT_toggle_raytracing(QuickOperator, bpy.types.Operator):
+    """Let EEVEE reflect land and objects in this water. Shallows get some grain and lose their tint"""
+
+    bl_idname = "water.toggle_raytracing"
+    bl_label = "Ray-Traced Reflections"
+
+    poll = classmethod(_has_active_water)
+
+    def run(self, context: Any) -> None:
+        for material in water_materials(context.object):
+            set_raytraced(material, context.scene, material.surface_render_method == "BLENDED")
+
+
+class WATER_OT_toggle_underwater(QuickOperator, bpy.types.Operator):
+    """Fog the view of a camera below this water's surface. From above, nothing changes"""
+
+    bl_idname = "water.toggle_underwater"
+    bl_label = "Underwater Look"
+
+    poll = classmethod(_has_active_water)
+
+    def run(self, context: Any) -> None:
+        if fog := underwater.fog_of(context.object):
+            bpy.data.batch_remove([fog, fog.data])
+            return
+        camera = context.scene.camera
+        near = camera.matrix_world.translation if camera else context.scene.cursor.location
+        if not underwater.add_underwater_fog([context.object], np.array(near)):
+            raise WaterError("is no water body with a look", context.object.name)
+
+
+class WATER_OT_add_mask_pass(QuickOperator, bpy.types.Operator):
+    """Add a render pass that is white on water, for compositing"""
+
+    bl_idname = "water.add_mask_pass"
+    bl_label = "Add Water Mask Pass"
+
+    def run(self, context: Any) -> None:
+        mask.add_mask_pass(context.scene, context.view_layer)
+        self.report({"INFO"}, f"The Render Layers node now has the output {mask.PASS_NAME}")
+
+
+class WATER_OT_switch_lod(QuickOperator, bpy.types.Operator):
+    """Show this level of detail, of water imported with All LODs"""
+
+    bl_idname = "water.switch_lod"
+    bl_label = "Switch LOD"
+
+    lod: IntProperty(name="LOD", min=0)
+
+    def run(self, context: Any) -> None:
+        if not collections.lods(context.scene):
+            raise WaterError("there is only one level of detail; import with All LODs")
+        collections.switch_lod(context.scene, self.lod)
+
+
+class WATER_OT_show_world(QuickOperator, bpy.types.Operator):
+    """Show this imported world and hide the others"""
+
+    bl_idname = "water.show_world"
+    bl_label = "Show World"
+
+    world: StringProperty(name="World", description="The name of its collection")
+
+    def run(self, context: Any) -> None:
+        world = next((c for c in collections.world_collections(context.scene) if c.name == self.world), None)
+        if world is None:
+            raise WaterError(f"the scene has no imported world named {self.world!r}")
+        collections.show_only_world(context.scene, world)
+        context.view_layer.update()
+        shown = [obj for obj in world.all_objects if obj.visible_get() and obj.get(tags.HELPER) != "horizon"]
+        frame_in_views(shown, [context.screen] if context.screen else [])
+
+
+class WATER_OT_save_looks(SteppedOperator, bpy.types.Operator, ExportHelper):
+    """Save this file's looks as assets with previews, and add their folder to the asset libraries"""
+
+    bl_idname = "water.save_looks"
+    bl_label = "Save Looks as Assets"
+
+    filename_ext = ".blend"
+    filter_glob: StringProperty(default="*.blend", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath: str = self.filepath or "Water Looks.blend"
+        return ExportHelper.invoke(self, context, event)
+
+    def steps(self, context: Any) -> Steps[Any]:
+        return assets.save_library(Path(bpy.path.abspath(self.filepath)).absolute())
+
+    def done(self, context: Any, result: Any) -> None:
+        self.report({"INFO"}, f"Saved {counted(result, 'look')}")
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (
+        WATER_OT_add_sky_and_camera,
+        WATER_OT_measure_depth,
+        WATER_OT_apply_look,
+        WATER_OT_toggle_raytracing,
+        WATER_OT_toggle_underwater,
+        WATER_OT_add_mask_pass,
+        WATER_OT_switch_lod,
+        WATER_OT_show_world,
+        WATER_OT_save_looks,
+    )
+)
