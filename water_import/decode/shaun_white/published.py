@@ -64,7 +64,7 @@ def install_rows(forges: Sequence[Archive], water_ids: set[int]) -> Iterator[Che
     levels = [forge for forge in forges if forge.cells]
     present = {level_name(level.path).lower() for level in levels}
     yield CheckRow("readable data forges", "33", str(len(forges)))
-    yield CheckRow("levels missing", _NONE, ", ".join(sorted(_LEVELS.keys() - present)) or _NONE)
+    yield CheckRow("known levels", str(len(_LEVELS)), str(len(_LEVELS.keys() & present)))
     yield CheckRow("cells in all levels", "1624", str(sum(len(level.cells) for level in levels)))
     yield CheckRow("water materials of levels 01 to 06", "6", str(len(water_ids)))
     yield from (_bootstrap_row(forge) for forge in forges if _BOOTSTRAP in forge.entry_names)
