@@ -128,8 +128,9 @@ class _Level:
         cell = self._number(first, grids)[run] + row * self._shape[grids, 0][run] + column
         # A long slanting triangle misses most of the cells in its box.
         doubtful = np.flatnonzero((covered > 9)[run])
-        missed = doubtful[~self._touches(frames.take(members[run[doubtful]], axis=0), cell[doubtful])]
-        cell, run = np.delete(cell, missed), np.delete(run, missed)
+        if len(doubtful):
+            missed = doubtful[~self._touches(frames.take(members[run[doubtful]], axis=0), cell[doubtful])]
+            cell, run = np.delete(cell, missed), np.delete(run, missed)
         self.members = members.astype(np.int32)[run[np.argsort(cell, kind="stable")]]
         self.count = np.bincount(cell, minlength=cells.sum())
         self.start = np.cumsum(self.count) - self.count

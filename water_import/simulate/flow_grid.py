@@ -71,7 +71,8 @@ class FlowGrid:
         They are the two ends of each river and, with `borders`, the wet cells round the edge of the grid.
         """
         covered = np.pad(self.body >= 0, 2, "edge").astype(float)
-        inward = np.stack(np.gradient(_neighbour_sum(covered)[1:-1, 1:-1])[::-1], axis=-1)[1:-1, 1:-1]
+        northward, eastward = np.gradient(_neighbour_sum(covered))
+        inward = np.dstack([eastward, northward])[2:-2, 2:-2]
         speed, steepness = np.linalg.norm(self.velocity, axis=-1), np.linalg.norm(inward, axis=-1)
         across = np.abs((inward * self.velocity).sum(axis=-1)) > 0.8 * speed * steepness
         held = across & (speed > 0.05) & (steepness > 0)
@@ -90,7 +91,7 @@ class FlowGrid:
         return Spring((rows, columns), rate, velocity)
 
     def state(self, solver: ShallowWater) -> Array:
-        """The two velocities and the depth of the surface that shows the solver's water, as (rows, columns, 3).
+        """The two velocities and the depth that show the solver's water, as (rows, columns, 3).
 
         On the shore the surface goes on level into the bank, so that depth passes through 0 at the waterline.
         """

@@ -102,9 +102,8 @@ def _columns(solid: Solid, x: Array, y: Array) -> tuple[Array, Array]:
     # Water cannot reach a hollow that has a higher wall in all four directions.
     rims = [np.maximum.accumulate(walls, axis) for axis in (0, 1)]
     rims += [np.flip(np.maximum.accumulate(np.flip(walls, axis), axis), axis) for axis in (0, 1)]
-    rim, top = np.minimum.reduce(rims), top.reshape(x.shape)
-    is_sheet = top - bottom.reshape(x.shape) < 1e-6
-    return bottom.reshape(x.shape), np.where((rim > walls) | is_sheet, rim, top)
+    rim, is_sheet = np.minimum.reduce(rims).ravel(), top - bottom < 1e-6
+    return bottom.reshape(x.shape), np.where((rim > walls.ravel()) | is_sheet, rim, top).reshape(x.shape)
 
 
 def _gathered(x: Array, y: Array, bottom: Array, top: Array, step: Array) -> Hull:

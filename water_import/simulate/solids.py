@@ -1,6 +1,6 @@
 """The ground under the water, and the volumes that keep it out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -41,16 +41,22 @@ class Bed(NamedTuple):
 
 
 class Solids:
-    def __init__(self, solids: Sequence[Solid] = ()) -> None:
-        self._solids = solids
-        self._bounds = np.array([solid.bounds[:, :2] for solid in solids]).reshape(-1, 2, 2)
+    """`solids` is not gone through until the first question, so it may be slow to come."""
 
-    def __bool__(self) -> bool:
-        return bool(self._solids)
+    def __init__(self, solids: Iterable[Solid] = ()) -> None:
+        self._given = solids
+
+    @cached_property
+    def _solids(self) -> list[Solid]:
+        return list(self._given)
+
+    @cached_property
+    def _bounds(self) -> Array:
+        return np.array([solid.bounds[:, :2] for solid in self._solids]).reshape(-1, 2, 2)
 
     def _near(self, points: Array) -> list[tuple[Solid, Array]]:
         """Each solid that has points over or under it, with those points."""
-        if not len(points) or not self:
+        if not len(points) or not self._solids:
             return []
         x, y = points[:, 0], points[:, 1]
         apart = (self._bounds[:, 0] > (x.max(), y.max())) | (self._bounds[:, 1] < (x.min(), y.min()))

@@ -32,6 +32,8 @@ class Surface:
     #: The size of the mesh's cells, which limits the waves that it carries. Without it, all of them.
     cell: Array | None = None
     priority: int = 0
+    #: Foam or spray that is drawn over other water. It answers only where there is none.
+    is_veil: bool = False
 
     def fields(self) -> Array:
         """The columns that `Fields` names."""
@@ -67,6 +69,7 @@ class Surfaces:
         self._rank = np.argsort(
             sorted(range(len(bodies)), key=lambda i: (-bodies[i].priority, bodies[i].name))
         )
+        self._is_veil = np.array([body.is_veil for body in bodies], bool)
         self.index: ColumnIndex = (
             like.index if like and self._has_plan_of(like) else ColumnIndex(self.positions, self.triangles)
         )
@@ -101,15 +104,18 @@ class Surfaces:
             return chosen
         point, triangle = point[shared], triangle[shared]
         fields, z = self._blend(triangle, weights[shared]), points[point, 2]
-        bed = fields.level - fields.depth
-        unknown = np.flatnonzero(np.isnan(bed) & (fields.level >= z))
+        bed, is_veil = fields.level - fields.depth, self._is_veil[self.owner[triangle]]
+        lowest = np.full(len(points), np.inf)
+        np.minimum.at(lowest, point[~is_veil], fields.level[~is_veil])
+        is_stacked = np.isin(point, point[~is_veil & (fields.level >= lowest[point] + COPLANAR)])
+        unknown = np.flatnonzero(is_stacked & ~is_veil & np.isnan(bed) & (fields.level >= z))
         bed[unknown] = ground.bed(np.column_stack([points[point[unknown], :2], fields.level[unknown]])).height
         holds = (fields.level >= z) & (bed <= z)
-        best = best_of_each(point, ~holds, np.abs(fields.level - z))
+        best = best_of_each(point, is_veil, ~holds, np.abs(fields.level - z))
         level = np.empty(len(points))
         level[point[best]] = fields.level[best]
         apart = np.abs(fields.level - level[point]) >= COPLANAR
-        best = best_of_each(point, apart, self._rank[self.owner[triangle]])
+        best = best_of_each(point, apart, is_veil, self._rank[self.owner[triangle]])
         chosen[point[best]] = triangle[best]
         return chosen
 

@@ -43,7 +43,7 @@ def refine_for_waves(
     grading = Grading(focus, lengths.min() / FADE_CELLS[1], lengths.max() / FADE_CELLS[0], 0.0)
     grading = replace(grading, growth=_affordable_growth(meshes, grading, budget))
     while True:
-        finer = []
+        finer: list[Pieces] = []
         for mesh in meshes:
             yield Progress(len(finer) / len(meshes), "Refining the surface")
             finer.append(refined(mesh, grading.too_long))

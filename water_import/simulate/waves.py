@@ -14,6 +14,7 @@ from . import GRAVITY
 FADE_CELLS = (8.0, 10.0)
 #: The crests fold over when the sum of wavenumber x sideways shift reaches 1.
 _MOST_PINCH = 0.6
+_UNSTRETCHED = np.array([1, 0, 1], np.float32)
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Waves:
         gain *= damping.astype(single)[:, None]
         by_sine, by_cosine = self._factors
         sums = (gain * np.sin(angles)) @ by_sine + (gain * np.cos(angles)) @ by_cosine
-        return Motion(sums[:, :3], sums[:, 3:6], sums[:, 6:9] + single([1, 0, 1]), sums[:, 9:])
+        return Motion(sums[:, :3], sums[:, 3:6], sums[:, 6:9] + _UNSTRETCHED, sums[:, 9:])
 
     @cached_property
     def _factors(self) -> tuple[Array, Array]:

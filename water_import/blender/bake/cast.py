@@ -14,6 +14,8 @@ from .flow_nodes import STATES_INPUT, flow_modifier
 
 #: On the artist's own terrain, rocks and piers: boats ground on them, and baked flow goes round them.
 GROUND_MARK = "water_ground"
+#: The kinds of water that a game draws over its rivers and lakes.
+VEILS = ("waterfall", "skirt")
 _MOVING_MODIFIERS = {"OCEAN", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "DYNAMIC_PAINT"}
 
 

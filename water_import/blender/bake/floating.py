@@ -49,7 +49,8 @@ def bake_floating(objects: Sequence[Any]) -> Steps[Outcome]:
 
 def _frame(obj: Any) -> Matrix:
     """The object's place and rotation in the world, without its scale."""
-    return Matrix.LocRotScale(*obj.matrix_world.decompose()[:2], None)
+    location, rotation, _ = obj.matrix_world.decompose()
+    return Matrix.LocRotScale(location, rotation, None)
 
 
 def _shape(obj: Any, unit: float) -> tuple[Array, Array]:

@@ -78,8 +78,8 @@ class FlowBake:
     """One run, set up from the scene. The selected water gives the area; all water in it takes part."""
 
     def __init__(self, selected: Sequence[Any]) -> None:
-        self.scene: Any = bpy.context.scene
-        self.settings = self.scene.water_flow
+        scene: Any = bpy.context.scene
+        self.scene, self.settings = scene, scene.water_flow
         self.warnings: list[str] = []
         without = baked_objects(self.scene)
         self.bodies = Cast.of(self.scene, without).bodies
@@ -172,7 +172,8 @@ class FlowBake:
             solver.step(self.times[-1])
         seconds = (time.perf_counter() - start) / steps * self.times[-1] / solver.longest_step()
         megabytes = (self.grid.depth > WET).sum() * (16 * len(self.times) + 200) / 1e6
-        return Estimate(*self.grid.bed.shape[::-1], self.grid.cell, seconds, megabytes)
+        rows, columns = self.grid.bed.shape
+        return Estimate(columns, rows, self.grid.cell, seconds, megabytes)
 
     def run(self) -> Steps[Outcome]:
         """Nothing is changed until all is computed."""
@@ -188,7 +189,8 @@ class FlowBake:
         sheets = Sheets(self.grid, states, self.water.surfaces, self.unit)
         yield from sheets.add_foam()
         with all_or_nothing(), self._unbaked():
-            built, owners = [], np.unique(sheets.owner)
+            built: list[tuple[Any, Any, Any, int]] = []
+            owners = np.unique(sheets.owner)
             for body in owners:
                 yield Progress(len(built) / len(owners), "Building surfaces")
                 obj = self.bodies[body]

@@ -56,11 +56,11 @@ def _keys(curve: Any) -> Array:
 def rest_values(obj: Any) -> dict[str, list[float]]:
     """What each baked property is without the bake. Moving a baked object gives it a new start."""
     rest = {path: list(values) for path, values in obj[BAKE]["rest"].items()} if BAKE in obj else {}
-    frame = bpy.context.scene.frame_float  # type: ignore[union-attr]
+    scene: Any = bpy.context.scene
     for curve in baked_curves(obj):
         if not curve.data_path.startswith("[") and not curve.mute:
             now = _get(obj, curve.data_path)
-            shown = np.append(_keys(curve)[:, 1], curve.evaluate(frame))
+            shown = np.append(_keys(curve)[:, 1], curve.evaluate(scene.frame_float))
             if not np.isclose(shown, now[curve.array_index], rtol=1e-6, atol=1e-4).any():
                 rest[curve.data_path] = now
     return rest
@@ -169,7 +169,7 @@ def transform_channels(obj: Any, poses: Sequence[Pose], matrices: Array) -> dict
 def _continued(turn: Quaternion, previous: Any, mode: Any) -> Any:
     """The form of a rotation that is nearest the one before, so that curves do not jump."""
     if mode in ("QUATERNION", "AXIS_ANGLE"):
-        return -turn if previous is not None and turn.dot(previous) < 0 else turn
+        return turn * -1 if previous is not None and turn.dot(previous) < 0 else turn
     return turn.to_euler(mode) if previous is None else turn.to_euler(mode, previous)
 
 
@@ -182,7 +182,8 @@ def write_keys(obj: Any, frames: Array, channels: Mapping[str, Array], facts: Ma
         record |= {"shared": action, "own": str(checksum(*map(curve_checksum, curves_of(obj))))}
         set_action(obj, action.copy())
     record["new_action"] = not action
-    now = min(np.searchsorted(frames, bpy.context.scene.frame_current), len(frames) - 1)  # type: ignore[union-attr]
+    scene: Any = bpy.context.scene
+    now = np.abs(frames - scene.frame_current).argmin()
     for path, values in channels.items():
         _set(obj, path, values[now].tolist())
         for index, column in enumerate(values.T):

@@ -1,6 +1,7 @@
 """The scene's water as `simulate` takes it. What has not changed since the last reading is not read again."""
 
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +22,7 @@ from ..lake.lake import KIND as LAKE_KIND
 from ..scene import tags
 from ..scene.meshes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, read_mesh
 from ..tools.surfaces import units_per_metre
-from .cast import Cast, moves
+from .cast import VEILS, Cast, moves
 from .checksums import checksum, mesh_checksum
 from .timeline import frame_rate, go_to, returning
 from .wave_nodes import CELL, REST, UNIT_INPUT, read_table, wave_modifier
@@ -41,15 +42,31 @@ class Reading:
     moves: bool
 
 
+class _Store:
+    """Keeps what was asked for between the last two sweeps."""
+
+    def __init__(self) -> None:
+        self._old: dict[Any, Any] = {}
+        self._new: dict[Any, Any] = {}
+
+    def get(self, key: Any, read: Callable[..., Any], *arguments: Any) -> Any:
+        if key not in self._new:
+            self._new[key] = self._old[key] if key in self._old else read(*arguments)
+        return self._new[key]
+
+    def sweep(self) -> None:
+        self._old, self._new = self._new, {}
+
+
 @dataclass
 class _Memory:
-    """Holds arrays only, never a datablock, so undo cannot break it."""
+    """`reading` serves only while `state` is the scene's. The stores hold no datablock that undo could free."""
 
     #: Counts the scene's changes.
     revision: int = 0
     state: tuple[Any, ...] = ()
     reading: Reading | None = None
-    parts: dict[Any, Any] = field(default_factory=dict)
+    stores: dict[str, _Store] = field(default_factory=lambda: defaultdict(_Store))
 
 
 _memory = _Memory()
@@ -73,7 +90,8 @@ def forget() -> None:
     if _note_change in bpy.app.handlers.depsgraph_update_post:
         bpy.app.handlers.depsgraph_update_post.remove(_note_change)
     _note_change()
-    _memory.state, _memory.reading, _memory.parts = (), None, {}
+    _memory.state, _memory.reading = (), None
+    _memory.stores.clear()
 
 
 def query_water(points: ArrayLike, time: float | None = None, depth: bool = False) -> WaterSample:
@@ -86,13 +104,13 @@ def query_water(points: ArrayLike, time: float | None = None, depth: bool = Fals
     if time is not None and not np.isfinite(time):
         raise UsageError("the time must be a finite number of seconds")
     reading = read_water()
-    if time is None:
-        time = scene.frame_float / frame_rate(scene)
-    elif reading.moves:
-        with returning(scene):
+    with returning(scene):
+        if time is None:
+            time = scene.frame_float / frame_rate(scene)
+        elif reading.moves:
             go_to(scene, time * frame_rate(scene))
             reading = read_water()
-    sample = reading.water.query(points / reading.unit, time, depth)
+        sample = reading.water.query(points / reading.unit, time, depth)
     for lengths in (sample.location, sample.velocity, sample.depth, sample.immersion):
         lengths *= reading.unit
     return sample
@@ -146,57 +164,53 @@ def _priority(obj: Any) -> int:
     return _HORIZON_PRIORITY if tags.HELPER in obj else overlap_priority(obj)
 
 
+def _solids(role: str, objects: list[Any], unit: float) -> Iterator[Solid]:
+    """A generator, so that a terrain is read only if a question needs it."""
+    depsgraph, store = bpy.context.evaluated_depsgraph_get(), _memory.stores[role]
+    for obj in objects:
+        key = (obj.session_uid, content_checksum(obj, depsgraph), unit)
+        if solid := store.get(key, _solid, obj.evaluated_get(depsgraph), unit):
+            yield solid
+    store.sweep()
+
+
+def _solid(evaluated: Any, unit: float) -> Solid | None:
+    mesh = read_mesh(evaluated.data)
+    positions = transformed(mesh.positions, np.array(evaluated.matrix_world)) / unit
+    return Solid(positions, mesh.triangles) if len(mesh.triangles) else None
+
+
 class _Reader:
     def __init__(self, depsgraph: Any, cast: Cast, unit: float | None) -> None:
         self.depsgraph, self.cast = depsgraph, cast
         self.unit = unit or (units_per_metre(cast.bodies[0]) if cast.bodies else 1.0)
-        self.parts: dict[Any, Any] = {}
+        self.store = _memory.stores["bodies"]
         self.tables: dict[Any, Waves | None] = {}
 
     def read(self) -> Reading:
         bodies = tuple(self._body(obj) for obj in self.cast.bodies)
+        self.store.sweep()
         last = _memory.reading.water.surfaces if _memory.reading else None
         surfaces = last if last and tuple(last.bodies) == bodies else Surfaces(bodies, like=last)
-        water = Water(surfaces, self._solids(self.cast.ground), self._solids(self.cast.exclusions))
-        _memory.parts = self.parts
-        return Reading(water, self.unit, any(map(moves, self.cast.everything)))
-
-    def _remembered(self, key: tuple[Any, ...], read: Callable[[], Any]) -> Any:
-        key = (*key, self.unit)
-        if key not in self.parts:
-            self.parts[key] = _memory.parts[key] if key in _memory.parts else read()
-        return self.parts[key]
-
-    def _solids(self, objects: list[Any]) -> Solids:
-        keys = ((obj.session_uid, content_checksum(obj, self.depsgraph)) for obj in objects)
-        found = (
-            self._remembered(key, lambda obj=obj: self._solid(obj))
-            for key, obj in zip(keys, objects, strict=True)
+        solids = (
+            Solids(_solids(role, getattr(self.cast, role), self.unit)) for role in ("ground", "exclusions")
         )
-        return Solids([solid for solid in found if solid])
-
-    def _solid(self, obj: Any) -> Solid | None:
-        evaluated = obj.evaluated_get(self.depsgraph)
-        mesh = read_mesh(evaluated.data)
-        if not len(mesh.triangles):
-            return None
-        return Solid(
-            transformed(mesh.positions, np.array(evaluated.matrix_world)) / self.unit, mesh.triangles
-        )
+        return Reading(Water(surfaces, *solids), self.unit, any(map(moves, self.cast.everything)))
 
     def _waves(self, modifier: Any) -> Waves | None:
         tree, factor = modifier.node_group, get_modifier_input(modifier, UNIT_INPUT) / self.unit
         if (tree, factor) not in self.tables:
             table = read_table(tree)
-            key = (table_checksum(table), factor)
-            self.tables[tree, factor] = table and self._remembered(key, lambda: table.scaled(factor))
+            self.tables[tree, factor] = table and self.store.get(
+                (table_checksum(table), factor), table.scaled, factor
+            )
         return self.tables[tree, factor]
 
     def _body(self, obj: Any) -> Surface:
         modifier = _active_waves(obj, self.depsgraph)
         waves = self._waves(modifier) if modifier else None
-        key = (obj.session_uid, obj.name, content_checksum(obj, self.depsgraph), waves)
-        return self._remembered(key, lambda: self._surface(obj, modifier, waves))
+        key = (obj.session_uid, obj.name, content_checksum(obj, self.depsgraph), waves, self.unit)
+        return self.store.get(key, self._surface, obj, modifier, waves)
 
     def _surface(self, obj: Any, modifier: Any, waves: Waves | None) -> Surface:
         evaluated = obj.evaluated_get(self.depsgraph)
@@ -237,4 +251,5 @@ class _Reader:
             cell=points[:, 6],
             waves=waves,
             priority=_priority(obj),
+            is_veil=obj.get(tags.KIND) in VEILS,
         )

@@ -47,7 +47,7 @@ def read_layers(data: Any) -> dict[str, Layer]:
             and name != "position"
         ):
             field, width, kind = _LAYOUTS[attribute.data_type]
-            values = np.empty(len(attribute.data) * width, kind)
+            values: Array = np.empty(len(attribute.data) * width, kind)
             attribute.data.foreach_get(field, values)
             layers[name] = Layer(attribute.domain, attribute.data_type, values.reshape(-1, width))
     return layers

@@ -18,7 +18,7 @@ from ..scene import tags
 from ..scene.meshes import write_attribute
 from ..scene.transaction import all_or_nothing
 from ..tools.surfaces import rendered, units_per_metre, water_materials
-from .cast import is_body
+from .cast import VEILS, is_body
 from .flow_nodes import flow_modifier
 from .remeshing import Layer, Original, read_layers
 from .wave_nodes import BUDGET_INPUT, BUMP, CELL, UNIT_INPUT, new_table, wave_modifier, write_table
@@ -27,7 +27,6 @@ from .wave_nodes import BUDGET_INPUT, BUMP, CELL, UNIT_INPUT, new_table, wave_mo
 _SETTINGS = "water_wave_settings"
 #: On a refined mesh: the mesh that it replaced, and how many vertices it had when it did.
 _PLAIN, _REFINED_COUNT = "water_plain_mesh", "water_refined_vertices"
-_FALLING = ("waterfall", "skirt")
 
 
 @dataclass(frozen=True)
@@ -65,9 +64,7 @@ def bodies_for_waves(selected: Sequence[Any]) -> list[Any]:
     scene: Any = bpy.context.scene
     lakes = (Lake.of(obj) for obj in selected)
     chosen = {obj for obj in selected if is_body(obj)} | {lake.surface for lake in lakes if lake}
-    everything = [
-        obj for obj in rendered(filter(is_body, scene.objects)) if obj.get(tags.KIND) not in _FALLING
-    ]
+    everything = [obj for obj in rendered(filter(is_body, scene.objects)) if obj.get(tags.KIND) not in VEILS]
     if not (chosen or everything):
         raise UsageError("the scene has no visible water")
     return sorted(chosen or everything, key=lambda obj: obj.name)
@@ -141,7 +138,7 @@ def refresh_bump(tree: Any) -> None:
     bodies = bodies_with(tree) if settings_of(tree).bump else []
     wanted = {material for obj in bodies for material in water_materials(obj)}
     for material in bpy.data.materials:
-        nodes = material.node_tree.nodes if material.node_tree and not material.library else None
+        nodes: Any = material.node_tree.nodes if material.node_tree and not material.library else None
         if nodes is None:
             continue
         found = next((node for node in nodes if node.type == "GROUP" and node.node_tree == group), None)

@@ -12,7 +12,7 @@ from ...bake.cast import GROUND_MARK, is_body
 from ...bake.flow_nodes import flow_modifier
 from ...bake.swimming import bake_swimming
 from ...bake.wave_nodes import wave_modifier
-from ..stepped import SteppedOperator
+from ..stepped import QuickOperator, SteppedOperator
 
 
 class _InObjectMode(bpy.types.Operator):
@@ -60,7 +60,7 @@ class WATER_OT_add_waves(SteppedOperator, _InObjectMode):
 
 
 class WATER_OT_refine_waves(SteppedOperator, _InObjectMode):
-    """Refine the surface again for these waves and this budget, finest near the camera or else the 3D cursor"""
+    """Refine the surface anew within the budget, finest near the camera or else the 3D cursor"""
 
     bl_idname = "water.refine_waves"
     bl_label = "Refine"
@@ -76,15 +76,14 @@ class WATER_OT_refine_waves(SteppedOperator, _InObjectMode):
         )
 
 
-class WATER_OT_remove_waves(_InObjectMode):
+class WATER_OT_remove_waves(QuickOperator, _InObjectMode):
     """Make the selected water flat again, with the mesh that it had"""
 
     bl_idname = "water.remove_waves"
     bl_label = "Remove Waves"
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         waves.remove_waves(list(filter(is_body, _chosen(context))))
-        return {"FINISHED"}
 
 
 class WATER_OT_bake_floating(_Bake):
@@ -107,23 +106,22 @@ class WATER_OT_bake_swimming(_Bake):
         return bake_swimming(actors_among(context.selected_objects))
 
 
-class WATER_OT_clear_bake(_InObjectMode):
+class WATER_OT_clear_bake(QuickOperator, _InObjectMode):
     """Remove the baked keys of the selected objects. Your own keys stay"""
 
     bl_idname = "water.clear_bake"
     bl_label = "Clear"
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         for obj in _chosen(context):
             if keys.is_edited(obj):
                 self.report(
                     {"WARNING"}, f"{obj.name}: your edits to the bake are kept as an action of their own"
                 )
             keys.clear_keys(obj)
-        return {"FINISHED"}
 
 
-class WATER_OT_add_pontoons(_InObjectMode):
+class WATER_OT_add_pontoons(QuickOperator, _InObjectMode):
     """Give the active object spheres to float on. Move and scale them as you like"""
 
     bl_idname = "water.add_pontoons"
@@ -137,19 +135,14 @@ class WATER_OT_add_pontoons(_InObjectMode):
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and can_act(context.active_object)
 
-    def execute(self, context: Any) -> Any:
-        try:
-            if self.fit:
-                floating.place_fitted_pontoons(context.active_object)
-            else:
-                floating.add_pontoon(context.active_object, context.scene.cursor.location)
-        except WaterError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def run(self, context: Any) -> None:
+        if self.fit:
+            floating.place_fitted_pontoons(context.active_object)
+        else:
+            floating.add_pontoon(context.active_object, context.scene.cursor.location)
 
 
-class WATER_OT_mark_ground(_InObjectMode):
+class WATER_OT_mark_ground(QuickOperator, _InObjectMode):
     """Have boats, swimmers and baked flow meet the selected meshes as ground, or no longer"""
 
     bl_idname = "water.mark_ground"
@@ -157,17 +150,16 @@ class WATER_OT_mark_ground(_InObjectMode):
 
     ground: BoolProperty(name="Ground", default=True, options={"SKIP_SAVE"})
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         for obj in _chosen(context):
             if self.ground and obj.type == "MESH" and not is_body(obj):
                 obj[GROUND_MARK] = True
             else:
                 obj.pop(GROUND_MARK, None)
             obj.update_tag()
-        return {"FINISHED"}
 
 
-class WATER_OT_add_source(_InObjectMode):
+class WATER_OT_add_source(QuickOperator, _InObjectMode):
     """Add a circle at the 3D cursor where baked flow gains or loses water"""
 
     bl_idname = "water.add_source"
@@ -175,11 +167,10 @@ class WATER_OT_add_source(_InObjectMode):
 
     drain: BoolProperty(name="Drain", options={"SKIP_SAVE"})
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         source = flow.add_source(context.scene.cursor.location, -5.0 if self.drain else 5.0)
         context.view_layer.objects.active = source
         source.select_set(True)
-        return {"FINISHED"}
 
 
 class WATER_OT_bake_flow(_Bake):
@@ -208,15 +199,14 @@ class WATER_OT_bake_flow(_Bake):
         return flow.FlowBake(context.selected_objects).run()
 
 
-class WATER_OT_clear_flow(_InObjectMode):
+class WATER_OT_clear_flow(QuickOperator, _InObjectMode):
     """Remove the baked flow of the selected water, or of all water if none is selected"""
 
     bl_idname = "water.clear_flow"
     bl_label = "Clear"
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         flow.clear_flow(list(filter(flow_modifier, context.selected_objects)) or context.scene.objects)
-        return {"FINISHED"}
 
 
 CLASSES = (

@@ -13,17 +13,15 @@ from ...bake.flow_nodes import flow_modifier
 from ...bake.wave_nodes import wave_modifier
 from ...lake.lake import MAX_WAVE_HEIGHT
 from ...scene import tags
+from ..sidebar import WaterTab
 from .status import is_stale
 
 
-class _Sidebar(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Water"
+class _Sidebar(WaterTab, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         self.fill(layout, context, context.active_object)
 

@@ -173,7 +173,7 @@ class WATER_PG_flow(bpy.types.PropertyGroup):
     area: PointerProperty(
         type=bpy.types.Object,
         name="Area",
-        description="An object whose bounds the grid covers. Without one it covers the selected water and the sources",
+        description="An object whose bounds the grid covers, in place of the selected water and the sources",
     )
     resolution: _fixed("Resolution", "Cells along the longer side", 256, min=8, max=2048, soft_max=512)
     quality: EnumProperty(

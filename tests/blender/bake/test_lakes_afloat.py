@@ -1,0 +1,98 @@
+import bpy
+import numpy as np
+import pytest
+from builders.afloat import add_boat, add_ground, add_water, place_at, select, shown_vertices
+from builders.waters import disc, sheet
+
+from water_import.blender import query_water
+from water_import.blender.bake.actors import stale_objects
+from water_import.blender.lake import lake_from_curve
+from water_import.blender.lake.adaptive import bake_adaptive
+from water_import.blender.lake.authoring import add_exclusion
+from water_import.blender.lake.physics import build_navigation, navigation_facts
+from water_import.model.lake import REFERENCE
+
+LEVEL = 3.0
+
+
+def new_lake(outline, terrains=()):
+    curve = bpy.data.curves.new("Shore", "CURVE")
+    spline = curve.splines.new("POLY")
+    spline.points.add(len(outline) - 1)
+    for point, (x, y) in zip(spline.points, outline, strict=True):
+        point.co = (x, y, 0, 1)
+    shore = bpy.data.objects.new("Shore", curve)
+    bpy.context.scene.collection.objects.link(shore)
+    shore.location.z = LEVEL
+    return lake_from_curve(shore, terrains, REFERENCE, bpy.data.materials.new("Water"))
+
+
+def round_lake(terrains=()):
+    return new_lake(disc(50, sides=128)[0][:-1, :2], terrains)
+
+
+def test_a_round_lake_answers_at_its_shore_in_its_channel_and_in_an_exclusion(empty_scene):
+    lake = round_lake()
+    sample = query_water([(60, 0, 0), (0, 0, 0), (50 - 2.56, 0, 0)], depth=True)
+    assert sample.location[0] == pytest.approx((50, 0, LEVEL), abs=0.3)
+    assert np.linalg.norm(sample.location[0, :2]) == pytest.approx(50, abs=0.03)
+    assert sample.inside.tolist() == [False, True, True]
+    assert sample.depth[1:] == pytest.approx([5, 2.5], abs=0.1)
+
+    add_exclusion(empty_scene, (10, 0, LEVEL), (6, 6, 6))
+    select(lake.shore)
+    bpy.ops.water.add_waves()
+    sample = query_water((10, 0, LEVEL - 1), 5.0)
+    assert not sample.valid[0]
+    assert sample.location[0] == pytest.approx((10, 0, LEVEL))
+    assert (sample.normal[0].tolist(), sample.velocity[0].tolist()) == ([0, 0, 1], [0, 0, 0])
+
+
+def test_waves_on_a_lake_match_the_query_stay_in_bounds_and_leave_navigation_at_rest(empty_scene):
+    lake = round_lake()
+    navigation = build_navigation(lake)
+    select(lake.surface)
+    bpy.ops.water.add_waves(preset="OCEAN")
+    for adaptive in (False, True):
+        top = bake_adaptive(empty_scene)[:, 1, 2].min() if adaptive else lake.bounds()[1, 2]
+        empty_scene.frame_set(240)
+        vertices = shown_vertices(lake.surface)
+        within = vertices[np.linalg.norm(vertices[:, :2], axis=1) < 49.9][::5]
+        assert np.abs(query_water(within).location - within).max() < 1e-3
+        assert LEVEL + 0.1 < vertices[:, 2].max() <= top == pytest.approx(LEVEL + 5.08, abs=0.01)
+        assert shown_vertices(navigation)[:, 2] == pytest.approx(LEVEL)
+    assert navigation_facts(lake)["nav_offset_z"] == pytest.approx(-5.08, abs=0.01)
+
+
+def test_the_query_picks_the_overlap_that_is_shown():
+    square = np.array([(0, 0), (100, 0), (100, 100), (0, 100)])
+    first, second = new_lake(square), new_lake(square + np.array([50, 0]))
+    imported = add_water(sheet((60, 60), (90, 90), LEVEL), name="Zzz", water_priority=9)
+    for priority, winner in ((0, first), (1, second)):
+        second.basin_inputs.change(priority=priority)
+        sample = query_water([(25, 50, 0), (75, 30, 0), (125, 50, 0), (75, 75, 0)])
+        assert [sample.names[body] for body in sample.body] == [
+            first.name,
+            winner.name,
+            second.name,
+            imported.name,
+        ]
+
+
+def test_a_carved_lake_floats_a_boat_takes_a_flow_and_refuses_a_tangled_shore(empty_scene):
+    terrain = add_ground(sheet((-80, -80), (80, 80), LEVEL + 1, (80, 80)))
+    del terrain["water_helper"]
+    lake = round_lake([terrain])
+    raft, stone = add_boat((0, 0, LEVEL)), add_boat((9, 0, 0), density=3000)
+    empty_scene.water_flow.resolution, empty_scene.water_flow.lead_in = 40, 3
+    select(lake.surface)
+    bpy.ops.water.bake_flow()
+    select(raft, stone, terrain, lake.shore)
+    bpy.ops.water.bake_floating()
+    assert (place_at(raft, 49)[2], place_at(stone, 49)[2]) == pytest.approx((LEVEL, LEVEL - 4.5), abs=0.01)
+    assert terrain.animation_data is None
+    assert not stale_objects(empty_scene)
+    lake.shore.data.splines[0].points[0].co.x = -70
+    assert stale_objects(empty_scene) == [raft, stone]
+    with pytest.raises(RuntimeError, match="crosses itself"):
+        bpy.ops.water.bake_floating()
