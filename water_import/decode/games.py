@@ -10,7 +10,7 @@ from ..model import Report, Selection, Source, UsageError, WaterError
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 #: Each decoder package offers `recognises(path) -> bool` and `open_source(paths, selection, report)`.
-DECODERS = ("creation", "riders_republic", "shaun_white")
+DECODERS = ("creation", "riders_republic", "shaun_white", "unreal")
 
 GAME_TITLES = {
     "fallout4": "Fallout 4",

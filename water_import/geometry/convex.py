@@ -2,38 +2,31 @@
 
 import numpy as np
 
-from ..model import Array, Mesh
-from .rings import cross
+from ..model import Array, DamagedDataError, Mesh
+from .columns import runs
+from .rings import cross, segments_of
 
 #: Physics engines limit a hull's vertices; a prism on 32 corners has 64.
 MOST_CORNERS = 32
+_MOST_TRAPEZOIDS = 100_000
 
 
-def ear_clipped(ring: Array) -> Array:
-    """Triangles (m, 3) that fill an anticlockwise ring. One that crosses itself is covered roughly."""
-    count = len(ring)
-    before, after = np.roll(np.arange(count), 1), np.roll(np.arange(count), -1)
-    reflex = cross(ring - ring[before], ring[after] - ring) <= 0
-    triangles = []
-    corner, misses = 0, 0
-    while count > 2:
-        ear = [before[corner], corner, after[corner]]
-        if misses < count and (reflex[corner] or _holds_any(ring[ear], ring[reflex])):
-            corner, misses = ear[2], misses + 1
-            continue
-        triangles.append(ear)
-        after[ear[0]], before[ear[2]], reflex[corner] = ear[2], ear[0], False
-        for end in (ear[0], ear[2]):
-            reflex[end] = cross(ring[end] - ring[before[end]], ring[after[end]] - ring[end]) <= 0
-        # Once no ear is left, none will turn up: the rest is clipped unchecked.
-        corner, misses, count = after[ear[2]], 0 if misses < count else count, count - 1
-    return np.array(triangles, np.int32).reshape(-1, 3)
-
-
-def _holds_any(triangle: Array, points: Array) -> bool:
-    gaps = points[:, None] - triangle
-    inside = (cross(triangle[[1, 2, 0]] - triangle, gaps) >= 0).all(axis=1)
-    return bool((inside & gaps.any(axis=2).all(axis=1)).any())
+def trapezoids(ring: Array) -> Mesh:
+    """A ring's inside as level strips between the heights of its points. It needs no triangulator."""
+    segments = segments_of([ring])
+    heights = np.unique(ring[:, 1])
+    first, last = np.searchsorted(heights, np.sort(segments[:, :, 1], axis=1)).T
+    if (last - first).sum() > 2 * _MOST_TRAPEZOIDS:
+        raise DamagedDataError("the outline doubles back too often to be a shore")
+    segment, place = runs(last - first)
+    strip = first[segment] + place
+    start, step = segments[segment, 0], segments[segment, 1] - segments[segment, 0]
+    y = heights[np.column_stack([strip, strip + 1])]
+    x = start[:, :1] + (y - start[:, 1:]) * step[:, :1] / step[:, 1:]
+    # Along each strip, the sides enter and leave the ring in turn.
+    order = np.lexsort((x.sum(axis=1), strip))
+    positions = np.stack([x[order], y[order], np.zeros_like(x)], axis=2).reshape(-1, 3)
+    return Mesh(positions, (np.arange(0, len(positions), 4)[:, None] + (0, 2, 3, 0, 3, 1)).reshape(-1, 3))
 
 
 def convex_pieces(points: Array, triangles: Array) -> list[Array]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..model import Array
 from ..model.lake import Spline
+from .columns import runs
 
 #: Point-and-segment pairs held in memory at once.
 _BATCH = 1 << 18
@@ -38,18 +39,12 @@ def segments_of(rings: Iterable[Array]) -> Array:
     return np.concatenate([np.zeros((0, 2, 2)), *pairs])
 
 
-def _runs(counts: Array) -> tuple[Array, Array]:
-    """For runs of these lengths laid end to end: each item's run, and its place in that run."""
-    run = np.repeat(np.arange(len(counts)), counts)
-    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
-
-
 def _pairs(starts: Array, stops: Array) -> Iterator[tuple[Array, Array]]:
     """Every (i, j) with starts[i] <= j < stops[i], in batches."""
     counts = np.maximum(stops - starts, 0)
     breaks = np.flatnonzero(np.diff(np.cumsum(counts) // _BATCH)) + 1
     for rows in np.split(np.arange(len(counts)), breaks):
-        run, place = _runs(counts[rows])
+        run, place = runs(counts[rows])
         yield rows[run], starts[rows[run]] + place
 
 
@@ -113,7 +108,7 @@ def offset(ring: Array, distance: float, sag: float) -> Array:
     # A concave corner takes two steps, by way of the corner itself, so that nothing winds negatively.
     concave = turn < 0
     steps = np.where(concave, 2, np.ceil(turn / largest_step)).astype(int)
-    corner, place = _runs(steps + 1)
+    corner, place = runs(steps + 1)
     angle = np.arctan2(-arriving[:, 0], arriving[:, 1])[corner]
     angle += turn[corner] * place / np.maximum(steps[corner], 1)
     reach = np.where(concave[corner] & (place == 1), 0.0, distance)
@@ -142,7 +137,7 @@ def subdivided(segments: Array, longest: float) -> Array:
     """The same segments, in pieces no longer than `longest`."""
     step = segments[:, 1] - segments[:, 0]
     counts = np.maximum(np.ceil(np.hypot(*step.T) / longest), 1).astype(int)
-    segment, place = _runs(counts)
+    segment, place = runs(counts)
     along = (np.column_stack([place, place + 1]) / counts[segment, None])[..., None]
     return segments[segment, :1] * (1 - along) + segments[segment, 1:] * along
 
@@ -157,7 +152,7 @@ def flattened(spline: Spline, tolerance: float, most_steps: int) -> Array:
     # A chord over 1/n of a cubic strays by at most 6 bend / (8 n²).
     bend = np.linalg.norm(np.diff(controls, 2, axis=0), axis=2).max(axis=0)
     steps = np.clip(np.ceil(np.sqrt(0.75 * bend / tolerance)), 1, most_steps).astype(int)
-    segment, place = _runs(steps)
+    segment, place = runs(steps)
     t = (place / steps[segment])[:, None]
     weights = np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
     return (weights * controls[:, segment]).sum(axis=0)
@@ -233,3 +228,11 @@ def first_loop(stroke: Array) -> Array:
             if fits and len(crossings(loop)) < len(crossings(best)):
                 best = loop
     return best
+
+
+def evenly_spaced(ring: Array, count: int) -> Array:
+    """`count` points at equal steps along a ring."""
+    path = np.vstack([ring, ring[:1]])
+    along = np.append(0, np.cumsum(np.hypot(*np.diff(path, axis=0).T)))
+    steps = np.linspace(0, along[-1], count, endpoint=False)
+    return np.column_stack([np.interp(steps, along, axis) for axis in path.T])

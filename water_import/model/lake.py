@@ -112,12 +112,12 @@ class Bank:
     curl_2: float = _length(
         0.0, "Curl Noise", "Curl 2 Amount", "How far the second noise bends the shore")
     curl_2_tiling: float = _plain(
-        3.0, "Curl Noise", "Curl 2 Tiling", "Repeats of the second noise across the terrain", limits=(0, 1e4))
+        3.0, "Curl Noise", "Curl 2 Tiling", "Repeats of the other noise across the terrain", limits=(0, 1e4))
 
     displacement: float = _length(
-        0.0, "Displacement", "Displacement Height", "Height from the texture's black to its white", least=-1e6)
+        0.0, "Displacement", "Displacement Height", "Height from black to white", least=-1e6)
     displacement_tiling: float = _plain(
-        0.0, "Displacement", "Displacement Tiling", "Repeats across the terrain; 0 counts as 1", limits=(0, 1e4))
+        0.0, "Displacement", "Displacement Tiling", "Repeats over the terrain; 0 is as 1", limits=(0, 1e4))
     displacement_midpoint: float = _factor(
         0.5, "Displacement", "Displacement Midpoint", "The texture's value that changes nothing")
     displacement_channel: str = _plain(
@@ -128,7 +128,7 @@ class Bank:
     inner_smoothing: float = _length(
         0.0001, "Smooth Blending", "Inner Smooth Distance", "Round the crease between the beach and the bank")
     outer_smoothing: float = _length(
-        0.0001, "Smooth Blending", "Outer Smooth Distance", "Round the crease between the bank and the terrain")
+        0.0001, "Smooth Blending", "Outer Smooth Distance", "Round the crease between the bank and the land")
 
     terrace: float = _factor(
         0.0, "Terracing", "Terrace Alpha", "Strength of the steps")

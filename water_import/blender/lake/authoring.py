@@ -1,7 +1,6 @@
-"""Making lakes, islands and exclusion volumes, and changing a lake's layers and presets."""
+"""Making and removing lakes, islands and exclusion volumes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -9,9 +8,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...geometry.convex import prism
-from ...geometry.rings import distance_to, segments_of, winding
 from ...model import Array, WaterError
-from ...model.lake import NATURAL, LakeBody, LakeSettings, Layer, Spline
+from ...model.lake import NATURAL, LakeBody, LakeSettings, Spline
 from ...model.looks.presets import DEFAULT_LOOK
 from ...model.mesh import Mesh, transformed, translation
 from ..compat import set_modifier_input
@@ -20,25 +18,14 @@ from ..nodes import NodeGroup
 from ..scene import tags
 from ..scene.meshes import build_mesh
 from ..scene.transaction import all_or_nothing
-from .inputs import Inputs
 from .lake import CARVING_GROUP, KIND, Lake, modifiers_of
-from .nodes.carving import CARVING, LAYER
+from .nodes.carving import CARVING
 from .nodes.shore import SHORE, UNIT_INPUT
 from .nodes.surface import SURFACE
 from .overlap import EXCLUSIONS, exclusion_collection
+from .settings import write_settings
 from .terrain import carve, ground_heights, terrains_under
 from .upkeep import new_id, refresh
-
-_NODE_SPACING = 280
-
-
-def blob(radius: float, seed: int = 0, count: int = 9) -> Array:
-    """Points for a smooth shore about the origin: round, but not a circle."""
-    random = np.random.default_rng(seed)
-    angle = (np.arange(count) + random.uniform(-0.2, 0.2, count)) * 2 * np.pi / count
-    lobes = 0.16 * np.cos(2 * angle + random.uniform(0, 6)) + 0.1 * np.cos(3 * angle + random.uniform(0, 6))
-    reach = radius * (1 + lobes + random.uniform(-0.08, 0.08, count))
-    return reach[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
 
 
 def add_spline(curve: Any, spline: Spline, smooth: bool = False) -> None:
@@ -83,13 +70,28 @@ def add_modifier(obj: Any, group: NodeGroup, tree: Any = None, **inputs: Any) ->
     return modifier
 
 
+def placeholder_mesh() -> Mesh:
+    """For a modifier to replace. Its one vertex is what carries the material slots through the nodes."""
+    return Mesh(np.zeros((1, 3)), np.zeros((0, 3)))
+
+
+def remove_objects(objects: Sequence[Any]) -> None:
+    """Delete objects, with the meshes and curves that only they use."""
+    bpy.data.batch_remove({*objects, *(obj.data for obj in objects if obj.data and obj.data.users == 1)})
+
+
+def collection_of(obj: Any) -> Any:
+    """Where an object shows in the Outliner. It may also be in collections that only list things."""
+    root: Any = bpy.context.scene.collection
+    return next((found for found in root.children_recursive if found in obj.users_collection), root)
+
+
 def add_child(parent: Any, name: str, mesh: Mesh | None = None) -> Any:
-    """A mesh object that stays with its parent. Without a mesh it has one vertex, for a modifier to replace."""
-    child = bpy.data.objects.new(name, build_mesh(name, mesh or Mesh(np.zeros((1, 3)), np.zeros((0, 3)))))
+    """A mesh object that stays with its parent."""
+    child = bpy.data.objects.new(name, build_mesh(name, mesh or placeholder_mesh()))
     child.parent = parent
     child.lock_location = child.lock_rotation = child.lock_scale = (True, True, True)
-    home = next(c for c in parent.users_collection if c.is_embedded_data or bpy.context.scene.user_of_id(c))
-    home.objects.link(child)
+    collection_of(parent).objects.link(child)
     return child
 
 
@@ -180,15 +182,6 @@ def lake_from_body(body: LakeBody, collection: Any, matrix: Array, material: Any
     return surface
 
 
-def open_water(lake: Lake) -> tuple[Array, float]:
-    """The point of a lake that is furthest from any shore, and that distance."""
-    rings = lake.valid_rings()
-    segments, steps = segments_of(rings), np.linspace(rings[0].min(axis=0), rings[0].max(axis=0), 41)
-    points = np.stack(np.meshgrid(*steps.T), axis=2).reshape(-1, 2)
-    room = distance_to(points, segments) * (winding(points, segments) > 0)
-    return points[room.argmax()], float(room.max())
-
-
 def add_island(lake: Lake, points: Array) -> None:
     """Add a smooth island through `points` (n, 2) of the scene."""
     on_water = np.column_stack([points, np.full(len(points), lake.level)])
@@ -215,60 +208,11 @@ def add_exclusion(scene: Any, centre: Sequence[float], size: Sequence[float]) ->
     return volume
 
 
-def write_settings(lake: Lake, settings: LakeSettings) -> None:
-    lake.basin_inputs.write(settings.basin)
-    lake.bank_inputs.write(settings.bank)
-    for _ in lake.layer_inputs:
-        remove_layer(lake, 0)
-    for layer in settings.layers:
-        add_layer(lake, layer)
-
-
-def use_shape_preset(lake: Lake, preset: LakeSettings) -> None:
-    """Take a preset's channel and bank, and reset its layers. The surface and other layers stay."""
-    channel = {
-        name: getattr(preset.basin, name) for name in ("use_channel", "depth", "ramp_width", "channel_offset")
-    }
-    lake.basin_inputs.write(replace(lake.basin, **channel))
-    lake.bank_inputs.write(preset.bank)
-    present = {inputs.read().name: inputs for inputs in lake.layer_inputs}
-    for layer in preset.layers:
-        if layer.name in present:
-            present[layer.name].write(layer)
-        else:
-            add_layer(lake, layer)
-
-
-def add_layer(lake: Lake, layer: Layer) -> Inputs[Layer]:
-    tree, bank = lake.carving, lake.bank_inputs.owner
-    last = [bank, *(inputs.owner for inputs in lake.layer_inputs)][-1]
-    onward = last.outputs[0].links[0].to_socket
-    for later in tree.nodes:
-        later.location.x += _NODE_SPACING * (later.location.x > last.location.x)
-    node = tree.nodes.new("GeometryNodeGroup")
-    node.node_tree = LAYER.tree()
-    node.location = (last.location.x + _NODE_SPACING, last.location.y)
-    node.width = bank.width = _NODE_SPACING - 40
-    tree.links.new(last.outputs[0], node.inputs[0])
-    tree.links.new(node.outputs[0], onward)
-    for output in bank.outputs[1:]:
-        tree.links.new(output, node.inputs[output.name])
-    inputs = Inputs(Layer, node, lake.units_per_metre)
-    inputs.write(layer)
-    return inputs
-
-
-def remove_layer(lake: Lake, place: int) -> None:
-    node = lake.layer_inputs[place].owner
-    lake.carving.links.new(node.inputs[0].links[0].from_socket, node.outputs[0].links[0].to_socket)
-    lake.carving.nodes.remove(node)
-
-
 def remove_lake(lake: Lake) -> None:
     """Delete a lake's objects and undo its carving."""
     for modifier in lake.carving_modifiers:
         modifier.id_data.modifiers.remove(modifier)
     shore = lake.shore
     helpers = [obj for obj in shore.children_recursive if tags.HELPER in obj]
-    bpy.data.batch_remove({shore, lake.surface, *helpers})
+    remove_objects([shore, lake.surface, *helpers])
     refresh(bpy.context.scene)

@@ -1,5 +1,6 @@
 """A lake in the scene, read from its objects. Nothing is kept here, so undo cannot leave it out of date."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,6 +103,11 @@ class Lake:
         return [Inputs(Layer, node, self.units_per_metre) for node in chain if node in layers]
 
     @property
+    def elevation_curve(self) -> Any:
+        """The Float Curve node that shapes the ramp."""
+        return next(node for node in self.shore_modifier.node_group.nodes if node.type == "CURVE_FLOAT")
+
+    @property
     def basin(self) -> Basin:
         return self.basin_inputs.read()
 
@@ -111,8 +117,16 @@ class Lake:
         return LakeSettings(self.basin, self.bank_inputs.read(), layers)
 
     @property
+    def shore_matrix(self) -> Any:
+        return self._evaluated_shore().matrix_world.copy()
+
+    @property
+    def origin(self) -> Array:
+        return np.array(self.shore_matrix.translation, float)
+
+    @property
     def level(self) -> float:
-        return float(self._evaluated_shore().matrix_world.translation.z)
+        return float(self.origin[2])
 
     @property
     def max_wave_height(self) -> float:
@@ -151,12 +165,21 @@ class Lake:
             raise WaterError(f"the shore crosses itself at ({x:.6g}, {y:.6g}); untangle it", place=self.name)
         return rings
 
+    def fingerprint(self, *settings: Any) -> str:
+        """Changes with the shore's shape, by the millimetre, and with `settings`; not with its place."""
+        checksum, origin = zlib.crc32(repr(settings).encode()), self.origin[:2]
+        for ring in self.rings():
+            checksum = zlib.crc32(
+                np.rint((ring - origin) / self.units_per_metre * 1000).astype("<i8").tobytes(), checksum
+            )
+        return f"{checksum:08x}"
+
     def channel_depth(self, distance: Array) -> Array:
-        """How far the bed lies below the level at these distances inside the shore, where no terrain tells."""
+        """The depth of the water at these distances inside the shore, where no terrain tells it."""
         basin, scale = self.basin, self.units_per_metre
         if not basin.use_channel:
             return np.full_like(distance, basin.depth * scale)
-        mapping = next(n for n in self.shore_modifier.node_group.nodes if n.type == "CURVE_FLOAT").mapping
+        mapping = self.elevation_curve.mapping
         mapping.initialize()
         samples = np.linspace(0, 1, PROFILE_STEPS + 1)
         profile = [mapping.evaluate(mapping.curves[0], sample) for sample in samples]

@@ -12,7 +12,6 @@ from ...model.mesh import transformed
 from ..compat import get_modifier_input, set_modifier_input
 from ..materials.ground import ground_material
 from ..scene import tags
-from ..scene.meshes import build_mesh
 from ..tools.surfaces import shows_water, world_bounds
 from .lake import Lake, modifiers_of
 from .nodes.carving import CARVING
@@ -22,12 +21,29 @@ GROUND = "ground"
 _FEWEST_VERTICES = 100
 
 
+def grid_mesh(name: str, size: float, heights: Array) -> Any:
+    """A square of quads about the origin, which subdivide and sculpt better than triangles."""
+    count = len(heights)
+    x, y = np.meshgrid(*[np.linspace(-size / 2, size / 2, count)] * 2)
+    first = np.arange(count * count, dtype=np.int32).reshape(count, count)[:-1, :-1].reshape(-1, 1)
+    corners = (first + np.array([0, 1, count + 1, count], np.int32)).ravel()
+    data: Any = bpy.data.meshes.new(name)
+    data.vertices.add(count * count)
+    data.loops.add(len(corners))
+    data.polygons.add(len(first))
+    data.attributes["position"].data.foreach_set("vector", np.stack([x, y, heights], 2).astype("f4").ravel())
+    data.attributes[".corner_vert"].data.foreach_set("value", corners)
+    data.polygons.foreach_set("loop_start", np.arange(0, len(corners), 4, dtype=np.int32))
+    data.update(calc_edges=True)
+    return data
+
+
 def add_terrain(
     collection: Any, size: float = 400.0, height: float = 24.0, cells: int = 400, seed: int = 0
 ) -> bpy.types.Object:
     """Gentle hills around a hollow at the origin. `size` and `height` are metres."""
     scale = 1 / bpy.context.scene.unit_settings.scale_length
-    data: Any = build_mesh("Terrain", hills(size * scale, height * scale, cells, seed))
+    data = grid_mesh("Terrain", size * scale, hills(cells + 1, seed) * height * scale)
     data.shade_smooth()
     data.materials.append(ground_material())
     terrain = bpy.data.objects.new("Terrain", data)

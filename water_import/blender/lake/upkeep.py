@@ -21,10 +21,14 @@ def new_id() -> str:
     return f"spline:{uuid.uuid4().hex[:16]}"
 
 
+def has_had_lakes(scene: Any) -> bool:
+    return _SHORES in scene
+
+
 def refresh(scene: Any) -> None:
     """Bring the links between the scene's lakes up to date. It changes nothing that is already right."""
     lakes = sorted((lake for lake in lakes_in(scene) if not lake.surface.library), key=lambda lake: lake.name)
-    if not lakes and _SHORES not in scene:
+    if not lakes and not has_had_lakes(scene):
         return
     lakes = [lake for lake in lakes if lake.shore.users_scene]
     shores, exclusions = _list_shores(scene, [lake.shore for lake in lakes]), exclusion_collection(scene)

@@ -7,6 +7,7 @@ from .plan import FAR, ShorePlan, shore_input
 from .words import (
     attribute,
     bounds,
+    box_around,
     flat,
     gap_to_box,
     moved,
@@ -17,12 +18,13 @@ from .words import (
     setting_inputs,
     stored,
     switch,
+    within_box,
     without,
 )
 
 #: Left on the terrain: 1 under a lake and its beach, falling to 0 around it. Later lakes' banks spare it.
 HOLD = "lake_hold"
-#: Only while one lake is carved. The distance is exact where `_NEAR` is set, and elsewhere an upper bound.
+#: Only while one lake is carved. The distance is known where `_NEAR` is set.
 _DISTANCE = "lake_distance"
 _NEAR = "lake_near"
 
@@ -105,12 +107,11 @@ def _carved_height(plan: ShorePlan, point: Socket, distance: Socket, relief: Soc
     return pick(bank["blend"], [height, height.min(point.z), height.max(point.z), height + point.z])
 
 
-def _may_change(point: Socket, gap: Socket, bank: Values) -> Socket:
-    """Whether the bank can reach a point that is at least `gap` from the shore."""
-    outside = gap - bank["edge_offset"]
+def _reach(height: Socket, bank: Values) -> Socket:
+    """How far from the shore the bank can change ground that is this far above or below the water."""
     slack = abs(bank["z_offset"]) + bank["beach_height"] + bank["outer_smoothing"]
-    by_angle = outside * point.graph.math("TANGENT", bank["angle"]) < abs(point.z) + slack
-    return switch(bank["falloff"], by_angle, outside < bank["width"])
+    by_angle = (height + slack) / height.graph.math("TANGENT", bank["angle"])
+    return switch(bank["falloff"], by_angle, bank["width"]) + bank["edge_offset"]
 
 
 def _with_waterline(
@@ -120,7 +121,12 @@ def _with_waterline(
     graph = terrain.graph
     near = attribute(graph, _NEAR, "BOOLEAN")
     old = graph.node("GeometryNodeInputNamedAttribute", ABOVE_WATER)
-    terrain = stored(terrain, ABOVE_WATER, _DRY_HEIGHT, 1 - old["Exists"])
+    terrain = stored(
+        terrain,
+        ABOVE_WATER,
+        _DRY_HEIGHT,
+        graph.node("FunctionNodeBooleanMath", old["Exists"], operation="NOT").out,
+    )
     # Low ground behind the beach is not wet.
     outside = -distance - bank["edge_offset"]
     height = placed(position(graph), plan.to_lake).z
@@ -158,9 +164,14 @@ def BANK(graph: Graph) -> None:
     hold_width = bank["edge_offset"] + _HOLD_WIDTH / plan["unit"]
     everywhere = bank["invert"] + bank["blur"] + (1 - plan.has_water)
     measured = switch(everywhere, hold_width, FAR)
-    carved = stored(terrain, _DISTANCE, bank["curl_1"] + bank["curl_2"] - gap_to_box(point, *plan.box))
-    wanted = (distance > -measured) + _may_change(point, -distance, bank)
-    carved = stored(stored(carved, _NEAR, wanted, data_type="BOOLEAN"), _DISTANCE, exact, near)
+    curl = bank["curl_1"] + bank["curl_2"]
+    gap = gap_to_box(point, *plan.box) - curl
+    bottom, top = bounds(box_around(terrain, plan.to_lake))
+    furthest = _reach(top.z.max(-bottom.z), bank).max(hold_width) + curl
+    close = within_box(plan.box[0] - furthest, plan.box[1] + furthest, terrain, plan.to_lake)
+    wanted = gap < _reach(abs(point.z), bank).max(measured)
+    carved = stored(terrain, _NEAR, wanted, switch(everywhere, close, True), data_type="BOOLEAN")
+    carved = stored(carved, _DISTANCE, exact, near)
     blurred = graph.node("GeometryNodeBlurAttribute", distance, bank["blur_radius"]).out
     carved = switch(bank["blur"], carved, stored(carved, _DISTANCE, blurred))
 
@@ -177,6 +188,7 @@ def BANK(graph: Graph) -> None:
 
     graph.output("Geometry", switch(plan.has_water, terrain, carved))
     graph.output("Distance", exact)
+    graph.output("Least Gap", gap)
     graph.output("Measured", measured)
     graph.output("Variation", bump * bank["weightmap_influence"])
 
@@ -186,15 +198,14 @@ def LAYER(graph: Graph) -> None:
     """Paints a named weight under a lake and along its shore. It goes after a Lake Bank node."""
     terrain = graph.input("Geometry", "Geometry")
     from_bank = {"hide_value": True, "description": "From the Lake Bank node"}
-    exact, measured, variation = (
-        graph.input(name, **from_bank) for name in ("Distance", "Measured", "Variation")
-    )
+    names = ("Distance", "Least Gap", "Measured", "Variation")
+    exact, gap, measured, variation = (graph.input(name, **from_bank) for name in names)
     layer = setting_inputs(graph, Layer)
     image = graph.input("Texture", "Image", panel="Modulation", description="Breaks up the layer's edge")
     distance, near = attribute(graph, _DISTANCE), attribute(graph, _NEAR, "BOOLEAN")
 
     reach = layer["edge_offset"] + layer["falloff"]
-    within = distance > -reach
+    within = graph.node("FunctionNodeCompare", gap, reach, operation="LESS_THAN").out
     wide = reach > measured
     terrain = switch(wide, terrain, stored(terrain, _DISTANCE, exact, within * (1 - near)))
 

@@ -21,7 +21,7 @@ from .words import (
     transformed,
 )
 
-#: On the plan's wire: the number of a point's ring, from 1, and whether that is an island. 0 is only for show.
+#: On the plan's wire: the number of a point's ring (0 is only for show), and whether that is an island.
 RING = "lake_ring"
 ISLAND = "lake_island"
 #: On the plan's points: the elevation curve, sampled evenly.
@@ -122,8 +122,8 @@ def _elevation_curve(along: Socket) -> Socket:
     node = along.graph.node("ShaderNodeFloatCurve", {"Value": along})
     node.node.label = "Elevation Curve"
     points = node.node.mapping.curves[0].points
-    # Smoothstep. The points next to the ends level the curve off there.
-    for x in (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98):
+    # Few enough points to edit, and within 0.4% of smoothstep.
+    for x in (0.1, 0.25, 0.5, 0.75, 0.9):
         points.new(x, x * x * (3 - 2 * x))
     node.node.mapping.update()
     return node.out

@@ -3,22 +3,22 @@
 from ....model.lake import COPLANAR
 from ...nodes import Graph, Socket, node_group
 from ...scene.meshes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE
+from .ground import GROUND
 from .plan import Plan, ShorePlan, shore_input
 from .words import (
     attribute,
     bounds,
     face_count,
-    flat,
     for_each,
     from_origin,
     gap_to_box,
+    grid_over,
     index,
     joined,
     moved,
     object_info,
     on_domain,
     only,
-    placed,
     position,
     ray_down,
     realized,
@@ -39,7 +39,6 @@ MOST_CELLS = 250_000
 LOSER_REACH = 0.5
 
 _MARGIN = "lake_margin"
-_UNCROPPED_FACES = 5_000
 
 
 def _trimmed(mesh: Socket, margin: Socket, onto: Socket, cell: Socket) -> Socket:
@@ -60,10 +59,7 @@ def GRID(graph: Graph) -> None:
     """A grid over the water and its skirt."""
     plan = Plan(graph.input("Plan", "Geometry"))
     cell, here = _cell(plan), position(graph)
-    first = ((plan.box[0] - plan.skirt) / cell).floor()
-    cells = -((plan.box[1] + plan.skirt) / -cell).floor() - first
-    grid = graph.node("GeometryNodeMeshGrid", cells.x * cell, cells.y * cell, cells.x + 1, cells.y + 1).out
-    grid = moved(grid, flat(here + (first + cells / 2) * cell))
+    grid = grid_over(plan.box[0] - plan.skirt, plan.box[1] + plan.skirt, cell)
     shore = plan.distance(here)
     rim = shore["Nearest"] + (here - shore["Nearest"]).normalize() * plan.skirt
     graph.output("Mesh", _trimmed(grid, shore["Distance"] + plan.skirt, rim, cell))
@@ -124,19 +120,6 @@ def EXCLUSION(graph: Graph) -> None:
     graph.output("Mesh", switch(meets, mesh, switch(face_count(parts["Selection"]), mesh, welded.out)))
 
 
-@node_group("Lake Ground", geometry=True)
-def GROUND(graph: Graph) -> None:
-    """The part of a terrain under a sheet, in the sheet's space. Rays would be slow to index all of it."""
-    terrain, to_lake = graph.input("Terrain", "Geometry"), graph.input("Transform", "Matrix")
-    low, high = bounds(graph.input("Sheet", "Geometry"))
-    terrain = graph.node("GeometryNodeSeparateComponents", terrain)["Mesh"]
-    first, last = bounds(terrain)
-    faces = face_count(terrain)
-    margin = (placed(last, to_lake) - placed(first, to_lake)).length() / faces.sqrt() * 2
-    close = only(terrain, gap_to_box(placed(position(graph), to_lake), low, high) < margin)
-    graph.output("Mesh", transformed(switch(faces > _UNCROPPED_FACES, terrain, close), to_lake))
-
-
 @node_group("Lake Water Attributes", geometry=True)
 def ATTRIBUTES(graph: Graph) -> None:
     """Stores what the water's materials read: depth, distance from the shore, flow, fade and UVs."""
@@ -187,7 +170,7 @@ def SURFACE(graph: Graph) -> None:
     shores = graph.input("Other Shores", "Collection", description="Lakes that this one may overlap")
     exclusions = graph.input("Exclusions", "Collection", description="Closed meshes that hold no water")
     baked = graph.input("Baked", "Bool", description="Show the object's own mesh as it is")
-    from_world = from_origin(plan.origin)
+    from_world, cell = from_origin(plan.origin), _cell(plan)
 
     def members(collection: Socket) -> Socket:
         return graph.node("GeometryNodeCollectionInfo", collection, True, transform_space="ORIGINAL").out
@@ -196,14 +179,16 @@ def SURFACE(graph: Graph) -> None:
         return graph.call(OVERLAP, mesh, plan.geometry, transformed(other, from_world)).out
 
     def exclude(mesh: Socket, volume: Socket) -> Socket:
-        return graph.call(EXCLUSION, mesh, transformed(volume, from_world), _cell(plan)).out
+        return graph.call(EXCLUSION, mesh, transformed(volume, from_world), cell).out
 
     live = for_each(members(shores), graph.call(GRID, plan.geometry).out, overlap)
     mesh = switch(face_count(own), live, transformed(own, plan.to_lake))
     mesh = switch(plan["cut_exclusions"], mesh, for_each(members(exclusions), mesh, exclude))
     ground = joined(
-        graph.call(GROUND, terrain["Geometry"], from_origin(plan.origin, terrain["Transform"]), mesh).out,
-        graph.call(GROUND, realized(members(more_terrain)), from_world, mesh).out,
+        graph.call(
+            GROUND, terrain["Geometry"], from_origin(plan.origin, terrain["Transform"]), mesh, cell
+        ).out,
+        graph.call(GROUND, realized(members(more_terrain)), from_world, mesh, cell).out,
     )
     mesh = transformed(graph.call(ATTRIBUTES, mesh, plan.geometry, ground).out, plan.from_lake)
     graph.output("Geometry", switch(baked, switch(plan.has_water, None, _in_own_material(mesh, own)), own))

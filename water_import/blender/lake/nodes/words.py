@@ -66,7 +66,7 @@ def realized(instances: Socket) -> Socket:
 def switch(condition: Socket, off: Any, on: Any) -> Socket:
     """Unless the condition is a field, only the chosen side is ever computed."""
     kinds = {side.output.type for side in (off, on) if isinstance(side, Socket)}
-    kind = next(iter(kinds & {"GEOMETRY", "VECTOR"}), "FLOAT")
+    kind = next(iter(kinds & {"GEOMETRY", "VECTOR"}), "BOOLEAN" if kinds == {"BOOLEAN"} else "FLOAT")
     return condition.graph.node("GeometryNodeSwitch", condition, off, on, input_type=kind).out
 
 
@@ -103,6 +103,35 @@ def bounds(geometry: Socket) -> tuple[Socket, Socket]:
 def gap_to_box(point: Socket, low: Socket, high: Socket) -> Socket:
     """The distance to a rectangle, seen from above; 0 within it."""
     return flat((low - point).max(point - high).max(0.0)).length()
+
+
+def grid_over(low: Socket, high: Socket, cell: Socket) -> Socket:
+    """A level grid that covers a rectangle, with its lines on multiples of `cell`."""
+    first = (low / cell).floor()
+    cells = -(high / -cell).floor() - first
+    grid = cell.graph.node(
+        "GeometryNodeMeshGrid", cells.x * cell, cells.y * cell, cells.x + 1, cells.y + 1
+    ).out
+    return moved(grid, flat(position(cell.graph) + (first + cells / 2) * cell))
+
+
+def within_box(low: Socket, high: Socket, terrain: Socket, to_lake: Socket) -> Socket:
+    """Whether a terrain's vertex may lie in a rectangle of lake space. Two steps, as it runs on every one."""
+    graph = terrain.graph
+    bottom, top = bounds(box_around(terrain, to_lake))
+    size = flat(high - low) + graph.vector(z=(top.z - bottom.z) * 1.01 + 1)
+    centre = flat(high + low) / 2 + graph.vector(z=(top.z + bottom.z) / 2)
+    box = moved(graph.node("GeometryNodeMeshCube", size).out, position(graph) + centre)
+    first, last = bounds(transformed(box, inverse(to_lake)))
+    inputs = position(graph), 2 / (last - first), (last + first) / (first - last)
+    unit = graph.node("ShaderNodeVectorMath", *inputs, operation="MULTIPLY_ADD").out
+    return graph.node(
+        "FunctionNodeCompare", unit, 0.0, {"Epsilon": 1.0}, data_type="VECTOR", operation="EQUAL"
+    ).out
+
+
+def box_around(geometry: Socket, matrix: Socket) -> Socket:
+    return transformed(geometry.graph.node("GeometryNodeBoundBox", geometry).out, matrix)
 
 
 def ray_down(mesh: Socket, point: Socket, start: Operand = 1.0) -> Node:

@@ -1,0 +1,174 @@
+"""Operators that make lakes, and what lies in and under them."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
+
+from ....model import Report
+from ....model.lake import SHAPE_PRESETS
+from ....model.looks.presets import LOOK_PRESETS
+from ...lake import Lake, add_lake, lake_from_curve
+from ...lake.authoring import add_exclusion, add_island
+from ...lake.editable import make_editable
+from ...lake.paste import paste_lakes
+from ...lake.sketch import blob, open_water
+from ...lake.terrain import add_terrain, can_be_terrain
+from ...materials import material_for
+from ...tools.framing import select_only
+from .base import Action, LakeAction, current_lake, leave_edit_mode
+
+SHAPES = [(name, name, "") for name in SHAPE_PRESETS]
+
+
+def _metres(name: str, default: float, least: float, most: float) -> Any:
+    return FloatProperty(name=f"{name} (m)", default=default, min=least, max=most, step=100, precision=1)
+
+
+def _seed() -> Any:
+    return IntProperty(name="Seed", description="Another number gives another shape", min=0)
+
+
+def _units_per_metre(context: Any) -> float:
+    return 1 / context.scene.unit_settings.scale_length
+
+
+class WATER_OT_add_terrain(Action, bpy.types.Operator):
+    """Add gently hilly ground at the 3D cursor, with a hollow for a lake"""
+
+    bl_idname = "water.add_terrain"
+    bl_label = "Add Terrain"
+
+    size: _metres("Size", 400, 1, 100_000)
+    height: _metres("Height", 30, 0, 10_000)
+    cells: IntProperty(name="Cells", description="Quads along each side", default=400, min=16, max=2048)
+    seed: _seed()
+
+    def act(self, context: Any) -> None:
+        leave_edit_mode(context)
+        terrain = add_terrain(context.collection, self.size, self.height, self.cells, self.seed)
+        terrain.location = context.scene.cursor.location
+        select_only([terrain])
+        self.bring_into_view(context, [terrain])
+
+
+class WATER_OT_add_lake(Action, bpy.types.Operator):
+    """Add a lake at the 3D cursor, and carve the terrain under it"""
+
+    bl_idname = "water.add_lake"
+    bl_label = "Add Lake"
+
+    radius: _metres("Radius", 60, 0.1, 50_000)
+    seed: _seed()
+    shape: EnumProperty(name="Bank", items=SHAPES)
+    look: EnumProperty(name="Look", items=[(name, name, "") for name in LOOK_PRESETS])
+
+    def act(self, context: Any) -> None:
+        leave_edit_mode(context)
+        x, y, z = context.scene.cursor.location
+        points = blob(self.radius * _units_per_metre(context), self.seed) + np.array([x, y])
+        material = material_for(LOOK_PRESETS[self.look])
+        lake = add_lake(points, z, context.collection, SHAPE_PRESETS[self.shape], material)
+        self.present(context, [lake])
+        self.bring_into_view(context, [lake.surface])
+
+
+class WATER_OT_lake_from_curve(Action, bpy.types.Operator):
+    """Make the active curve the shore of a lake, and carve it into the selected meshes"""
+
+    bl_idname = "water.lake_from_curve"
+    bl_label = "Lake from Curve"
+
+    shape: EnumProperty(name="Bank", items=SHAPES)
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Make a curve the active object")
+        return context.active_object is not None and context.active_object.type == "CURVE"
+
+    def act(self, context: Any) -> None:
+        leave_edit_mode(context)
+        terrains = [obj for obj in context.selected_objects if can_be_terrain(obj) and not obj.library]
+        self.present(context, [lake_from_curve(context.active_object, terrains, SHAPE_PRESETS[self.shape])])
+
+
+class WATER_OT_add_island(LakeAction, bpy.types.Operator):
+    """Add an island at the 3D cursor, or where the lake has most room"""
+
+    bl_idname = "water.add_island"
+    bl_label = "Add Island"
+
+    size: FloatProperty(
+        name="Size",
+        description="Share of the open water there",
+        default=0.36,
+        min=0.01,
+        max=2,
+        subtype="FACTOR",
+    )
+    seed: _seed()
+
+    def change(self, context: Any, lake: Lake) -> None:
+        centre, room = open_water(lake, context.scene.cursor.location)
+        add_island(lake, centre + blob(room * self.size, self.seed + len(lake.rings()), count=6))
+
+
+class WATER_OT_add_exclusion(Action, bpy.types.Operator):
+    """Add a box that holds no water, such as a dry dock, at the 3D cursor"""
+
+    bl_idname = "water.add_exclusion"
+    bl_label = "Add Exclusion Volume"
+
+    size: _metres("Size", 8, 0.01, 10_000)
+
+    def act(self, context: Any) -> None:
+        leave_edit_mode(context)
+        centre = context.scene.cursor.location.copy()
+        if lake := current_lake(context):
+            centre.z = lake.level
+        select_only([add_exclusion(context.scene, centre, [self.size * _units_per_metre(context)] * 3)])
+
+
+class WATER_OT_make_editable(Action, bpy.types.Operator):
+    """Turn the selected imported lakes or sea into spline lakes with the same level and look"""
+
+    bl_idname = "water.make_editable"
+    bl_label = "Make Editable"
+
+    follow_terrain: BoolProperty(
+        name="Follow Terrain",
+        description="Put the shore where the ground leaves the water, not at the sheet's edge",
+    )
+
+    def act(self, context: Any) -> None:
+        leave_edit_mode(context)
+        report = Report()
+        chosen = context.selected_objects or list(filter(None, [context.active_object]))
+        self.present(context, make_editable(chosen, report, self.follow_terrain), report)
+
+
+class WATER_OT_paste_lake(Action, bpy.types.Operator):
+    """Make lakes of the spline actors that were copied in Unreal Engine"""
+
+    bl_idname = "water.paste_lake"
+    bl_label = "Paste Unreal Lake"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> None:
+        leave_edit_mode(context)
+        report = Report()
+        lakes = paste_lakes(context.window_manager.clipboard, context.collection, report)
+        self.present(context, lakes, report)
+        self.bring_into_view(context, [lake.surface for lake in lakes])
+
+
+CLASSES = (
+    WATER_OT_add_terrain,
+    WATER_OT_add_lake,
+    WATER_OT_lake_from_curve,
+    WATER_OT_add_island,
+    WATER_OT_add_exclusion,
+    WATER_OT_make_editable,
+    WATER_OT_paste_lake,
+)

@@ -1,0 +1,80 @@
+"""What the lake's operators share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+
+from ....model import Report, WaterError
+from ...lake import Lake, lakes_in
+from ...lake.terrain import is_coarse
+from ...tools.framing import frame_in_views, select_only
+
+
+def current_lake(context: Any) -> Lake | None:
+    """The lake of the active object, or else the scene's only one."""
+    lakes = [lake] if (lake := Lake.of(context.active_object)) else lakes_in(context.scene)
+    return lakes[0] if len(lakes) == 1 and not lakes[0].surface.library else None
+
+
+def leave_edit_mode(context: Any) -> None:
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+class Action:
+    """Put it before `bpy.types.Operator` and write `act`. A `WaterError` becomes the operator's report."""
+
+    bl_options: Any = {"REGISTER", "UNDO"}
+    options: Any
+    report: Any
+
+    def act(self, context: Any) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        try:
+            self.act(context)
+        except WaterError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+    def present(self, context: Any, lakes: Sequence[Lake], report: Report | None = None) -> None:
+        """Select new lakes by their shores, and say what stands in their way."""
+        context.view_layer.update()
+        select_only([lake.shore for lake in lakes if lake.shore.visible_get()])
+        warnings = [str(notice) for notice in (*report.skipped, *report.warnings)] if report else []
+        for lake in lakes:
+            try:
+                lake.valid_rings()
+            except WaterError as error:
+                warnings.append(str(error))
+            warnings += [
+                f"{t.name} has too few vertices to carve; subdivide it" for t in lake.terrains if is_coarse(t)
+            ]
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
+
+    def bring_into_view(self, context: Any, objects: Sequence[Any]) -> None:
+        """A lake is a hundred times the default cube, so a fresh view would be inside it."""
+        if context.screen and self.options.is_invoke and not self.options.is_repeat:
+            context.view_layer.update()
+            frame_in_views(objects, [context.screen])
+
+
+class LakeAction(Action):
+    """An action on the current lake: write `change`."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Select a lake")  # type: ignore[attr-defined]
+        return current_lake(context) is not None
+
+    def change(self, context: Any, lake: Lake) -> None:
+        raise NotImplementedError
+
+    def act(self, context: Any) -> None:
+        if lake := current_lake(context):
+            leave_edit_mode(context)
+            self.change(context, lake)

@@ -1,0 +1,31 @@
+"""Add > Water."""
+
+from typing import Any
+
+import bpy
+
+
+class WATER_MT_add(bpy.types.Menu):
+    bl_label = "Water"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        layout.operator("water.add_terrain", text="Terrain", icon="RNDCURVE")
+        layout.separator()
+        layout.operator("water.add_lake", text="Lake", icon="MOD_OCEAN")
+        layout.operator("water.draw_shore", text="Draw Lake", icon="GREASEPENCIL")
+        layout.operator("water.lake_from_curve", icon="CURVE_BEZCIRCLE")
+        layout.operator("water.make_editable", text="Lake from Imported Water", icon="IMPORT")
+        layout.operator("water.paste_lake", icon="PASTEDOWN")
+        layout.separator()
+        layout.operator("water.add_island", text="Island", icon="SMOOTHCURVE")
+        layout.operator("water.draw_shore", text="Draw Island", icon="GREASEPENCIL").island = True
+        layout.operator("water.add_exclusion", text="Exclusion Volume", icon="CUBE")
+
+
+def draw_in_add_menu(menu: Any, context: Any) -> None:
+    menu.layout.menu("WATER_MT_add", icon="MOD_OCEAN")
+
+
+CLASSES = (WATER_MT_add,)
