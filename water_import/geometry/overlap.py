@@ -3,11 +3,28 @@
 import numpy as np
 
 from ..model import Array
-from .rings import cross
+from .convex import convex_pieces, trapezoids
+from .rings import border_rings, cross, signed_area, simplified
 from .splitting import Pieces, cut
 
 #: Points this close to a cutting line, in metres, count as on it, so that no sliver is left.
 _ON_LINE = 1e-3
+
+
+def convex_cover(points: Array, triangles: Array) -> list[Array]:
+    """A few convex polygons that cover what anticlockwise triangles do, however finely those are divided."""
+    rings = [simplified(ring, _ON_LINE) for ring in border_rings(points, triangles)]
+    if any(signed_area(ring) < 0 for ring in rings):
+        return [simplified(piece, _ON_LINE) for piece in convex_pieces(points, triangles)]
+    polygons = []
+    for ring in (ring for ring in rings if len(ring) > 2):
+        steps = np.roll(ring, -1, axis=0) - ring
+        if (cross(steps, np.roll(steps, -1, axis=0)) >= 0).all():
+            polygons.append(ring)
+        else:
+            strips = trapezoids(ring - ring[0]).positions[:, :2].reshape(-1, 4, 2)[:, (0, 2, 3, 1)]
+            polygons += list(strips[strips[:, 2, 1] - strips[:, 0, 1] > _ON_LINE] + ring[0])
+    return polygons
 
 
 def without(mesh: Pieces, polygon: Array) -> Pieces:

@@ -16,8 +16,10 @@ def recognises(path: Path) -> bool:
     """Other games' plugins and damaged ones count too, so that opening them says what is wrong."""
     if path.is_dir():
         return holds_install(path)
+    if not path.is_file():
+        return False
     if path.suffix.casefold() in EXTENSIONS or path.name.casefold() == SETTINGS_FILE.casefold():
-        return path.is_file()
+        return True
     with path.open("rb") as file:
         return file.read(4) in (b"TES3", b"TES4")
 

@@ -33,6 +33,10 @@ class Archive(ABC):
         self.size = path.stat().st_size
 
     @abstractmethod
+    def may_hold(self, folder: str) -> bool:
+        """False if no file lies in this folder. Most of a game's archives hold no water."""
+
+    @abstractmethod
     def read(self, path: str) -> bytes | None:
         """The file at a folded path, if the archive holds it."""
 
@@ -65,7 +69,9 @@ class Ba2(Archive):
         self._names = b""
         if self._names_at:
             self._names = self._range(self._names_at, self.size - self._names_at, MAX_TABLE_SIZE)
-        self._named_folders: dict[str, bool] = {}
+
+    def may_hold(self, folder: str) -> bool:
+        return not (self._names_at and folder.isascii()) or folder.encode() in self._folded_names
 
     def read(self, path: str) -> bytes | None:
         index = self._find(path)
@@ -91,11 +97,11 @@ class Ba2(Archive):
             stem, _, extension = name.rpartition(".")
             suffix = extension.encode("cp1252", "replace")[:4].ljust(4, b"\0")
             return self._by_hash.get(_hash(stem) + suffix + _hash(folder.replace("/", "\\")))
-        # Most of a game's archives hold no water, and one search of their names tells so.
-        if folder not in self._named_folders:
-            names = self._names.lower().replace(b"\\", b"/")
-            self._named_folders[folder] = not folder.isascii() or folder.encode() in names
-        return self._by_name.get(path) if self._named_folders[folder] else None
+        return self._by_name.get(path)
+
+    @cached_property
+    def _folded_names(self) -> bytes:
+        return self._names.lower().replace(b"\\", b"/")
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
@@ -152,6 +158,9 @@ class Bsa(Archive):
             first += count
         self._file_names = table.take(table.remaining).split(b"\0", files)
         self._listings: dict[str, dict[str, int]] = {}
+
+    def may_hold(self, folder: str) -> bool:
+        return folder in self._folders
 
     def read(self, path: str) -> bytes | None:
         folder, _, name = path.rpartition("/")

@@ -17,7 +17,7 @@ class Assets:
     def __init__(self, order: LoadOrder, report: Report) -> None:
         self.order = order
         self.report = report
-        self._archives: dict[Path, Archive | None] = {}
+        self._by_folder: dict[str, list[Archive]] = {}
 
     def load(self, path: str, parse: Callable[[bytes], _Asset]) -> _Asset | None:
         """The winning copy of a file at a folded path. If that is damaged, the next one stands in."""
@@ -26,27 +26,37 @@ class Assets:
                 if (data := read(path)) is not None:
                     return parse(data)
             except (DamagedDataError, OSError) as error:
-                self._warn(error, origin, path if origin in self._archives else "")
+                self._warn(error, origin, "" if origin.name.lower() == path.rpartition("/")[2] else path)
         return None
+
+    def may_hold(self, folder: str) -> bool:
+        return bool(self.order.data.listing(folder) or self._archives_with(folder))
 
     def _places(self, path: str) -> Iterator[tuple[Path, Callable[[str], bytes | None]]]:
         if file := self.order.data.file(path):
             yield file, lambda _: _read_loose(file)
-        for origin in self._archive_paths:
-            if origin not in self._archives:
-                self._archives[origin] = None
-                try:
-                    self._archives[origin] = open_archive(origin)
-                except (DamagedDataError, OSError) as error:
-                    self._warn(error, origin)
-            if archive := self._archives[origin]:
-                yield origin, archive.read
+        for archive in self._archives_with(path.rpartition("/")[0]):
+            yield archive.path, archive.read
+
+    def _archives_with(self, folder: str) -> list[Archive]:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = [archive for archive in self._archives if archive.may_hold(folder)]
+        return self._by_folder[folder]
+
+    @cached_property
+    def _archives(self) -> list[Archive]:
+        archives = []
+        for path in self._archive_paths():
+            try:
+                archives.append(open_archive(path))
+            except (DamagedDataError, OSError) as error:
+                self._warn(error, path)
+        return archives
 
     def _warn(self, error: DamagedDataError | OSError, file: Path, place: str = "") -> None:
         cause = error.cause if isinstance(error, DamagedDataError) else error.strerror
         self.report.warn(f"cannot be used: {cause}", file, place)
 
-    @cached_property
     def _archive_paths(self) -> list[Path]:
         """The archives named after a plugin of the load order, the winning one first."""
         names = [MAIN_MASTERS[self.order.game], *(plugin.name for plugin in self.order.plugins)]

@@ -77,7 +77,8 @@ class CellSet:
 def in_box(box: Box | None, grid: Array) -> Array:
     if box is None:
         return np.ones(len(grid), bool)
-    return ((grid >= box[:2]) & (grid <= box[2:])).all(axis=1)
+    x, y = grid.T
+    return (x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])
 
 
 def read_current(fields: Fields) -> Velocity:
@@ -152,11 +153,11 @@ class _Scan:
         versions["position"], versions["offset"] = positions, offsets
         keys = versions["key"] = order.keys_of(positions, forms)
         is_sound = np.zeros(len(forms), bool)
-        for rows, table in field_tables(order.plugins, positions, offsets, _TAGS):
+        for run, table in field_tables(order.plugins, positions, offsets, _TAGS):
             self._fill(
-                versions[rows], table, on_grid[rows].astype(bool) & (flags[rows] & (DELETED | PARTIAL) == 0)
+                versions[run], table, on_grid[run].astype(bool) & (flags[run] & (DELETED | PARTIAL) == 0)
             )
-            is_sound[rows] = table.is_sound
+            is_sound[run] = table.is_sound
             yield progress
 
         # A partial record only holds children: it wins only where nothing else is known.

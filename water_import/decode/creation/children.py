@@ -37,7 +37,7 @@ class Records:
         return words
 
     def bases(self, order: LoadOrder) -> Array:
-        """The form id of each reference's base, which is nearly always its first field; 0 for other records."""
+        """The form id of each reference's base, nearly always its first field; 0 for other records."""
         starts, is_reference = self.starts, is_tagged(self.starts, b"REFR")
         is_first = (starts["field"] == tag_number(b"NAME")) & (starts["flags"] & COMPRESSED == 0)
         others = np.flatnonzero(is_reference & ~(is_first & (starts["size"] >= 10)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry.tiles import SPAN, TileIndex
 from ...model import Array, Body, Helper, Progress, Selection, Steps
-from . import detail, placed
+from . import detail
 from .cells import CELL, CELL_METRES, GROUP, Box, CellSet, in_box, read_exteriors
 from .context import Context, Place
 from .flow import FlowMaps, follows_flow_maps
@@ -50,8 +50,8 @@ def _widened(box: Box | None) -> Box | None:
 class Budget:
     """The vertices that the worlds still to be read may spend."""
 
-    cells: float = detail.VERTEX_BUDGET
-    placed: float = placed.VERTEX_BUDGET
+    cells: float
+    placed: float
 
 
 class Exterior:
@@ -67,8 +67,8 @@ class Exterior:
         if self.defaults.water_height is None:
             self.defaults = replace(self.defaults, water_height=context.selection.default_height)
         is_defined = worlds.has_origin(world) and world.versions[0][0].chosen
-        #: Whether all its cells are wanted, or only those that the chosen plugins touch.
         is_asked = bool(context.selection.worlds) and context.selection.whole_worlds
+        #: Whether all its cells are wanted, or only those that the chosen plugins touch.
         self.is_whole = is_asked or is_defined or context.order.is_install
         self.found = CellSet(np.zeros(0, CELL), np.zeros(0, GROUP))
         #: The cells to import.
@@ -98,9 +98,8 @@ class Exterior:
         if ponds:
             land = yield from self._land(np.unique(cells_under(ponds), axis=0), lands, 0.1, 0.1)
             ponds = yield from self._unburied(ponds, land)
-            for item in placed_bodies(
-                context, place, ponds, land=land, maps=maps, budget=budget.placed * share
-            ):
+            allowed = budget.placed * share
+            for item in placed_bodies(context, place, ponds, land=land, maps=maps, budget=allowed):
                 if isinstance(item, Body):
                     budget.placed = max(budget.placed - len(item.mesh.positions), 1000)
                 yield item
@@ -111,10 +110,13 @@ class Exterior:
             return
         chosen = yield from self._detail(sheet, ponds, maps, budget.cells * share)
         budget.cells -= chosen.vertices
+        has_bodies = bool(ponds)
         if selection.wants_kind("cell"):
-            yield from cell_bodies(context, place, sheet, chosen.water, ponds, maps)
-            yield from self._horizon(sheet, chosen.water)
-        if selection.ground and sheet.land.known.any():
+            for item in cell_bodies(context, place, sheet, chosen.water, ponds, maps):
+                has_bodies |= isinstance(item, Body)
+                yield item
+            yield from self._horizon(sheet, chosen.water, ponds)
+        if selection.ground and has_bodies and sheet.land.known.any():
             ground = yield from build_ground(context, place, sheet, chosen.ground, ponds)
             yield ground
 
@@ -206,7 +208,12 @@ class Exterior:
         is_complete = cells["has_origin"] & self.worlds.has_origin(
             self.worlds.by_key.get(self.defaults.land_key, self.world)
         )
-        return Sheet(cells, land, levels, waters, assumed_beds(levels, land, is_complete, self.defaults))
+        is_cut = np.full(len(cells), not self.is_whole)
+        if self.box:
+            is_cut |= (np.tile(land.grid, 2) == self.box).any(axis=1)
+        return Sheet(
+            cells, land, levels, waters, assumed_beds(levels, land, is_complete, self.defaults), is_cut
+        )
 
     def _detail(self, sheet: Sheet, ponds: list[Pond], maps: FlowMaps, budget: float) -> Steps[detail.Detail]:
         opaque, rivers, under_ponds = np.zeros(len(sheet.cells)), *np.zeros((2, len(sheet.cells)), bool)
@@ -232,19 +239,17 @@ class Exterior:
             )
         return chosen
 
-    def _horizon(self, sheet: Sheet, divisions: Array) -> Iterator[Helper | Progress]:
+    def _horizon(self, sheet: Sheet, divisions: Array, ponds: list[Pond]) -> Iterator[Helper | Progress]:
         context, level = self.context, self.defaults.water_height
-        is_wanted = context.selection.horizon and self.is_whole and not self.box
-        if (
-            is_wanted
-            and level is not None
-            and self.worlds.has_origin(self.world)
-            and (sheet.levels == level).any()
-        ):
-            yield self.place.progress(0.8, "building the horizon")
-            look = context.waters.look(self.defaults.water or context.waters.default)
-            if context.selection.wants_name(look.name):
-                yield from filter(None, [build_horizon(context, self.place, sheet, divisions, level, look)])
+        has_all_cells = self.is_whole and not self.box and self.worlds.has_origin(self.world)
+        if not (context.selection.horizon and has_all_cells) or level is None or level not in sheet.levels:
+            return
+        yield self.place.progress(0.8, "building the horizon")
+        look = context.waters.look(self.defaults.water or context.waters.default)
+        if context.selection.wants_name(look.name):
+            horizon = yield from build_horizon(context, self.place, sheet, divisions, level, look, ponds)
+            if horizon:
+                yield horizon
 
 
 def _on_grid(found: CellSet, children: Children) -> Array:

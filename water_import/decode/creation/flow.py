@@ -1,5 +1,7 @@
 """Currents and flow maps, as metres a second."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ...geometry.tiles import TileIndex
@@ -47,8 +49,13 @@ class FlowMaps:
 
     def __init__(self, assets: Assets, plugin_names: list[str]) -> None:
         self._assets = assets
-        self._folders = [f"textures/water/{name.lower()}" for name in dict.fromkeys(plugin_names)]
+        self._plugin_names = plugin_names
         self._maps: dict[tuple[int, int], Array | None] = {}
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        named = dict.fromkeys(f"textures/water/{name.lower()}" for name in self._plugin_names)
+        return list(filter(self._assets.may_hold, named))
 
     def of_cell(self, x: int, y: int) -> Array | None:
         if (x, y) not in self._maps:

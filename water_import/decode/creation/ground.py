@@ -45,11 +45,12 @@ def build_ground(
     positions[awash, 2] += LIFT
     above_water[awash] = LIFT
     return Ground(
-        id=f"{context.order.game}:ground:{context.order.keys.id(place.key)}:{grid[0, 0]},{grid[0, 1]}",
+        id=f"{context.order.game}:ground:{context.order.keys.id(place.key)}{sheet.extent_in_id(np.arange(len(sheet.grid)))}",
         name=f"{place.name} Ground",
         world=place.name,
         matrix=translation(origin),
         mesh=Mesh(positions, patch.triangles, {"above_water": above_water}),
+        grid=CELL_METRES,
         facts={"cells": len(rows), "finest_spacing": CELL_METRES / int(divisions[rows].max())},
     )
 

@@ -12,7 +12,7 @@ from ...geometry.tiles import (
     side_divisions,
     tessellate,
 )
-from ...model import Array, Helper, Mesh
+from ...model import Array, Helper, Mesh, Steps
 from ...model.looks.creation import CreationLook
 from ...model.mesh import translation
 from .cells import CELL_METRES, UNIT
@@ -20,8 +20,9 @@ from .context import Context, Place
 from .detail import opaque_depth, visible_depth
 from .flow import current_of, flow_field
 from .land import SAMPLE_METRES
+from .placed import Pond, outlines
 from .sheet import Sheet
-from .surfaces import middle_cell
+from .surfaces import middle_cell, uncovered
 
 MAX_TILES = 250_000
 #: Where the rings of ever larger tiles end, in cells beyond the outermost cell. The last is 20 km out.
@@ -29,8 +30,14 @@ _RINGS = np.array([8, 48, 342])
 
 
 def build_horizon(
-    context: Context, place: Place, sheet: Sheet, divisions: Array, level: float, look: CreationLook
-) -> Helper | None:
+    context: Context,
+    place: Place,
+    sheet: Sheet,
+    divisions: Array,
+    level: float,
+    look: CreationLook,
+    ponds: list[Pond],
+) -> Steps[Helper | None]:
     # Tiles lie between grid lines: a cell apart in and around the world's cells, far apart elsewhere.
     lines = [_lines(axis) for axis in sheet.grid.T]
     shape = (len(lines[1]) - 1, len(lines[0]) - 1)
@@ -58,13 +65,22 @@ def build_horizon(
     attributes = {"flow": flow_field(np.array([*current_of(look, ())[:2], 0]), positions)}
     if sheet.land.known[sea].any():
         attributes["depth"] = _depths(sheet, sea, patch, free, taken[sea], look) * np.float32(UNIT)
+    mesh, origin = Mesh(positions, patch.triangles, attributes), np.r_[middle * CELL_METRES, level * UNIT]
+    covers = [
+        pond for pond in ponds if pond.lies_at(origin[2]) and (sheet.land.index.find(pond.cells) < 0).any()
+    ]
+    if covers:
+        everywhere = np.ones(len(mesh.triangles), bool)
+        mesh = yield from uncovered(
+            mesh, origin, everywhere, outlines(context, covers), place.progress(0.8, "building the horizon")
+        )
     return Helper(
         id=f"{context.order.game}:horizon:{context.order.keys.id(place.key)}",
         name=f"{place.name} Horizon",
         role="horizon",
         world=place.name,
-        matrix=translation([*middle * CELL_METRES, level * UNIT]),
-        mesh=Mesh(positions, patch.triangles, attributes),
+        matrix=translation(origin),
+        mesh=mesh,
         look=look,
         facts={"height": level, "water_type": look.facts["form_id"]},
     )

@@ -14,7 +14,7 @@ from .cells import GROUP, UNIT, Velocity, fields_of, read_current, read_interior
 from .context import Context, Place
 from .flow import current_of, flow_field
 from .load_order import LoadOrder
-from .placed import Pond, Shapes, placed_bodies, rectangle
+from .placed import Pond, Shapes, outlines, placed_bodies, rectangle
 from .plugin import Plugin
 from .records import DELETED, Fields
 from .references import Reference
@@ -119,7 +119,7 @@ def _plane(context: Context, place: Place, interior: Interior, ponds: list[Pond]
     origin = np.r_[(low + high) / 2, height * UNIT]
     square = rectangle(low - origin[:2], high - origin[:2], 0)
     pieces = Pieces.whole(square.positions, square.triangles)
-    for polygon in (polygon for pond in ponds if pond.lies_at(origin[2]) for polygon in pond.outline):
+    for polygon in outlines(context, (pond for pond in ponds if pond.lies_at(origin[2]))):
         pieces = without(pieces, polygon - origin[:2])
     if not len(pieces.triangles) or not context.selection.touches_region(np.array([low, high])):
         return

@@ -75,7 +75,8 @@ def read_land(
     bases, lowest, highest = np.full((3, len(grid)), np.nan)
     rises = np.zeros((len(grid), SAMPLES, SAMPLES), np.int16)
     present = np.flatnonzero(records[:, 0] >= 0)
-    for run, table in field_tables(order.plugins, *records[present].T, [b"VHGT"], first_only=True):
+    positions, offsets = records[present].T
+    for run, table in field_tables(order.plugins, positions, offsets, [b"VHGT"], large=True):
         rows, fields = present[run], table.values(b"VHGT", "i1", _FIELD_SIZE)
         with np.errstate(invalid="ignore"):
             stated = fields[:, :4].copy().view("<f4")[:, 0].astype(np.float64) * _UNITS_A_STEP

@@ -2,16 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
 
-from ...geometry.convex import convex_pieces
-from ...geometry.overlap import without
+from ...geometry.overlap import convex_cover, without
 from ...geometry.rings import cross
 from ...geometry.splitting import Pieces, refined
 from ...model import Array, Body, DamagedDataError, Mesh, Progress, Steps
@@ -30,6 +29,10 @@ VERTEX_BUDGET = 300_000
 SAME_LEVEL = 0.01
 #: Placed water is looked up in the terrain this many cells around its reference, and no further.
 REACH = 8
+#: The most convex pieces that are cut out of one reference, or that one reference cuts out of others.
+MAX_CUTS = 512
+#: Once the references of an import have this many triangles, the rest take their bounds for a shape.
+MAX_TRIANGLES = 4_000_000
 
 _DEFAULT_SIDE = 1024
 _MOST_DIVISIONS = 256
@@ -58,10 +61,13 @@ class Pond:
 
     @cached_property
     def outline(self) -> list[Array]:
-        """What it covers from above, as convex polygons."""
-        return convex_pieces(
-            self.points[:, :2], self.triangles[_upward_areas(self.points, self.triangles) > 1e-9]
-        )
+        """What it covers from above, as convex polygons; none if that is past the limit."""
+        upward = self.triangles[_upward_areas(self.points, self.triangles) > 1e-9]
+        try:
+            polygons = convex_cover(self.points[:, :2], upward)
+        except DamagedDataError:
+            return []
+        return polygons if len(polygons) <= MAX_CUTS else []
 
     @cached_property
     def level(self) -> float:
@@ -84,6 +90,15 @@ class Pond:
 
 def cells_under(ponds: list[Pond]) -> Array:
     return np.vstack([np.zeros((0, 2), np.int64), *(pond.cells for pond in ponds)])
+
+
+def outlines(context: Context, ponds: Iterable[Pond]) -> Iterator[Array]:
+    """The polygons that ponds cut out of other water at their level."""
+    for pond in ponds:
+        if not pond.outline:
+            cause = "its outline is too intricate to cut out of the water under it, so they overlap"
+            context.report.warn(cause, pond.reference.plugin.path, pond_name(pond.reference))
+        yield from pond.outline
 
 
 def placement(reference: Reference) -> Array:
@@ -110,6 +125,7 @@ class Shapes:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._shapes: dict[int, tuple[Mesh, str]] = {}
+        self._triangles = 0
 
     def ponds(self, references: list[Reference], progress: Progress) -> Steps[list[Pond]]:
         """The references that the selection asks for by state, name and region."""
@@ -123,6 +139,13 @@ class Shapes:
             if reference.base.key not in self._shapes:
                 self._shapes[reference.base.key] = self._shape(reference.base)
             shape, origin = self._shapes[reference.base.key]
+            self._triangles += len(shape.triangles)
+            if self._triangles > MAX_TRIANGLES:
+                self._context.report.warn(
+                    f"placed water has more than {MAX_TRIANGLES:,} triangles, so the rest is shaped by its "
+                    "bounds; choose less with --cells or --world"
+                )
+                shape, origin = self._bounds(reference.base), "bounds"
             matrix = placement(reference)
             points = transformed(shape.positions.astype(np.float64) * UNIT, matrix)
             downward = _upward_areas(points, shape.triangles)[:, None] < 0
@@ -138,6 +161,9 @@ class Shapes:
         if mesh:
             return mesh, "mesh"
         self._context.report.counts["activators shaped by their bounds, for want of the mesh"] += 1
+        return self._bounds(base), "bounds"
+
+    def _bounds(self, base: Activator) -> Mesh:
         left, bottom, low, right, top, high = base.bounds
         if left >= right or bottom >= top:
             named = re.findall(r"[1-9]\d{1,4}", base.model.replace("\\", "/").rpartition("/")[2])
@@ -145,7 +171,7 @@ class Shapes:
             left, bottom, right, top = -side // 2, -side // 2, side // 2, side // 2
             cause = f"it has neither mesh nor bounds, so its water is a square of {side} units"
             self._context.report.warn(cause, base.plugin.path, base.name)
-        return rectangle((left, bottom), (right, top), 0 if low <= 0 <= high else high), "bounds"
+        return rectangle((left, bottom), (right, top), 0 if low <= 0 <= high else high)
 
 
 def rectangle(low: Any, high: Any, z: float) -> Mesh:
@@ -193,8 +219,8 @@ def placed_bodies(
 ) -> Iterator[Body | Progress]:
     """One body for each pond. Where two lie on each other at one level, the first keeps the overlap."""
     progress = place.progress(0.1, "building placed water")
-    # Halving edges down to a length leaves at most about five vertices in the square of that length.
-    longest = max(1.5 * SAMPLE_METRES, np.sqrt(5 * sum(pond.area for pond in ponds) / budget))
+    # Halving edges down to a length leaves at most eight vertices in the square of that length.
+    longest = math.sqrt(max(2 * SAMPLE_METRES**2, 8 * sum(pond.area for pond in ponds) / budget))
     bounds = np.array([pond.bounds[:, :2] for pond in ponds]).reshape(-1, 2, 2)
     levels = np.array([pond.level for pond in ponds])
     grids: dict[tuple[Mesh, float], Pieces] = {}
@@ -204,7 +230,7 @@ def placed_bodies(
         meets = ((bounds[earlier, 0] < bounds[index, 1]) & (bounds[earlier, 1] > bounds[index, 0])).all(
             axis=1
         )
-        for polygon in (polygon for other in earlier[meets] for polygon in ponds[other].outline):
+        for polygon in islice(outlines(context, (ponds[other] for other in earlier[meets])), MAX_CUTS):
             pieces = without(pieces, polygon)
             yield progress
             if not len(pieces.triangles):
@@ -231,13 +257,13 @@ def _needs_grid(context: Context, pond: Pond, land: Land | None, maps: FlowMaps 
 
 
 def _grid(pieces: Pieces, longest: float) -> Pieces:
-    longest = max(longest, float(np.ptp(pieces.points, axis=0).max()) / _MOST_DIVISIONS)
+    longest = max(1.01 * longest, float(np.ptp(pieces.points, axis=0).max()) / _MOST_DIVISIONS)
     return refined(pieces, lambda _, lengths: lengths > longest)
 
 
 def _whole_grid(pond: Pond, longest: float, grids: dict[tuple[Mesh, float], Pieces]) -> Pieces:
     """Most ponds are one of a few shapes, so a shape's grid is made once for each fineness."""
-    in_units = 1.01 * 2 ** (round(2 * math.log2(longest / UNIT / pond.reference.scale)) / 2)
+    in_units = 2 ** (math.ceil(2 * math.log2(longest / UNIT / pond.reference.scale) - 1e-6) / 2)
     if (pond.shape, in_units) not in grids:
         grids[pond.shape, in_units] = _grid(
             Pieces.whole(pond.shape.positions, pond.shape.triangles), in_units

@@ -12,14 +12,11 @@ from .children import Records, is_tagged, records_in
 from .load_order import LoadOrder
 from .plugin import Plugin
 from .records import COMPRESSED, DELETED, DISABLED, START, Fields, numbers, text
-from .tables import last_of_each
+from .tables import Stored, last_of_each
 
 MIN_SCALE, MAX_SCALE = 0.001, 1000.0
 _MAX_PARENTS = 64
 _PLAYER_ID = 0x14
-
-#: A record, as its plugin and offset.
-Stored = tuple[Plugin, int]
 
 
 @dataclass(frozen=True)

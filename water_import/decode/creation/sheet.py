@@ -24,6 +24,8 @@ class Sheet:
     waters: Array
     #: The bed's height in a cell without terrain, NaN where that is unknown.
     assumed_beds: Array
+    #: The cells beside which the world may go on, unimported.
+    is_cut: Array
 
     @property
     def grid(self) -> Array:
@@ -36,6 +38,13 @@ class Sheet:
     @cached_property
     def neighbours(self) -> Array:
         return neighbours_of(self.grid)
+
+    def extent_in_id(self, rows: Array) -> str:
+        """What tells a piece that the selection cut from the whole, so that neither replaces the other."""
+        if not self.is_cut[rows].any():
+            return ""
+        (west, south), (east, north) = self.grid[rows].min(axis=0), self.grid[rows].max(axis=0)
+        return f":{len(rows)}-in-{west},{south},{east},{north}"
 
     def depth_at(self, rows: Array, samples: Array) -> Array:
         """The signed depth at samples of cells, in game units; NaN where unknown."""

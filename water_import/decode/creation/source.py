@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ...model import Body, Helper, Look, Progress, Report, Selection, Source, Steps, World, finish
 from ...model.looks.creation import CreationLook
+from . import detail, placed
 from .assets import Assets
 from .context import Context, Place
 from .exteriors import Budget, Exterior
@@ -171,7 +172,7 @@ def _read_exteriors(exteriors: list[Exterior], shapes: Shapes) -> Iterator[Body 
     """The smallest first, so that what a small world leaves of its share of vertices goes to the large."""
     exteriors = sorted(exteriors, key=lambda exterior: len(exterior.cells))
     weights = [math.sqrt(len(exterior.cells) + 1) for exterior in exteriors]
-    budget, start, left = Budget(), _SURVEYED, sum(weights)
+    budget, start, left = Budget(detail.VERTEX_BUDGET, placed.VERTEX_BUDGET), _SURVEYED, sum(weights)
     per_cell = (_EXTERIORS_READ - _SURVEYED) / max(sum(len(exterior.cells) for exterior in exteriors), 1)
     for exterior, weight in zip(exteriors, weights, strict=True):
         end = min(start + per_cell * len(exterior.cells), _EXTERIORS_READ)

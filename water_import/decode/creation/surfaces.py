@@ -1,6 +1,6 @@
 """Cell water: one welded surface for each connected stretch of one level and type."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from .context import Context, Place
 from .flow import FlowMaps, current_of, flow_field, follows_flow_maps
 from .land import SAMPLE_METRES
 from .load_order import LoadOrder
-from .placed import SAME_LEVEL, Pond, cells_under
+from .placed import SAME_LEVEL, Pond, cells_under, outlines
 from .sheet import Sheet
 
 _AROUND = np.indices((3, 3)).reshape(2, -1).T - 1
@@ -59,18 +59,24 @@ def cell_bodies(
         level = float(sheet.levels[own[0]])
         origin = np.r_[middle_cell(sheet.grid[own]) * CELL_METRES, level * UNIT]
         mesh = _surface(context.order, sheet, own, patch, look, maps, origin)
-        if covers := [ponds[at] for at in np.flatnonzero(np.abs(pond_levels - origin[2]) < SAME_LEVEL)]:
-            mesh = yield from _uncovered(mesh, origin, patch.tiles, sheet.grid[own], covers, progress)
+        if len(at_level := np.flatnonzero(np.abs(pond_levels - origin[2]) < SAME_LEVEL)):
+            index = TileIndex(sheet.grid[own])
+            if covers := [ponds[at] for at in at_level if len(index.rows(ponds[at].cells))]:
+                is_near = np.zeros(len(own), bool)
+                is_near[index.rows(cells_under(covers)[:, None] + _AROUND)] = True
+                near = is_near.take(patch.tiles).take(mesh.triangles[:, 0])
+                mesh = yield from uncovered(mesh, origin, near, outlines(context, covers), progress)
         if not len(mesh.triangles):
             context.report.counts["cells wholly covered by placed water"] += len(own)
             continue
         yield Body(
-            id=f"{context.order.game}:cell:{context.order.keys.id(place.key)}:{x},{y}",
+            id=f"{context.order.game}:cell:{context.order.keys.id(place.key)}:{x},{y}{sheet.extent_in_id(own)}",
             name=name,
             kind="cell",
             world=place.name,
             matrix=translation(origin),
             mesh=mesh,
+            grid=CELL_METRES,
             look=look,
             facts=_facts(context.order, sheet, own, look),
         )
@@ -114,22 +120,16 @@ def _blended(currents: Array, grid: Array, patch: Patch) -> Array:
     return blended
 
 
-def _uncovered(
-    mesh: Mesh, origin: Array, tiles: Array, grid: Array, covers: list[Pond], progress: Progress
+def uncovered(
+    mesh: Mesh, origin: Array, near: Array, polygons: Iterable[Array], progress: Progress
 ) -> Steps[Mesh]:
-    """The surface less what placed water at its level draws."""
-    near_tiles = np.zeros(len(grid), bool)
-    near_tiles[TileIndex(grid).rows(cells_under(covers)[:, None] + _AROUND)] = True
-    if not near_tiles.any():
-        return mesh
-    near = near_tiles.take(tiles).take(mesh.triangles[:, 0])
+    """The surface less what placed water at its level draws. Only the triangles marked `near` are cut."""
     used, triangles = np.unique(mesh.triangles[near], return_inverse=True)
     columns = [mesh.positions, *mesh.attributes.values()]
     pieces = Pieces.whole(np.column_stack([column[used] for column in columns]), triangles.reshape(-1, 3))
-    for pond in covers:
-        for polygon in pond.outline:
-            pieces = without(pieces, polygon - origin[:2])
-            yield progress
+    for polygon in polygons:
+        pieces = without(pieces, polygon - origin[:2])
+        yield progress
     count, added = len(mesh.positions), pieces.points[len(used) :].astype(np.float32)
     renumbered = np.r_[used, count + np.arange(len(added))].astype(np.int32)[pieces.triangles]
     kept, triangles = used_vertices(np.vstack([mesh.triangles[~near], renumbered]), count + len(added))

@@ -1,6 +1,9 @@
 """The fields of many records at once. A world has too many cells to take each apart in Python."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 import numpy as np
 
@@ -9,10 +12,15 @@ from .plugin import Plugin
 from .records import MOST_FIELDS, locate_fields, sliding
 
 _RECORDS_A_TABLE = 2048
-#: A table this small stays in the processor's cache.
-_BYTES_A_TABLE = 2 << 20
+#: Terrain records are large: zlib unpacks them without Python's lock, and few of them fill the cache.
+_LARGE_RECORDS_A_TABLE = 256
+_THREADS = min(os.cpu_count() or 1, 4)
+_MOST_BYTES_A_TABLE = 8 << 20
 #: Lets a field at the very end be read at any width in use.
 _PADDING = bytes(2048)
+
+Stored = tuple[Plugin, int]
+Payload = bytes | DamagedDataError
 
 
 class FieldTable:
@@ -20,19 +28,22 @@ class FieldTable:
 
     def __init__(
         self,
-        records: list[tuple[Plugin, int]],
-        payloads: list[bytes | None],
+        records: list[Stored],
+        payloads: list[Payload],
         tags: Sequence[bytes],
         first_only: bool,
     ) -> None:
         self._records = records
-        self._data = b"".join([*filter(None, payloads), _PADDING])
-        sizes = np.array([-1 if payload is None else len(payload) for payload in payloads])
-        self.is_sound = sizes >= 0
-        ends = np.cumsum(sizes * self.is_sound)
-        self._places, broken = locate_fields(
-            sliding(self._data, "<u4"), ends - sizes * self.is_sound, ends, tags, first_only
-        )
+        self.is_sound = np.array([isinstance(payload, bytes) for payload in payloads])
+        for row in np.flatnonzero(~self.is_sound).tolist():
+            plugin, offset = records[row]
+            plugin.skip(cast(DamagedDataError, payloads[row]), offset)
+            payloads[row] = b""
+        contents = cast(list[bytes], payloads)
+        self._data = b"".join([*contents, _PADDING])
+        sizes = np.fromiter(map(len, contents), np.int64)
+        ends = np.cumsum(sizes)
+        self._places, broken = locate_fields(sliding(self._data, "<u4"), ends - sizes, ends, tags, first_only)
         self.refuse(broken, f"a field runs past its end, or it holds more than {MOST_FIELDS}")
 
     def has(self, tag: bytes) -> Array:
@@ -55,34 +66,51 @@ class FieldTable:
 
 
 def field_tables(
-    plugins: list[Plugin], positions: Array, offsets: Array, tags: Sequence[bytes], first_only: bool = False
+    plugins: list[Plugin], positions: Array, offsets: Array, tags: Sequence[bytes], *, large: bool = False
 ) -> Iterator[tuple[slice, FieldTable]]:
-    """Tables over records given by their plugin's position and their offset, with the rows each covers."""
-    start = 0
-    while start < len(offsets):
-        run = slice(start, start + _RECORDS_A_TABLE)
-        records = list(
-            zip([plugins[at] for at in positions[run].tolist()], offsets[run].tolist(), strict=True)
+    """Tables over records given by their plugin's position and their offset, with the rows each covers.
+
+    Large records are unpacked on several threads, and are read no further than the first field wanted.
+    """
+    size = _LARGE_RECORDS_A_TABLE if large else _RECORDS_A_TABLE
+    runs = [
+        list(
+            zip(
+                [plugins[at] for at in positions[start : start + size].tolist()],
+                offsets[start : start + size].tolist(),
+                strict=True,
+            )
         )
-        while records:
-            payloads = _payloads(records)
-            yield slice(start, start + len(payloads)), FieldTable(records, payloads, tags, first_only)
+        for start in range(0, len(offsets), size)
+    ]
+    start = 0
+    for records, payloads in zip(
+        runs, _unpacked_ahead(runs) if large and len(runs) > 1 else map(_payloads, runs), strict=True
+    ):
+        while payloads:
+            yield slice(start, start + len(payloads)), FieldTable(records, payloads, tags, first_only=large)
             start, records = start + len(payloads), records[len(payloads) :]
+            payloads = _payloads(records)
 
 
-def _payloads(records: list[tuple[Plugin, int]]) -> list[bytes | None]:
+def _unpacked_ahead(runs: list[list[Stored]]) -> Iterator[list[Payload]]:
+    """Each round ends before its results are handed on, so no thread reads a file while the caller waits."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for first in range(0, len(runs), 2 * _THREADS):
+            yield from list(pool.map(_payloads, runs[first : first + 2 * _THREADS]))
+
+
+def _payloads(records: list[Stored]) -> list[Payload]:
     """The data of as many of the first records as one table takes."""
-    payloads: list[bytes | None] = []
+    payloads: list[Payload] = []
     size = 0
     for plugin, offset in records:
         try:
             payloads.append(payload := plugin.payload(offset))
+            size += len(payload)
         except DamagedDataError as error:
-            plugin.skip(error, offset)
-            payloads.append(None)
-            continue
-        size += len(payload)
-        if size > _BYTES_A_TABLE:
+            payloads.append(error.with_traceback(None))
+        if size > _MOST_BYTES_A_TABLE:
             break
     return payloads
 

@@ -10,7 +10,7 @@ from .folders import asset_path
 from .plugin import Plugin
 from .records import DELETED, text
 from .strings import Names
-from .watr import LINKS, read_flags, read_texture_paths, read_values
+from .watr import LINKS, SHORTEST_VISUAL, read_flags, read_texture_paths, read_values
 
 #: The engine's own water type, which every chain of defaults ends in.
 DEFAULT_WATER_ID = 0x18
@@ -82,6 +82,9 @@ class Waters:
             self._report.warn(
                 f"not a finite number, so a default is used: {', '.join(broken)}", plugin.path, name
             )
+        if (size := len(fields.get(b"DNAM", b""))) < SHORTEST_VISUAL[game]:
+            cause = f"its DNAM holds only {size} bytes, so defaults stand in for the other values"
+            self._report.warn(cause, plugin.path, name)
         paths = read_texture_paths(field_list)
         links = {fact: keys.label(plugin.linked(fields, tag)) for tag, fact in LINKS[game].items()}
         facts = {

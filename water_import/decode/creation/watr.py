@@ -43,6 +43,8 @@ _SKYRIM_RUNS = {
 # fmt: on
 _RUNS = {"fallout4": _FALLOUT4_RUNS, "skyrim": _SKYRIM_RUNS}
 _REFLECTIONS_AT = 200
+#: The size of the shortest DNAM that each game's editor writes.
+SHORTEST_VISUAL = {"fallout4": 188, "skyrim": 228}
 #: What the short forms of DNAM leave out.
 _SHORT_FORM: dict[str, dict[str, Any]] = {
     "fallout4": {"Silt Amount": 0.0, "Screen Space Reflections": True},

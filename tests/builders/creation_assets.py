@@ -1,0 +1,149 @@
+"""Writes the archives, textures, meshes and string tables of Fallout 4 and Skyrim."""
+
+import struct
+import zlib
+
+import numpy as np
+
+ORIGINAL, SPECIAL_EDITION, FALLOUT4 = 83, 100, 130
+
+
+def dds(pixels):
+    """RGBA bytes (rows, columns, 4), the top row first, as a BGRA file with the old header."""
+    pixels = np.asarray(pixels, np.uint8)
+    height, width, _ = pixels.shape
+    head = struct.pack("<4s7I44x", b"DDS ", 124, 0x100F, height, width, 4 * width, 0, 0)
+    head += struct.pack("<8II16x", 32, 0x41, 0, 32, 0xFF0000, 0xFF00, 0xFF, 0xFF000000, 0x1000)
+    return head + pixels[..., [2, 1, 0, 3]].tobytes()
+
+
+def plain_dds(red=128, green=128, blue=255, alpha=255, side=8):
+    return dds(np.full((side, side, 4), (red, green, blue, alpha)))
+
+
+def string_table(strings, codec="cp1252"):
+    entries, data = b"", b""
+    for string_id, string in strings.items():
+        entries += struct.pack("<II", string_id, len(data))
+        data += string.encode(codec) + b"\0"
+    return struct.pack("<II", len(strings), len(data)) + entries + data
+
+
+def _ba2_key(path):
+    folder, _, name = path.lower().replace("/", "\\").rpartition("\\")
+    stem, _, extension = name.rpartition(".")
+    hashes = [zlib.crc32(part.encode(), 0xFFFFFFFF) ^ 0xFFFFFFFF for part in (stem, folder)]
+    return struct.pack("<I4sI", hashes[0], extension.encode(), hashes[1])
+
+
+def ba2(files, *, version=1, compress=True, names=True):
+    """Each file is its bytes, or in an archive of textures (width, height, DXGI format, pixels)."""
+    textures = isinstance(next(iter(files.values())), tuple)
+    start, entries, data = 24 + len(files) * (48 if textures else 36), b"", b""
+    for path, content in files.items():
+        plain = content[3] if textures else content
+        stored = zlib.compress(plain) if compress else plain
+        chunk = struct.pack("<QII", start + len(data), len(stored) * compress, len(plain))
+        entries += _ba2_key(path) + struct.pack("<xBH", 1, 24 if textures else 16)
+        if textures:
+            entries += struct.pack("<HHBBBB", content[1], content[0], 1, content[2], 0, 8)
+        entries += chunk + bytes(4 * textures) + struct.pack("<I", 0xBAADF00D)
+        data += stored
+    table = b"".join(struct.pack("<H", len(path)) + path.encode() for path in files) * names
+    kind = b"DX10" if textures else b"GNRL"
+    return (
+        struct.pack("<4sI4sIQ", b"BTDX", version, kind, len(files), (start + len(data)) * names)
+        + entries
+        + data
+        + table
+    )
+
+
+def lz4_frame(*blocks, stored=False):
+    sized = b"".join(struct.pack("<I", len(block) | stored << 31) + block for block in blocks)
+    return b"\x04\x22\x4d\x18\x40\x70\xdf" + sized + bytes(4)
+
+
+def bsa(files, *, version=105, compress=True, by_default=True, embed_names=False):
+    folders = {}
+    for path, content in files.items():
+        folder, _, name = path.replace("/", "\\").encode().rpartition(b"\\")
+        if compress:
+            stream = lz4_frame(content, stored=True) if version == 105 else zlib.compress(content)
+            content = struct.pack("<I", len(content)) + stream
+        folders.setdefault(folder, {})[name] = (bytes([len(path)]) + path.encode()) * embed_names + content
+    names = b"".join(name + b"\0" for folder in folders.values() for name in folder)
+    folder_text = sum(len(folder) + 1 for folder in folders)
+    records = b"".join(
+        struct.pack("<8xI12x" if version == 105 else "<8xI4x", len(one)) for one in folders.values()
+    )
+    start = 36 + len(records) + len(folders) + folder_text + 16 * len(files) + len(names)
+    data = b""
+    for folder, contents in folders.items():
+        records += bytes([len(folder) + 1]) + folder + b"\0"
+        for content in contents.values():
+            records += struct.pack("<8xII", len(content) | (compress != by_default) << 30, start + len(data))
+            data += content
+    flags = 0x3 | 0x4 * by_default | 0x100 * embed_names
+    head = struct.pack(
+        "<4s8I", b"BSA\0", version, 36, flags, len(folders), len(files), folder_text, len(names), 0
+    )
+    return head + records + names + data
+
+
+class Nif:
+    """Blocks are added children first; the last one added is the root."""
+
+    def __init__(self, edition):
+        self.edition = edition
+        self.blocks = []
+
+    def add(self, kind, data):
+        self.blocks.append((kind, data))
+        return len(self.blocks) - 1
+
+    @staticmethod
+    def _start(translation=(0, 0, 0), rotation=(1, 0, 0, 0, 1, 0, 0, 0, 1), scale=1.0, hidden=False):
+        return struct.pack("<iIiiI13fi", -1, 1, -1, -1, 14 | hidden, *translation, *rotation, scale, -1)
+
+    def node(self, *children, **placement):
+        links = struct.pack(f"<I{len(children)}iI", len(children), *children, 0)
+        return self.add("BSFadeNode", self._start(**placement) + links)
+
+    def shape(self, points, triangles, shader="BSWaterShaderProperty", full_precision=False, **placement):
+        points, faces = np.array(points, "<f4"), np.array(triangles, "<u2").tobytes()
+        shader_block, count = self.add(shader, bytes(36)), len(points)
+        if self.edition == ORIGINAL:
+            data = struct.pack("<iH2xB", 0, count, 1) + points.tobytes() + struct.pack("<HIB", 0x1001, 0, 1)
+            data += bytes(36 * count + 16) + b"\1" + bytes(16 * count + 8 * count)
+            data += struct.pack("<HiHIB", 0, -1, len(triangles), 3 * len(triangles), 1) + faces + bytes(2)
+            links = struct.pack("<iiIiBii", self.add("NiTriShapeData", data), -1, 0, -1, 0, shader_block, -1)
+            return self.add("NiTriShape", self._start(**placement) + links)
+        number = "<f4" if full_precision or self.edition == SPECIAL_EDITION else "<f2"
+        # A position is followed by a fourth number, and here by as many bytes again.
+        vertices = np.column_stack([points, np.full((count, 5), 7)]).astype(number).tobytes()
+        layout = len(vertices) // count // 4 | (0x3 | 0x400 * full_precision) << 44
+        counts = "IH" if self.edition == FALLOUT4 else "HH"
+        head = struct.pack(
+            f"<16x3iQ{counts}I", -1, shader_block, -1, layout, len(triangles), count, len(vertices + faces)
+        )
+        return self.add("BSTriShape", self._start(**placement) + head + vertices + faces)
+
+    def __bytes__(self):
+        kinds, count = list(dict.fromkeys(kind for kind, _ in self.blocks)), len(self.blocks)
+        data = b"Gamebryo File Format, Version 20.2.0.7\n" + struct.pack(
+            "<IBIII", 0x14020007, 1, 12, count, self.edition
+        )
+        data += b"\1\0" * (4 if self.edition == FALLOUT4 else 3) + struct.pack("<H", len(kinds))
+        data += b"".join(struct.pack("<I", len(kind)) + kind.encode() for kind in kinds)
+        data += struct.pack(f"<{count}H", *(kinds.index(kind) for kind, _ in self.blocks))
+        data += struct.pack(f"<{count}I", *(len(block) for _, block in self.blocks))
+        data += struct.pack("<III5sI", 1, 5, 5, b"Water", 0)
+        return data + b"".join(block for _, block in self.blocks) + struct.pack("<Ii", 1, count - 1)
+
+
+def wedge_nif(edition=FALLOUT4):
+    """One water triangle with legs of 400 and 200 units."""
+    nif = Nif(edition)
+    nif.node(nif.shape([(0, 0, 0), (400, 0, 0), (0, 200, 0)], [(0, 1, 2)]))
+    return bytes(nif)

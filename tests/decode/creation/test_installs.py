@@ -1,0 +1,228 @@
+"""Game folders, load orders and Mod Organizer 2."""
+
+import pytest
+from builders import creation as build
+from support.creation import bodies, decode, new_world, warnings, write_master, write_mod
+
+from water_import.decode import open_source
+from water_import.model import Selection, WaterError
+
+MODS = ("A.esp", "B.esp", "Café Lake.esp")
+
+
+def raising(path, height, **header):
+    return write_mod(path, new_world().add(0x900, (0, 0), height=height), **header)
+
+
+def write_game(folder, game="fallout4", **header):
+    write_master(folder / "Data", new_world().add(0x900, (0, 0)).add(0x901, (5, 5)), game=game, **header)
+    for height, name in enumerate(MODS):
+        raising(folder / "Data" / name, height, game=game)
+    return folder
+
+
+def loaded(paths, **options):
+    with open_source(paths, Selection(**options)) as source:
+        return [path.name for path in source.files()]
+
+
+@pytest.fixture
+def game(tmp_path):
+    return write_game(tmp_path / "Fallout 4")
+
+
+@pytest.mark.parametrize("below", ["", "Data"])
+def test_an_install_is_read_whole_and_says_which_plugin_won(game, private_home, below):
+    build.write(private_home / "Fallout4/Plugins.txt", "*B.esp\n*A.esp\nCafé Lake.esp\n")
+    contents = decode(game / below)
+    won = [(body.facts["height"], body.facts["plugin"]) for body in contents.report.bodies]
+    assert won == [(0, "A.esp"), (450, "Fallout4.esm")]
+    assert not warnings(contents)
+
+
+def test_the_order_is_fixed_masters_then_the_creation_club_then_masters_then_the_rest(game, tmp_path):
+    for name in ("DLCCoast.esm", "dlcrobot.esm", "ccOne.esl", "ccTwo.esl", "Late.esm", "Needed.esp"):
+        write_mod(game / "Data" / name)
+    write_mod(game / "Data/Flagged.esp", flags=build.MASTER, masters=["Needed.esp"])
+    write_mod(game / "Data/Light.esp", flags=0x200)
+    build.write(game / "Fallout4.ccc", "ccTwo.esl\r\nccAbsent.esl\r\nccOne.esl\r\n")
+    names = ["B.esp", "Light.esp", "Late.esm", "DLCCoast.esm", "Needed.esp", "Flagged.esp", "b.esp", "A.esp"]
+    order = build.write(tmp_path / "order.txt", "".join(f"*{name}\n" for name in names))
+    assert loaded(game, load_order=str(order)) == [
+        *("Fallout4.esm", "dlcrobot.esm", "DLCCoast.esm", "ccTwo.esl", "ccOne.esl"),
+        *("Late.esm", "Needed.esp", "Flagged.esp", "B.esp", "Light.esp", "A.esp"),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \t\r\n\r\n"])
+def test_plugins_txt_as_notepad_and_the_managers_save_it(game, tmp_path, encoding, end):
+    lines = ["*CAFÉ LAKE.ESP", "# A comment", "B.esp", "  * a.esp"]
+    order = build.write(tmp_path / "plugins.txt", end.join(lines).encode(encoding))
+    assert loaded(game, load_order=str(order)) == ["Fallout4.esm", "Café Lake.esp", "A.esp"]
+    assert not warnings(decode(game, load_order=str(order)))
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("A.esp\nB.esp", "no plugin in this list is marked active"),
+        ("*A.esp\n*Gone.esp\n*../Data/B.esp", "active but not installed: Gone.esp, ../Data/B.esp"),
+        ("My load order\n*A.esp", "'My load order'"),
+        (None, "--load-order"),
+    ],
+)
+def test_a_doubtful_list_is_explained(game, private_home, content, said):
+    if content:
+        build.write(private_home / "Fallout4/plugins.txt", content)
+    (warning,) = warnings(decode(game))
+    assert said in warning
+
+
+def test_options_that_name_nothing_are_errors(game, tmp_path):
+    with pytest.raises(WaterError, match=r"gone\.txt: cannot be read"):
+        decode(game, load_order=str(tmp_path / "gone.txt"))
+    with pytest.raises(WaterError, match="gone: there is no such folder"):
+        decode(game / "Data/A.esp", data=str(tmp_path / "gone"))
+
+
+def test_the_original_skyrim_marks_nothing_with_a_star(tmp_path, private_home):
+    folder = write_game(tmp_path / "Skyrim", "skyrim", header=(0.94, 40))
+    write_mod(folder / "Data/Dawnguard.esm", game="skyrim")
+    build.write(private_home / "Skyrim/plugins.txt", "B.esp\nA.esp\n")
+    build.write(private_home / "Skyrim Special Edition/plugins.txt", "*A.esp\n")
+    assert loaded(folder) == ["Skyrim.esm", "B.esp", "A.esp"]
+
+
+def test_a_store_edition_has_its_own_list(tmp_path, private_home):
+    folder = write_game(tmp_path / "Skyrim", "skyrim")
+    build.write(folder / "Galaxy64.dll", b"")
+    build.write(private_home / "Skyrim Special Edition/plugins.txt", "*A.esp\n")
+    build.write(private_home / "Skyrim Special Edition GOG/plugins.txt", "*B.esp\n")
+    assert loaded(folder) == ["Skyrim.esm", "B.esp"]
+
+
+@pytest.mark.parametrize(
+    ("key", "steam_id", "name"),
+    [("fallout4", 377160, "Fallout4"), ("skyrim", 489830, "Skyrim Special Edition")],
+)
+def test_under_proton(tmp_path, key, steam_id, name):
+    folder = write_game(tmp_path / "steamapps/common/Game", key)
+    local = tmp_path / f"steamapps/compatdata/{steam_id}/pfx/drive_c/users/steamuser/AppData/Local"
+    build.write(local / name / "Plugins.txt", "*B.esp\n")
+    assert loaded(folder)[1:] == ["B.esp"]
+
+
+def test_a_loose_plugin_finds_its_masters(tmp_path, private_home):
+    mod = raising(tmp_path / "Downloads/Mod.esp", 7)
+    elsewhere, other_game = write_game(tmp_path / "Elsewhere"), write_game(tmp_path / "Skyrim", "skyrim")
+
+    def master(**options):
+        with open_source(mod, Selection(**options)) as source:
+            return source.files()[0]
+
+    assert "--data" in warnings(decode(mod))[0]
+    steam = write_game(private_home / ".local/share/Steam/steamapps/common/Fallout 4")
+    assert master() == steam / "Data/Fallout4.esm"
+    assert master(game_folders=(str(other_game), "/gone", str(elsewhere))) == elsewhere / "Data/Fallout4.esm"
+    assert (
+        master(data=str(elsewhere)) == master(data=str(elsewhere / "Data")) == elsewhere / "Data/Fallout4.esm"
+    )
+    assert [body.look.name for body in bodies(mod)] == ["Sea"]
+
+
+def test_plugins_given_together_load_in_that_order_after_their_masters(game):
+    first, second = game / "Data/A.esp", game / "Data/B.esp"
+    assert loaded([second, first, game / "Data/Fallout4.esm", second]) == ["Fallout4.esm", "B.esp", "A.esp"]
+
+
+def test_a_folder_of_mods_is_one_load_order(tmp_path):
+    raising(tmp_path / "b.esp", 1)
+    raising(tmp_path / "A.esp", 2)
+    assert loaded(tmp_path) == ["A.esp", "b.esp"]
+
+
+def test_masters_cannot_lead_outside_or_round_in_a_ring(game):
+    write_mod(game / "Outside.esm")
+    write_mod(game / "Data/Ring.esp", masters=["Mod.esp"])
+    mod = write_mod(
+        game / "Data/Mod.esp", masters=["..\\Outside.esm", "../Outside.esm", "Ring.esp", "Mod.esp"]
+    )
+    assert sorted(loaded(mod)) == ["Fallout4.esm", "Mod.esp", "Ring.esp"]
+
+
+def test_games_do_not_mix(game, tmp_path):
+    skyrim = write_mod(tmp_path / "Other.esp", game="skyrim")
+    with pytest.raises(
+        WaterError, match=r"Other\.esp: this plugin is for Skyrim, but Fallout4\.esm is for Fallout 4"
+    ):
+        decode([game / "Data/A.esp", skyrim])
+    with pytest.raises(WaterError, match="--game"):
+        decode(skyrim, game="fallout4")
+
+
+@pytest.mark.parametrize(
+    ("header", "masters", "title"),
+    [
+        ((0.94, 15), [], "Fallout 3"),
+        ((0.94, 0), ["Fallout3.esm"], "Fallout 3"),
+        ((216.0, 195), [], "Fallout 76"),
+    ],
+)
+def test_other_games_are_refused_by_name(tmp_path, header, masters, title):
+    with pytest.raises(WaterError, match=f"this plugin is for {title}"):
+        decode(build.write(tmp_path / "Mod.esp", build.plugin("", header=header, masters=masters)))
+
+
+def test_a_header_that_fits_several_games_takes_its_masters_or_the_option(tmp_path):
+    vague = build.write(tmp_path / "Vague.esp", build.plugin("ambiguous", masters=["Known.esm"]))
+    assert decode(vague, game="fallout4").report.game == "fallout4"
+    build.write(tmp_path / "Known.esm", build.plugin("original"))
+    assert decode(vague).report.game == "skyrim"
+
+
+@pytest.fixture
+def instance(game, tmp_path):
+    folder = tmp_path / "MO2"
+    wine_path = "Z:" + str(game).replace("/", "\\\\") if game.drive == "" else game.as_posix()
+    settings = f"[General]\r\ngamePath=@ByteArray({wine_path})\r\n"
+    settings += "selected_profile=@ByteArray(\\xc3\\x89t\\xc3\\xa9)\r\n"
+    build.write(folder / "ModOrganizer.ini", settings + "[Settings]\r\nmod_directory=%BASE_DIR%/Staged\r\n")
+    for height, mod in enumerate(("High Río", "Low", "Off"), 10):
+        raising(folder / "Staged" / mod / "A.esp", height)
+    for profile, mods in (
+        ("Été", "-Off\n+High Río\n*DLC: Far Harbor\n+Low\n"),
+        ("Plain", "+Low\n+High Río\n"),
+    ):
+        build.write(folder / "profiles" / profile / "modlist.txt", mods)
+        build.write(folder / "profiles" / profile / "plugins.txt", "*B.esp\n*A.esp\n")
+    return folder
+
+
+def first_height(paths, **options):
+    contents = decode(paths, **options)
+    assert not warnings(contents)
+    return contents.report.bodies[0].facts["height"]
+
+
+def test_mod_organizer_lays_its_mods_over_the_game(instance):
+    assert first_height(instance) == first_height(instance / "ModOrganizer.ini") == 10
+    assert first_height(instance, profile="plain") == 11
+    assert first_height(instance / "Staged/Off/A.esp") == 12
+    raising(instance / "overwrite/a.esp", 99)
+    assert first_height(instance) == 99
+    with pytest.raises(WaterError, match="--profile takes one of: Plain, Été"):
+        decode(instance, profile="Winter")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_modlist_txt_as_notepad_and_the_manager_save_it(instance, encoding):
+    content = "+high RÍO \r\n\r\n# Generated\r\n+Water_separator\r\n+Low"
+    build.write(instance / "profiles/Été/modlist.txt", content.encode(encoding))
+    assert first_height(instance) == 10
+
+
+def test_an_instance_whose_game_has_moved_takes_data(instance, game):
+    moved = game.rename(game.with_name("Moved"))
+    assert "--data" in warnings(decode(instance))[0]
+    assert first_height(instance, data=str(moved)) == 10
