@@ -174,7 +174,7 @@ def imported(folder, **options):
 
 
 def value_at(placed, values, point):
-    """Per-vertex or per-corner values, interpolated at a point of the world seen from above; None beside it."""
+    """Per-vertex or per-corner values, interpolated at a point seen from above; None beside the mesh."""
     corners = placed.world_positions[placed.mesh.triangles][..., :2] - np.asarray(point)[:2]
     near = np.flatnonzero(
         (corners.min(axis=1) <= 1e-3).all(axis=1) & (corners.max(axis=1) >= -1e-3).all(axis=1)

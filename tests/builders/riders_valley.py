@@ -34,8 +34,8 @@ _BOULDERS = [
         (-8.6, -0.4, 2.8, 3.7),
         (8.8, -0.2, 3.0, 3.9),
     ],
-    *[(-10.5, -4.5, 2.4, 1.6), (11.5, -4.8, 2.3, 1.5), (-10.5, -10, 1.7, 0.7), (6.5, -13, 1.6, 0.45)],
-    *[(14.5, -12, 2.0, 1.2), (12.2, -15, 1.3, 0.6), (-15, -9.5, 2.0, 1.3), (-3.7, -0.6, 1.5, 3.2)],
+    *[(-10.5, -4.5, 2.4, 1.6), (11.5, -4.8, 2.3, 1.5), (-11, -10, 1.9, 1.4), (8.6, -12, 1.7, 1.3)],
+    *[(14.5, -12, 2.0, 1.2), (12.2, -15, 1.3, 0.6), (-15, -9.5, 2.0, 1.3), (-4.2, -0.9, 1.9, 3.0)],
 ]
 
 
@@ -232,10 +232,10 @@ def _add_waterfall(install, material):
 def _add_skirt(install, material):
     across, out = np.meshgrid(np.linspace(-1, 1, 41), np.linspace(1, 0, 15))
     x = across * (7.6 + 4 * out)
-    y = -FALL_RUN + 0.2 - out * (12 - 6 * across**2)
-    boil = 0.4 * smooth(0.3, 0.04, out) * (0.6 + 0.5 * noise(x, y, 1.1, 31))
-    alpha = (0.45 * (1 - out) ** 1.6 + 0.55 * smooth(0.42, 0.12, out)) * smooth(1, 0.7, np.abs(across))
-    points, uv = np.stack([x, y + bow(x, y), 0.03 + boil], axis=-1), np.stack([x / 4, -y / 4], axis=-1)
+    y = -FALL_RUN - 0.2 - out * (12 - 6 * across**2)
+    boil = 0.3 * smooth(0.36, 0.04, out) * (0.7 + 0.4 * noise(x, y, 1.3, 31))
+    alpha = (0.3 * (1 - out) ** 1.8 + 0.7 * smooth(0.42, 0.14, out)) * smooth(1, 0.7, np.abs(across))
+    points, uv = np.stack([x, y + bow(x, y), 0.03 + boil], axis=-1), np.stack([x / 5, -y / 4], axis=-1)
     _add_strip(install, "4_Skirt", material, points, uv, _white_with_alpha(alpha))
 
 
@@ -283,16 +283,15 @@ def _add_materials(install):
         )
 
     lace = 0.62 - 0.24 * np.sqrt(np.abs(_tile(128, (7, 7), 40, 2))) + 0.11 * _tile(128, (5, 5), 44)
-    churn = (
-        smooth(0.9, 0, np.abs(_tile(128, (4, 4), 48))) ** 2 * 0.22 + 0.27 + 0.17 * _tile(128, (3, 3), 52, 5)
-    )
+    churn = 0.5 * _tile(128, (3, 3), 52, 5) - np.abs(_tile(128, (4, 4), 48))
+    churn = 0.6 * smooth(-0.9, 0.2, churn) ** 2 + 0.32 * smooth(-3.2, -0.4, churn)
     foam, mask = (
         texture("Valley Foam", lace),
         texture("Valley Foam Mask", 0.5 + 0.15 * _tile(64, (3, 3), 56, 2)),
     )
     return (
         install.river_material(foam, mask),
-        install.waterfall_material(texture("Valley Cascade", 0.5 + 0.15 * _tile(128, (9, 2), 60))),
+        install.waterfall_material(texture("Valley Cascade", 0.5 + 0.15 * _tile(128, (9, 1), 60))),
         install.skirt_material(texture("Valley Skirt Foam", churn, 5)),
     )
 
@@ -311,7 +310,7 @@ def valley():
 
     squares = quadtree(1024, 2048, ORIGIN[2], 512, inside, smallest=16)
     install.lake(squares, _paint_lake, "WaterVisualEntity_009_010", at=ORIGIN)
-    install.terrain(lambda x, y: ground(x - ORIGIN[0], y - ORIGIN[1]) + ORIGIN[2], BOX, (6, 8))
+    install.terrain(lambda x, y: ground(x - ORIGIN[0], y - ORIGIN[1]) + ORIGIN[2], BOX, [8])
     return install
 
 

@@ -18,8 +18,18 @@ def _filled(sums: Array, counts: Array) -> Array:
     known = counts > 0
     if known.all() or sums.size == 1:
         return means
+    # Growing by a cell at every scale keeps far values from leaking in beside near ones.
+    neighbours = _around(known.astype(np.float32))
+    means, known = np.where(known, means, _around(means) / np.maximum(neighbours, 1)), neighbours > 0
     coarse = _filled(_halved(means), _halved(known.astype(np.float32)))
     return np.where(known, means, doubled(coarse)[: sums.shape[0], : sums.shape[1]])
+
+
+def _around(grid: Array) -> Array:
+    """The sum of each cell's 3 x 3 neighbourhood."""
+    padded = np.pad(grid, 1)
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    return rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
 
 
 def _halved(grid: Array) -> Array:

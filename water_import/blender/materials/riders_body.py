@@ -75,10 +75,15 @@ def output_water(
     body_inputs: Sequence[Operand],
     slope: Socket,
     foam: Socket,
+    by_texel: Socket | None = None,
 ) -> None:
-    """`body_inputs` are the base absorption, the water type and the brightness."""
+    """`body_inputs` are the base absorption, the water type and the brightness.
+
+    `by_texel` replaces the water type on the surface. A volume cannot read an atlas, so it keeps the other.
+    """
     base, amounts, brightness = body_inputs
-    body = graph.call(BODY, base, amounts, depth.seen, brightness)
+    volume = graph.call(BODY, base, amounts, 1.0, brightness)
+    body = graph.call(BODY, base, amounts if by_texel is None else by_texel, depth.seen, brightness)
     surface = graph.call(SURFACE_NORMAL, slope * controls.ripple_strength, 0.05)
     optics = Optics(
         transmittance=body["Transmittance"],
@@ -87,8 +92,8 @@ def output_water(
         normal=surface["Normal"],
         roughness=surface["Roughness"],
         foam=foam,
-        extinction=body["Absorption"],
-        fog_color=body["Color"],
+        extinction=volume["Absorption"],
+        fog_color=volume["Color"],
     )
     output_surface(graph, controls, depth, optics)
 

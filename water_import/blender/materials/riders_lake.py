@@ -61,7 +61,7 @@ def LAKE(graph: Graph) -> None:
     stirred = (speed / _FULL_FLOW).max(stored_flow.z).min(1.0) * turbidity
     amounts += graph.vector(y=stirred * (ripples["Foam Pattern"] * 0.15 + 1))
     foam = foam_cover(graph, foam_amount(graph, controls, depth), ripples["Foam Pattern"])
-    output_water(graph, controls, depth, (LAKE_ABSORPTION, amounts, brightness), slope, foam)
+    output_water(graph, controls, depth, (LAKE_ABSORPTION, own_type, brightness), slope, foam, amounts)
 
 
 def _atlas_nodes(look: LakeLook, graph: Graph) -> dict[str, Socket]:

@@ -20,12 +20,15 @@ def _skirt(graph: Graph, textures: Mapping[str, Texture]) -> None:
     text = "Multiplies the foam's alpha"
     contrast = graph.input("Contrast Vertex", default=SKIRT_CONTRAST, min_value=0, description=text)
     speed = graph.input("Speed", default=0.12, description="Repeats of the texture a second, along V")
+    text = "The share of unlit color, which keeps it in tone with the unlit waterfall above it"
+    glow = graph.input("Glow", default=0.4, min_value=0, max_value=1, description=text)
     fade = vertex_fade(graph)
     uv = uv_map(graph) - graph.vector(y=graph.call(TIME).out * speed)
     stored = pattern_of(textures.get("foam"), prefer_alpha=True)
     alpha: Socket = stored.stored(uv) if stored else graph.smoothstep(-1.5, 4.0, tile_slope(graph, uv).z)
     # Light scatters through foam, so its lumps do not shade as a solid's would.
     foam = graph.node("ShaderNodeBsdfDiffuse", {"Color": color, "Normal": graph.vector(z=1.0)}).out
+    foam = graph.mix(foam, graph.node("ShaderNodeEmission", color).out, glow)
     output_sheet(graph, foam, alpha * contrast * fade)
 
 

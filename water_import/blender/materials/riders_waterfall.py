@@ -5,13 +5,15 @@ from functools import partial
 
 from ...model import Texture
 from ...model.looks.riders_republic import WATERFALL_TINT, WaterfallLook
-from ..nodes import Graph, Socket
+from ..nodes import Graph
 from .riders_patterns import pattern_of, textured_group
 from .riders_sheet import even_color, output_sheet, uv_map, vertex_fade
 from .shading import Shading
-from .shared import TIME, tile_slope
+from .shared import GAME_SPACE, TIME, tile_slope
 
 _SPRAY = (0.86, 0.9, 0.92)
+_METRES_PER_REPEAT = 8.0
+_NOISE_SPREAD = 0.08
 
 
 def _waterfall(graph: Graph, textures: Mapping[str, Texture]) -> None:
@@ -23,19 +25,21 @@ def _waterfall(graph: Graph, textures: Mapping[str, Texture]) -> None:
     speed = graph.input(
         "Speed", default=0.6, description="Repeats of the texture a second; below 0 it climbs"
     )
+    fine = share("Streaks", default=0.6, description="Fine streaks of our own, over the game's texture")
     fade = vertex_fade(graph)
 
     stored = graph.node("ShaderNodeAttribute", attribute_name="fall")["Vector"]
     fall = graph.mix((0, 1, 0), stored, stored.length() > 0.0)
-    uv, travel = uv_map(graph), fall * (graph.call(TIME).out * speed)
+    travel = graph.call(TIME).out * speed
+    uv = uv_map(graph) - fall * travel
     height = pattern_of(textures.get("height"))
+    broad = height.centred(uv) if height else tile_slope(graph, uv * graph.mix(0.55, 0.07, abs(fall))).z
 
-    def streaks(point: Socket) -> Socket:
-        return tile_slope(graph, point * graph.mix(0.55, 0.07, abs(fall))).z
-
-    # A second, finer and quicker layer keeps the sheet from sliding as one picture.
-    broad = height.centred(uv - travel) if height else streaks(uv - travel)
-    pattern = broad * 0.8 + streaks((uv - travel * 1.5) * 1.7) * 0.6
+    # How much of a waterfall one repeat covers is not known, so fine streaks go by metres instead.
+    place = (graph.call(GAME_SPACE)["Position"] + graph.vector(z=travel * _METRES_PER_REPEAT)) * (1, 1, 0.12)
+    inputs = {"Vector": place, "Scale": 2.6, "Detail": 3.0, "Roughness": 0.75}
+    streaks = (graph.node("ShaderNodeTexNoise", inputs)["Fac"] - 0.5) / _NOISE_SPREAD
+    pattern = broad.max(-1.3).min(1.3) * 0.75 + streaks * fine
     crests = graph.smoothstep(-1.3, 1.1, pattern)
     color = graph.mix(tint, _SPRAY, crests * whiteness)
     # A fading edge frays along the streaks.

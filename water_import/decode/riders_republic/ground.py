@@ -1,5 +1,7 @@
 """Decoded terrain as meshes, and as the depth of water."""
 
+import zlib
+
 import numpy as np
 
 from ...geometry.contour import grid_triangles, used_vertices
@@ -49,12 +51,15 @@ def ground_pieces(terrain: Terrain, water: Array) -> Steps[list[Ground]]:
         levels = _water_levels(water, corner, heights.shape, terrain.plan.spacing)
         yield Progress((number + 0.5) / len(pieces), "Shaping the ground")
         matrix, mesh = _piece(heights, wanted, levels, corner, terrain.plan.spacing)
+        # The extent depends on the selection, so it is part of the id.
+        extent = zlib.crc32(np.packbits(wanted).tobytes())
         ground = Ground(
-            id=f"{GAME}:ground:{terrain.plan.level}:{first[1]}:{first[0]}",
+            id=f"{GAME}:ground:{terrain.plan.level}:{first[1]}:{first[0]}:{extent:08x}",
             name=f"Ground {corner[0]:g}, {corner[1]:g}",
             world=WORLD,
             matrix=matrix,
             mesh=mesh,
+            grid=terrain.plan.cells_per_block * terrain.plan.spacing,
             facts={"spacing": terrain.plan.spacing},
         )
         made.append(ground)

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -46,6 +46,10 @@ _Parsed = TypeVar("_Parsed")
 class Entry(NamedTuple):
     forge: Forge
     row: int
+
+    @property
+    def id(self) -> int:
+        return self.forge.index.item(self.row)[1]
 
     @property
     def name(self) -> str:
@@ -112,9 +116,9 @@ class Install:
                 for first in range(0, forge.count, _ROWS_PER_STEP):
                     yield Progress(0.0, f"Searching {forge.path.name}")
                     names = forge.column("name", first, first + _ROWS_PER_STEP)
-                    for row in (np.flatnonzero(np.isin(names, starts)) + first).tolist():
-                        if forge.type_of(row) == ENTITY:
-                            _add_if_water(found, Entry(forge, row))
+                    is_entity = forge.column("type", first, first + _ROWS_PER_STEP) == ENTITY
+                    for row in (np.flatnonzero(np.isin(names, starts) & is_entity) + first).tolist():
+                        _add_if_water(found, Entry(forge, row))
             self._water = list(found.values())
         return self._water
 
@@ -125,23 +129,26 @@ class Install:
             for row in np.flatnonzero(forge.column("type", 0, forge.count) == resource_type).tolist()
         ]
 
-    def copies(self, resource_id: int) -> Iterator[Entry]:
-        """The entries of an id, the newest first. A forge is indexed only once a search reaches it."""
-        for forge in self.forges:
+    def find(self, resource_id: int, first_forge: int = 0) -> Entry | None:
+        """The newest entry of an id. A forge is indexed only once a search reaches it."""
+        for forge in self.forges[first_forge:] if resource_id else ():
             if forge not in self._indexes:
                 self._indexes[forge] = RowIndex(forge.index["id"])
             row = self._indexes[forge].find(resource_id)
             if row is not None:
-                yield Entry(forge, row)
-
-    def find(self, resource_id: int) -> Entry | None:
-        return next(self.copies(resource_id), None) if resource_id else None
+                return Entry(forge, row)
+        return None
 
     def load(
-        self, resource_id: int, class_name: str, parse: Callable[[bytes], _Parsed], user: Entry
+        self,
+        resource_id: int,
+        class_name: str,
+        parse: Callable[[bytes], _Parsed],
+        user: Entry,
+        found: Entry | None = None,
     ) -> _Parsed | None:
-        """The resource that `user` refers to."""
-        newest = self.find(resource_id)
+        """The resource that `user` refers to. `found` is its entry, if that has been looked up already."""
+        newest = found or self.find(resource_id)
         if newest is None:
             self.skip(user, f"its {class_name} {resource_id:#x} is in none of the forges")
         elif newest.type != class_id(class_name):
@@ -156,8 +163,9 @@ class Install:
             return self._parse(newest, parse)
         except DamagedDataError as error:
             cause = error.cause
-        for older in self.copies(newest.forge.index.item(newest.row)[1]):
-            if older != newest and older.type == newest.type:
+        older: Entry | None = newest
+        while older and (older := self.find(newest.id, self.forges.index(older.forge) + 1)):
+            if older.type == newest.type:
                 try:
                     parsed = self._parse(older, parse)
                 except DamagedDataError as error:
@@ -180,7 +188,7 @@ class Install:
         metadata = Block(forge.data, start, end, self._format)
         record = Block(forge.data, metadata.end, end, self._format).read()
         try:
-            return parse(_body_of(record, forge.index.item(row)[1]))
+            return parse(_body_of(record, entry.id))
         except (struct.error, IndexError):
             # The parsers of the most numerous resources index their bytes directly, for speed.
             raise DamagedDataError("its data ends early") from None
@@ -201,7 +209,7 @@ def _add_if_water(found: dict[int, WaterEntity], entry: Entry) -> None:
     name = entry.name
     for family, start in FAMILIES.items():
         if name.startswith(start):
-            entity_id = entry.forge.index.item(entry.row)[1]
+            entity_id = entry.id
             if entity_id in found:
                 found[entity_id].copies.append(entry)
             else:

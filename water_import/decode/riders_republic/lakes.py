@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry.contour import used_vertices
 from ...model import Array, Body, Helper, Mesh, Selection, Texture
-from ...model.looks.riders_republic import LakeLook
+from ...model.looks.riders_republic import DEFAULT_LAKE, WATER_TYPE_MAXIMA, LakeLook, Triple
 from ...model.mesh import translation
 from .entity import FakeWater, Lake
 from .flow import flow_matrix
@@ -57,6 +57,16 @@ def shading_class(profile: Array) -> int:
     return int(counts.argmax())
 
 
+def _mean_water_type(params: Array) -> Triple:
+    """What stands for the atlas where it cannot be read: in a volume, in Solid view and in exports."""
+    texels = params[::4, ::4].reshape(-1, 4)
+    codes = texels[(texels[:, 3] > 127) & texels[:, :3].any(axis=1), :3]
+    if not len(codes):
+        return DEFAULT_LAKE
+    first, second, third = (((codes / 255) ** 2).mean(axis=0) * WATER_TYPE_MAXIMA).round(3).tolist()
+    return first, second, third
+
+
 def lake_body(
     lake: Lake, atlases: dict[str, Texture], spacing: float, selection: Selection, **named: Any
 ) -> Body | None:
@@ -78,9 +88,10 @@ def lake_body(
     else:
         codes = sample_nearest(texels["flow"], surface.vertex_uv).astype(np.float32)
         flow = ((codes[:, :2] - 127) * (codes[:, 2:3] / (127 * 255))) @ flow_matrix(selection)
-    look = (
-        LakeLook(id=f"{named['id']}:look", name=named["name"], textures=atlases) if atlases else DEFAULT_LOOK
-    )
+    look = DEFAULT_LOOK
+    if atlases:
+        water_type = _mean_water_type(texels["params"]) if "params" in texels else DEFAULT_LAKE
+        look = LakeLook(id=f"{named['id']}:look", name=named["name"], textures=atlases, water_type=water_type)
     named["facts"] = named["facts"] | {
         "patches": len(lake.patches),
         "levels": np.unique(boxes[:, 0, 2])[:64].tolist(),

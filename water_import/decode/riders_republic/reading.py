@@ -6,16 +6,18 @@ from typing import Any, cast
 import numpy as np
 
 from ...geometry.river_foam import foam_amounts
-from ...model import Array, Body, DamagedDataError, Helper, Progress, Selection, Steps
+from ...model import Array, Body, DamagedDataError, Helper, Progress, Selection, Steps, WaterError
 from ...model.source import within
 from ..anvil import class_id
 from . import lakes, rivers
-from .entity import Entity, Lake
+from .entity import MAX_COORDINATE, Entity, Lake
 from .ground import COARSEST_FOR_RIVERS, depth_of, ground_pieces
 from .install import GAME, WORLD, Entry, Install, WaterEntity
 from .lake_surface import patch_boxes
 from .meshes import read_shape
 from .terrain import Plan, Terrain, decode_terrain, plan_ground
+
+MAX_TRIANGLES = 20_000_000
 
 _FAMILY_KINDS = {"lake": ("lake",), "distant": ("distant",), "river": rivers.KINDS}
 _ENTITIES_PER_STEP = 32
@@ -29,6 +31,7 @@ class Reading:
         self._counts = install.report.counts
         self._rivers = rivers.Rivers(install, selection)
         self._bodies: list[Body] = []
+        self._size = 0
         self._helpers: list[Helper] = []
         #: A lake's grid depends on the ground's, so lakes wait until the ground is planned.
         self._lakes: list[tuple[Lake, Entity, Entry, dict[str, Any]]] = []
@@ -82,10 +85,18 @@ class Reading:
             if not bodies:
                 self._counts["entities without a mesh"] += 1
             if chosen := [body for body in bodies if self._is_chosen(body)]:
-                self._bodies += chosen
+                self._keep(chosen)
                 self._take_collision(entity, entry, named)
         else:
             self._install.warn(entry, "it is named as water, but has no water component and shows nothing")
+
+    def _keep(self, bodies: list[Body]) -> None:
+        self._bodies += bodies
+        for body in bodies:
+            self._size += max(len(body.mesh.triangles), len(body.mesh.positions))
+        if self._size > MAX_TRIANGLES:
+            cause = f"the water has more than the limit of {MAX_TRIANGLES:,} triangles; choose a region"
+            raise WaterError(cause, self._install.folder)
 
     def _is_chosen(self, body: Body) -> bool:
         selection = self._selection
@@ -106,7 +117,7 @@ class Reading:
         for number, fake in enumerate(entity.fake_water):
             body = lakes.distant_body(fake, **_part(named, number)) if len(fake.triangles) else None
             if body and self._is_chosen(body):
-                self._bodies.append(body)
+                self._keep([body])
             if self._selection.touches_region(fake.box):
                 if not body:
                     self._counts["distant tiles that are only a box"] += 1
@@ -120,7 +131,7 @@ class Reading:
             found = self._install.find(shape)
             if found and found.type != class_id("MeshShape"):
                 self._counts["collision shapes that are no mesh"] += 1
-            elif mesh := self._install.load(shape, "MeshShape", read_shape, entry):
+            elif mesh := self._install.load(shape, "MeshShape", read_shape, entry, found):
                 matrix = entity.matrix(entity.scale)
                 helper = Helper(
                     role="collision", matrix=matrix, mesh=mesh, **_part(named, number, "collision")
@@ -152,7 +163,7 @@ class Reading:
                 self._counts["lakes without atlases, left uncut"] += 1
             try:
                 if body := lakes.lake_body(lake, atlases, spacing, self._selection, **named):
-                    self._bodies.append(body)
+                    self._keep([body])
                     self._take_collision(
                         entity, entry, named, body.bounds if self._selection.collision else None
                     )
@@ -216,7 +227,9 @@ def _add_foam(bodies: list[Body]) -> None:
         )
     triangles = np.concatenate([mesh.triangles for mesh in meshes])
     triangles += np.repeat(np.array(firsts[:-1], np.int32), [len(mesh.triangles) for mesh in meshes])[:, None]
-    positions = np.concatenate([body.world_positions for body in bodies])
+    positions = np.concatenate([body.world_positions for body in bodies]).clip(
+        -MAX_COORDINATE, MAX_COORDINATE
+    )
     amounts = foam_amounts(
         positions, triangles, np.concatenate([m.attributes["flow"] for m in meshes]), depth
     )

@@ -57,7 +57,7 @@ class Rivers:
         if not visual.shown or (shown and shown.type == _MESH):
             targets = [visual.shown]
         else:
-            targets = install.load(visual.shown, "LODSelector", read_selector, entry) or []
+            targets = install.load(visual.shown, "LODSelector", read_selector, entry, shown) or []
         levels = [level for level, target in enumerate(targets) if target]
         if wanted and not self._selection.all_lods:
             levels.sort(key=lambda level: abs(level - wanted))
@@ -65,7 +65,7 @@ class Rivers:
             found = install.find(targets[level])
             if found and found.type == _IMPOSTOR:
                 continue
-            if stored := install.load(targets[level], "Mesh", read_mesh, entry):
+            if stored := install.load(targets[level], "Mesh", read_mesh, entry, found):
                 yield level, stored
                 if not self._selection.all_lods:
                     return

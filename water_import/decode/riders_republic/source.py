@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from ...model import Body, CheckRow, Helper, Progress, Report, Selection, Source, World, finish
 from .census import take_census
@@ -24,6 +25,9 @@ class RidersSource(Source):
         entities = yield from self._install.find_water()
         selection.chosen_worlds(self.worlds())
         yield from Reading(self._install, selection).run(entities)
+
+    def files(self) -> list[Path]:
+        return [forge.path for forge in self._install.forges]
 
     def check(self) -> list[CheckRow]:
         return take_census(self._install)

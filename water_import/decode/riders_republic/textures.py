@@ -38,8 +38,8 @@ class _TextureMap:
 
 def load_texture(install: Install, texture_id: int, user: Entry) -> Texture | None:
     """A texture's largest level that can be read."""
-    stored = install.load(texture_id, "TextureMap", _read_texture_map, user)
     entry = install.find(texture_id)
+    stored = install.load(texture_id, "TextureMap", _read_texture_map, user, entry)
     if stored is None or entry is None:
         return None
     if stored.format not in _CODECS:

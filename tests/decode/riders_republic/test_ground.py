@@ -1,0 +1,126 @@
+"""Terrain tiles, the ground made of them, and depth."""
+
+import numpy as np
+import pytest
+from builders import riders_bodies as bodies
+from builders.riders import mesh_range, sheet, value_at
+from builders.riders_terrain import terrain_chunk, tile_samples
+
+from water_import.decode.riders_republic import terrain
+from water_import.decode.riders_republic.heights import read_heights
+from water_import.model import DamagedDataError, WaterError
+
+
+def ramp(x, y):
+    return 40 + 0.05 * x + 0.01 * y
+
+
+def trough(x, y):
+    """A bed 2 m under 50 along y = 128, which rises through that level 6 m to either side."""
+    return 48 + np.minimum(np.abs(y - 128), 12) / 3
+
+
+def add_river(install, z=50, **shape):
+    install.river([mesh_range(install.river_material(), sheet(**shape))], at=(128, 128, z))
+
+
+@pytest.mark.parametrize("level", [0, 8])
+def test_rough_heights_come_back_to_the_step(level):
+    step = 5000 * 2.0 ** (8 - level - 20)
+    heights = np.random.default_rng(level).integers(0, 4000, (132, 132)) * step
+    heights[40:60] = 4900 // step * step
+    assert read_heights(terrain_chunk(heights, level), level) == pytest.approx(
+        heights[2:131, 2:131], abs=1e-3
+    )
+
+
+def test_the_published_point_lies_at_its_sample():
+    x, y = tile_samples(8, 146, 73)
+    assert (x[98, 42], y[98, 42]) == (-3500, 1200)
+
+
+@pytest.mark.parametrize("stream", [b"", b"\x43\x80", b"\x7f" + b"\xff" * 999, b"\x7f\x7f" + b"\xff" * 9999])
+def test_a_bad_stream_is_refused(stream):
+    with pytest.raises(DamagedDataError):
+        read_heights(bytes(9) + bodies.blob(bodies.u32(4 + len(stream)) + stream), 8)
+
+
+def test_ground_is_one_welded_sheet_with_depth_and_height_above_the_water(install, load):
+    install.lake([(224, 96, 55, 64)])
+    install.terrain(ramp, (0, 0, 512, 256), [6])
+    report, (ground,) = load(ground=True)
+    (lake,) = report.bodies
+    points = ground.world_positions
+    assert ground.bounds[:, :2].tolist() == [[32, 0], [480, 256]]
+    assert len(points) == 225 * 129
+    assert points[:, 2] == pytest.approx(ramp(*points.T[:2]), abs=0.01)
+    assert ground.mesh.attributes["above_water"] == pytest.approx(points[:, 2] - 55, abs=1e-3)
+    assert lake.mesh.attributes["depth"] == pytest.approx(55 - ramp(*lake.world_positions.T[:2]), abs=0.01)
+
+
+def test_each_bank_is_measured_from_its_own_water(install, load):
+    install.lake([(32, 96, 55, 32)])
+    install.lake([(192, 96, 70, 32)])
+    install.terrain(ramp, (0, 0, 256, 256), [6])
+    (ground,) = load(ground=True)[1]
+    for x, level in ((68, 55), (188, 70)):
+        above = value_at(ground, ground.mesh.attributes["above_water"], (x, 110))
+        assert above == pytest.approx(ramp(x, 110) - level, abs=0.1)
+
+
+def test_without_ground_no_tile_is_read_and_depth_is_unknown(install, load):
+    add_river(install)
+    install.resource(install.terrain(trough, (0, 0, 256, 256), [6])[6, 32, 32]).body = b"broken"
+    report, helpers = load()
+    assert ("depth" in report.bodies[0].mesh.attributes, helpers, report.skipped) == (False, [], [])
+
+
+def test_a_damaged_or_unlisted_tile_is_a_hole_of_unknown_depth(install, load):
+    install.lake([(224, 224, 60, 64)])
+    install.resource(install.terrain(ramp, (0, 0, 512, 256), [6])[6, 32, 33]).body = b"broken"
+    report, (ground,) = load(ground=True)
+    x, y, _ = report.bodies[0].world_positions.T
+    assert (np.isfinite(report.bodies[0].mesh.attributes["depth"]) == ((x < 256) & (y < 256))).all()
+    assert (ground.bounds[1, :2].tolist(), len(report.skipped)) == ([256, 256], 1)
+
+
+def test_an_install_without_terrain_says_so(install, load):
+    add_river(install)
+    report, helpers = load(ground=True)
+    assert (len(report.bodies), helpers, "no terrain" in report.warnings[0].cause) == (1, [], True)
+
+
+@pytest.mark.parametrize(("asked", "spacing"), [(0, 2), (0.5, 2), (5, 4), (500, 128)])
+def test_the_nearest_stored_spacing_is_taken(install, load, asked, spacing):
+    install.lake([(96, 96, 60, 64)])
+    install.terrain(ramp, (0, 0, 256, 256), [0, 5, 6])
+    assert load(ground=True, ground_spacing=asked)[1][0].facts["spacing"] == spacing
+
+
+def test_a_large_selection_gets_coarser_ground_and_too_fine_a_one_is_refused(install, load, monkeypatch):
+    add_river(install)
+    install.terrain(trough, (0, 0, 256, 256), [4, 6])
+    monkeypatch.setattr(terrain, "VERTEX_BUDGET", 1000)
+    monkeypatch.setattr(terrain, "MAX_VERTICES", 2000)
+    report, (ground,) = load(ground=True)
+    assert (ground.facts["spacing"], len(ground.mesh.positions) < 1000) == (8, True)
+    assert "too coarse for river beds" in report.warnings[0].cause
+    assert "depth" not in report.bodies[0].mesh.attributes
+    with pytest.raises(WaterError, match="choose a region or a wider ground spacing"):
+        load(ground=True, ground_spacing=2)
+
+
+def test_buried_water_is_left_out_unless_kept(install, load):
+    add_river(install, z=45)
+    install.terrain(trough, (0, 0, 256, 256), [6])
+    report, _ = load(ground=True)
+    assert (report.bodies, report.counts["buried bodies left out"]) == ([], 1)
+    assert load(ground=True, keep_buried=True)[0].bodies[0].mesh.attributes["depth"].max() == pytest.approx(
+        -3, abs=0.02
+    )
+
+
+def test_a_river_whose_vertices_all_lie_under_its_banks_stays_in_sight(install, only_body):
+    add_river(install, width=14, rows=2)
+    install.terrain(trough, (0, 0, 256, 256), [6])
+    assert "depth" not in only_body(ground=True).mesh.attributes
