@@ -14,7 +14,7 @@ def test_an_artist_imports_cancels_undoes_and_sees_every_panel(blender, tmp_path
         SHOTS=os.environ.get("WATER_IMPORT_SCREENSHOTS", str(tmp_path)),
     )
     output = result.stdout + result.stderr
-    assert "Traceback" not in output
+    assert "Traceback" not in output, output
     # This is how Blender tells of a property, operator or icon that a layout names wrongly.
     assert "rna_ui" not in output
     assert "uiItem" not in output

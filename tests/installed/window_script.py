@@ -45,13 +45,13 @@ def until(condition, what):
 
 
 def settle():
-    for _ in range(6):
+    for _ in range(4):
         yield
 
 
 def screenshot(name):
     yield from settle()
-    subprocess.run(["import", "-window", "root", str(SHOTS / f"{name}.png")], check=True)
+    subprocess.run(["import", "-silent", "-window", "root", str(SHOTS / f"{name}.jpg")], check=True)
 
 
 def waters():
@@ -72,7 +72,8 @@ def has_map():
 
 
 def our_panels():
-    return [cls for cls in bpy.types.Panel.__subclasses__() if cls.__module__.startswith(PACKAGE)]
+    panels = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("WATER_PT_")]
+    return sorted(panels, key=lambda panel: hasattr(panel, "bl_parent_id"))
 
 
 def watch_panels():
@@ -94,7 +95,7 @@ def import_from_the_menu():
     before = census()
     yield from press("F3")
     for letter in "import game water":
-        yield from press("SPACE" if letter == " " else letter.upper(), unicode=letter)
+        next(press("SPACE" if letter == " " else letter.upper(), unicode=letter))
     yield from screenshot("menu")
     yield from press("RET")
     yield from until(
@@ -190,6 +191,7 @@ def in_another_language():
 
 def everything():
     bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
+    bpy.context.preferences.system.viewport_aa = "OFF"
     watch_panels()
     yield from settle()
     yield from press("ESC")

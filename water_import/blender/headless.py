@@ -60,7 +60,10 @@ def convert_steps(
         else:
             write_export(output, report.looks, options)
     except RuntimeError as error:
-        raise WaterError(
-            f"Blender could not write it: {str(error).strip().splitlines()[-1]}", output.name
-        ) from None
+        raise WaterError(f"Blender could not write it: {_cause(error)}", output.name) from None
     return report
+
+
+def _cause(error: RuntimeError) -> str:
+    """An operator's error ends with its cause, and then with where it was called."""
+    return str(error).partition("\nLocation:")[0].strip().splitlines()[-1].removeprefix("Error: ")

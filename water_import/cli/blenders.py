@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from argparse import Namespace
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +16,10 @@ from .terminal import FAILED, Terminal
 _HOW_TO_GET_ONE = (
     "this needs Blender 4.2 or later, and none was found. Install it from blender.org and name it with "
     "--blender PATH or, on Python 3.11 or 3.13, install this package with its [bpy] extra"
+)
+_SYSTEM_LIBRARIES = (
+    "On Linux it needs the system's X11 and GL libraries; on Debian or Ubuntu: "
+    "apt install libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1"
 )
 
 
@@ -29,6 +34,13 @@ def running_blender() -> str:
 
 def needs_another_blender(arguments: Namespace) -> bool:
     return not running_blender() and bool(arguments.blender or not find_spec("bpy"))
+
+
+def load_bpy() -> None:
+    try:
+        import_module("bpy")
+    except ImportError as error:
+        raise WaterError(f"the bpy module cannot be loaded ({error}). {_SYSTEM_LIBRARIES}") from None
 
 
 def find_blender(named: str | None) -> str:

@@ -9,7 +9,7 @@ from ..decode.games import Paths
 from ..model import ImportOptions, Report
 from ..model.summary import findings, headline
 from .arguments import FORMATS, options_of
-from .blenders import needs_another_blender, run_in_blender
+from .blenders import load_bpy, needs_another_blender, run_in_blender
 from .outputs import check_extension, staged
 from .terminal import Terminal
 
@@ -38,6 +38,7 @@ def convert(
     terminal: Terminal,
     **camera: Any,
 ) -> Report:
+    load_bpy()
     from ..blender.headless import Shot, convert_steps
 
     shot = Shot(arguments.preview_size, arguments.samples, **camera)

@@ -20,7 +20,7 @@ class Contents:
             raise WaterError("there is no water to draw a map of")
         bodies = [body for body in self.report.bodies if body.world == world]
         near = [body for body in bodies if body.kind != "distant"]
-        return WaterMap(near or bodies, [helper for helper in self.helpers if helper.world == world], size)
+        return WaterMap(near or bodies, size)
 
 
 def read_contents(source: Source, selection: Selection) -> Steps[Contents]:

@@ -52,4 +52,4 @@ def _decoder_of(path: Path) -> str:
             raise WaterError("the file is empty", path)
     except OSError as error:
         raise WaterError(f"cannot be read ({error.strerror})", error.filename or path) from None
-    raise WaterError("this is not a plugin (.esm, .esp, .esl) or .forge of a known game", path)
+    raise WaterError("this is not a plugin (.esm, .esp, .esl), a .forge or Unreal text (.t3d)", path)

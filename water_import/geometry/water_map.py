@@ -5,39 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..model import Array, Body, Helper
+from ..model import Array, Body
 from .raster import Raster
 
 _PAPER, _GRID, _INK = (36, 38, 42), (255, 255, 255), (215, 218, 222)
-_LAND, _SHALLOW, _DEEP, _OUTLINE = (112, 116, 84), (110, 205, 225), (28, 96, 170), (255, 170, 50)
+_LAND, _SHALLOW, _DEEP, _OUTLINE = (92, 94, 70), (110, 205, 225), (28, 96, 170), (255, 170, 50)
 _DEEP_METRES = 10.0
 _LEFT, _BOTTOM, _PAD = 58, 24, 14
 #: Three by five pixels, one octal digit a row from the top.
-_GLYPHS = dict(
-    zip(
-        "0123456789-m",
-        (
-            "75557",
-            "26227",
-            "71747",
-            "71717",
-            "55711",
-            "74717",
-            "74757",
-            "71111",
-            "75757",
-            "75717",
-            "00700",
-            "05775",
-        ),
-        strict=True,
-    )
-)
+_ROWS = "75557 26227 71747 71717 55711 74717 74757 71111 75757 75717 00700"
+_GLYPHS = dict(zip("0123456789-", _ROWS.split(), strict=True))
 _GLYPH_ADVANCE = 8
 
 
 class WaterMap:
-    def __init__(self, bodies: Sequence[Body], helpers: Sequence[Helper] = (), size: int = 1024) -> None:
+    def __init__(self, bodies: Sequence[Body], size: int = 1024) -> None:
         """`bodies` must be of one world, and at least one."""
         corners = np.concatenate([body.bounds for body in bodies])[:, :2]
         low, high = corners.min(axis=0), corners.max(axis=0)
@@ -45,15 +27,11 @@ class WaterMap:
         self.size = size
         self.raster = Raster.covering((low + high) / 2 - reach, (low + high) / 2 + reach, size - _LEFT - _PAD)
         depths = self.raster.values
-        for ground in (helper for helper in helpers if helper.role == "ground"):
-            points = ground.world_positions
-            self.raster.draw(points, ground.mesh.triangles, np.full(len(points), -1.0))
         for body in bodies:
             self._draw(body)
         shade = np.nan_to_num(depths / _DEEP_METRES).clip(0, 1)[..., None] ** 0.5
         self.colors = (shade * _DEEP + (1 - shade) * _SHALLOW).astype(np.uint8)
-        self.colors[depths <= 0] = _LAND
-        self.colors[np.isnan(depths)] = _PAPER
+        self.colors[~(depths > 0)] = _LAND
 
     def _draw(self, body: Body) -> None:
         points = body.world_positions
@@ -77,16 +55,15 @@ class WaterMap:
         for metres, row in self._ticks(1):
             plot[row] = plot[row] * 0.85 + np.multiply(_GRID, 0.15)
             _write(canvas, str(metres), _LEFT - 4 - len(str(metres)) * _GLYPH_ADVANCE, _BOTTOM + row - 5)
-        _write(canvas, "m", 8, 7)
         if region is not None:
             (bottom, top), (left, right), _ = self.raster.indices(np.reshape(region, (2, 2)))
             plot[[bottom, top], left : right + 1] = plot[bottom : top + 1, [left, right]] = _OUTLINE
         return canvas
 
     def _ticks(self, axis: int) -> list[tuple[int, int]]:
-        """Round coordinates at least 70 pixels apart, each with its pixel."""
+        """Round coordinates at least 50 pixels apart, each with its pixel."""
         spacing, start = self.raster.spacing, self.raster.corner[axis]
-        least = max(70 * spacing, 1)
+        least = max(50 * spacing, 1)
         step = next(s for k in (1, 2, 5, 10) if (s := k * 10 ** int(math.log10(least))) >= least)
         marks = range(math.ceil(start / step) * step, math.ceil(start + len(self.colors) * spacing), step)
         return [(metres, min(int((metres - start) / spacing), len(self.colors) - 1)) for metres in marks]

@@ -2,7 +2,10 @@
 
 from collections import Counter
 
+from .body import KINDS
 from .report import Report, World
+
+_NOUNS = set(KINDS) - {"placed", "distant"}
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -24,7 +27,8 @@ def world_title(world: World) -> str:
 
 
 def holdings(world: World) -> str:
-    return ", ".join(f"{count:,} {kind}" for kind, count in world.holds.items() if count) or "no water"
+    held = [counted(n, kind, "" if kind in _NOUNS else kind) for kind, n in world.holds.items() if n]
+    return ", ".join(held) or "no water"
 
 
 def findings(report: Report) -> list[str]:
@@ -35,7 +39,8 @@ def findings(report: Report) -> list[str]:
         counts[body.world, body.kind] += 1
         areas[body.world, body.kind] += round(body.area)
     lines = [
-        f"{world}: {count:,} {kind}, {areas[world, kind]:,} sq m" for (world, kind), count in counts.items()
+        f"{world}, {KINDS[kind]}: {counted(count, 'body', 'bodies')}, {areas[world, kind]:,} sq m"
+        for (world, kind), count in counts.items()
     ]
     return lines + [f"{what}: {count:,}" for what, count in report.counts.items() if count]
 

@@ -58,18 +58,19 @@ class Flattener:
         own_texture = known.size and np.ptp(known) > 0.05 and len(self.images) < _MOST_TEXTURES
         uv = points[:, :2] / _RIPPLE_TILE_METRES
         uv -= np.floor(uv.mean(axis=0))
-        if own_texture and len(obj.material_slots) == 1:
+        slots = [slot for slot in obj.material_slots if slot.material and LOOK in slot.material]
+        if own_texture and len(slots) == 1:
             low, high = points.min(axis=0), points.max(axis=0)
             texels = int(np.clip((high - low).max() / _TEXEL_METRES, 16, _MOST_TEXELS))
             raster = Raster.covering(low, high, texels)
             size = np.array(raster.values.shape[::-1]) * raster.spacing
             uv = (points[:, :2] - raster.corner) / size
-            look = self.looks[obj.material_slots[0].material[LOOK]]
+            look = self.looks[slots[0].material[LOOK]]
             raster.draw(points, mesh.triangles, depth)
             image = self._image(obj.name, self._texels(look, raster.values), is_color=True)
-            obj.material_slots[0].material = self._material(obj.name, look, image, size / _RIPPLE_TILE_METRES)
+            slots[0].material = self._material(obj.name, look, image, size / _RIPPLE_TILE_METRES)
         else:
-            for slot in obj.material_slots:
+            for slot in slots:
                 slot.material = self._shared_material(self.looks[slot.material[LOOK]])
         data = obj.data
         while data.uv_layers:

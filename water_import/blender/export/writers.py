@@ -11,7 +11,7 @@ import numpy as np
 from ...model import ImportOptions, Look
 from ..compat import usd_keeps_texture_paths
 from ..scene import tags
-from ..scene.meshes import DEPTH, FLOW, read_attribute, write_uv
+from ..scene.meshes import DEPTH, FLOW, read_attribute, write_attribute, write_uv
 from ..tools.surfaces import rendered
 from .flat import Flattener, corner_vertices
 
@@ -43,16 +43,23 @@ def _freeze(objects: Sequence[Any]) -> None:
     ]
     for obj, (data, matrix) in zip(live, frozen, strict=True):
         obj.modifiers.clear()
+        # Geometry Nodes add an empty slot, which exporters would write as a white material.
+        for slot in reversed(range(len(data.materials))):
+            if data.materials[slot] is None:
+                data.materials.pop(index=slot)
         obj.data, obj.parent, obj.matrix_world = data, None, matrix
     depsgraph.update()
 
 
 def _write_glb(path: Path, objects: Sequence[Any]) -> None:
     for obj in objects:
-        for name in (FLOW, DEPTH):
-            if name in obj.data.attributes:
-                # glTF allows attributes of one's own only under a leading underscore.
-                obj.data.attributes[name].name = f"_{name.upper()}"
+        flow, depth = read_attribute(obj.data, FLOW), read_attribute(obj.data, DEPTH)
+        if flow is not None or depth is not None:
+            # One attribute for both, since Blender's glTF importer mixes up any two, or fails on them.
+            both = np.zeros((len(obj.data.vertices), 3))
+            both[:, :2] = 0 if flow is None else flow[:, :2]
+            both[:, 2] = 0 if depth is None else depth
+            write_attribute(obj.data, "_FLOW_DEPTH", both)
     bpy.ops.export_scene.gltf(
         filepath=str(path), export_extras=True, export_attributes=True, export_animations=False
     )

@@ -147,7 +147,7 @@ def ripples(
     space = graph.call(GAME_SPACE)
     position, flow = space["Position"], space["Flow"] * influence
     time = graph.call(TIME).out * controls.ripple_speed
-    phases = flow_phases(graph, position, flow, time, period=2.0, jump=0.0)
+    phases = flow_phases(graph, position, flow, time, period=1.5, jump=0.0)
     unit = controls.ripple_size * METRES_PER_CREATION_UNIT
 
     def layer(slot: str, *settings: Any) -> Socket:

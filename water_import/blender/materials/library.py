@@ -82,7 +82,8 @@ def _update(material: Any, look: Look, shading: Shading, options: ImportOptions)
             imported["group"] = shading.group.key
         _merge_inputs(node, imported["inputs"], {**shading.inputs, **_controls(options, depth)})
 
-    color = shading.flat_color(np.array([2 * depth]))[0].tolist()
+    # Solid view has one color for all depths, so the bed always shows a little.
+    color = np.minimum(shading.flat_color(np.array([2 * depth]))[0], (1, 1, 1, 0.85)).tolist()
     if np.allclose(imported.get("color", material.diffuse_color), material.diffuse_color):
         material.diffuse_color = imported["color"] = color
     if options.raytraced_reflections:

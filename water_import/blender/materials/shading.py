@@ -11,7 +11,7 @@ from ...model import Array, Look
 from ..nodes import Graph, NodeGroup, Socket
 
 #: What an open sky adds to water seen at an angle. Flat views have no sky, and water without it is black.
-_SKY_SHEEN = np.array([0.022, 0.060, 0.095])
+_SKY_SHEEN = np.array([0.025, 0.075, 0.115])
 _LEAST_FLAT_ALPHA = 0.45
 
 

@@ -1,6 +1,6 @@
 """One collection for each world, with a child for each kind, found again by key."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import bpy
@@ -16,6 +16,8 @@ class Collections:
     def __init__(self, scene: Any) -> None:
         self.scene = scene
         self.known = {child[KEY]: child for child in scene.collection.children_recursive if KEY in child}
+        #: Pass this to `show` at the end. A collection made inside a hidden one would be hidden itself.
+        self.new: dict[Any, bool] = {}
 
     def child(self, parent: Any, key: str, name: str, shown: bool = True) -> Any:
         """`shown` counts only for a new collection: after that it is the artist's choice."""
@@ -25,19 +27,19 @@ class Collections:
             collection: Any = bpy.data.collections.new(f"{parent.name} {name}" if KEY in parent else name)
             collection[KEY] = key
             parent.children.link(collection)
-            if not shown:
-                show(self.scene, collection, False)
+            self.new[collection] = shown
             self.known[key] = collection
         return self.known[key]
 
 
-def show(scene: Any, collection: Any, shown: bool) -> None:
+def show(scene: Any, shown: Mapping[Any, bool]) -> None:
     """Open or close the eye and the camera. Unlike excluding, it leaves the objects readable by scripts."""
-    collection.hide_render = not shown
+    for collection, visible in shown.items():
+        collection.hide_render = not visible
     for view_layer in scene.view_layers:
-        for layer in _layers(view_layer.layer_collection):
-            if layer.collection == collection:
-                layer.hide_viewport = not shown
+        for layer in list(_layers(view_layer.layer_collection)):
+            if layer.collection in shown:
+                layer.hide_viewport = not shown[layer.collection]
 
 
 def _layers(layer: Any) -> Iterator[Any]:
@@ -51,8 +53,7 @@ def world_collections(scene: Any) -> list[Any]:
 
 
 def show_only_world(scene: Any, world: Any) -> None:
-    for collection in world_collections(scene):
-        show(scene, collection, collection == world)
+    show(scene, {collection: collection == world for collection in world_collections(scene)})
 
 
 def lods(scene: Any) -> list[int]:
@@ -68,6 +69,6 @@ def switch_lod(scene: Any, lod: int) -> None:
     scene[LOD] = lod
     for collection in levels:
         wanted = [nearest[obj.get(tags.ID)] == collection[LOD] for obj in collection.objects]
-        show(scene, collection, any(wanted))
+        show(scene, {collection: any(wanted)})
         for obj, shown in zip(collection.objects, wanted, strict=True):
             obj.hide_render = obj.hide_viewport = any(wanted) and not shown

@@ -70,6 +70,7 @@ class SceneBuilder:
             self.frame = replace(self.frame, offset=GameFrame.of(self.scene).offset)
         objects = [self._commit_piece(*prepared) for prepared in self.prepared]
         self.overlaps.remove()
+        collections.show(self.scene, self.collections.new)
         if self.options.all_lods:
             collections.switch_lod(self.scene, self.options.lod)
         self.scene[tags.SCALE], self.scene[tags.TURN] = self.frame.scale, self.frame.turn

@@ -41,4 +41,13 @@ def store_facts(block: Any, facts: Mapping[str, Any]) -> None:
     """Keep plain values as custom properties."""
     for name, value in facts.items():
         if value is not None:
-            block[name] = str(value) if isinstance(value, int) and abs(value) >= 2**31 else value
+            block[name] = _storable(value)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, int) and abs(value) >= 2**31:
+        return str(value)
+    # The FBX exporter takes any three values for a vector, and fails unless they are floats.
+    if isinstance(value, tuple | list) and len(value) == 3:
+        return "; ".join(value) if isinstance(value[0], str) else [float(part) for part in value]
+    return value

@@ -17,14 +17,19 @@ def frame_in_views(objects: Sequence[Any], screens: Sequence[Any]) -> None:
         return
     low, high = world_bounds(objects)
     diagonal = max(float(np.linalg.norm(high - low)), 1.0)
+    scene: Any = bpy.context.scene
+    horizons = [
+        obj.dimensions.length / 2 for obj in tags.with_role(scene.objects, "horizon") if obj.visible_get()
+    ]
+    reach = max([4 * diagonal, *horizons])
     for space in _views(screens):
-        if space.clip_end < 4 * diagonal:
-            space.clip_end = 4 * diagonal
+        if space.clip_end < reach:
+            space.clip_end = reach
             # The depth buffer has too few digits for a near plane far smaller than this.
-            space.clip_start = max(space.clip_start, min(diagonal / 10_000, 0.5 * max(diagonal / 20_000, 1)))
+            space.clip_start = max(space.clip_start, reach / 100_000)
         view = space.region_3d
         view.view_location = (low + high) / 2
-        view.view_distance = diagonal * 1.1
+        view.view_distance = diagonal * 0.9
         if view.view_perspective == "CAMERA":
             view.view_perspective = "PERSP"
             view.view_rotation = Euler((1.1, 0, 0.8)).to_quaternion()
@@ -34,14 +39,19 @@ def show_import(objects: Sequence[Any], screens: Sequence[Any]) -> None:
     """Select the water that was imported, and bring it into view."""
     visible = [obj for obj in objects if obj.visible_get()]
     water = [obj for obj in visible if tags.is_water(obj)] or visible
+    select_only(water)
+    frame_in_views(water, screens)
+
+
+def select_only(objects: Sequence[Any]) -> None:
+    """The largest becomes the active object."""
     view_layer: Any = bpy.context.view_layer
     for obj in list(view_layer.objects.selected):
         obj.select_set(False)
-    for obj in water:
+    for obj in objects:
         obj.select_set(True)
-    if water:
-        view_layer.objects.active = max(water, key=lambda obj: obj.dimensions.x * obj.dimensions.y)
-    frame_in_views(water, screens)
+    if objects:
+        view_layer.objects.active = max(objects, key=lambda obj: obj.dimensions.x * obj.dimensions.y)
 
 
 def look_through_camera(screens: Sequence[Any]) -> None:

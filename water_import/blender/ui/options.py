@@ -12,6 +12,7 @@ from ..survey import region_around_cursor, region_of_objects
 from . import preferences
 
 _NONE = "NONE"
+_OPEN_GROUPS = ("Transform", "Geometry")
 _TITLES = {
     "fallout4": "Fallout 4",
     "pynifly": "PyNifly",
@@ -111,8 +112,8 @@ def _with_area(operator: Any, options: ImportOptions) -> ImportOptions:
 
 def _box(corners: Any) -> Any:
     """Two corners, whichever way round they were typed."""
-    x, y = sorted(corners[0:4:2]), sorted(corners[1:4:2])
-    return x[0], y[0], x[1], y[1]
+    west, south, east, north = corners
+    return min(west, east), min(south, north), max(west, east), max(south, north)
 
 
 def draw_options(layout: Any, operator: Any, game: str) -> None:
@@ -131,7 +132,7 @@ def draw_options(layout: Any, operator: Any, game: str) -> None:
 
     for group in filter(None, ("Transform", "Geometry", "Look", _GROUP_OF_GAME.get(game or "skyrim"))):
         header, body = layout.panel(
-            f"water_import_{group}", default_closed=group != "Transform" and bool(game)
+            f"water_import_{group}", default_closed=group not in _OPEN_GROUPS and bool(game)
         )
         header.label(text=group)
         for name, option in declared_options().items():

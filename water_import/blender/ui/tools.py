@@ -71,7 +71,7 @@ class WATER_OT_apply_look(QuickOperator, bpy.types.Operator):
     look: StringProperty(
         name="Look",
         description="By default, the active object's",
-        search=lambda *_: looks.look_names(),
+        search=lambda operator, context, typed: looks.look_names(),
         options={"SKIP_SAVE"},
     )
 

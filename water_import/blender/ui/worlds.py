@@ -33,7 +33,18 @@ class WaterWorldList(bpy.types.PropertyGroup):
 
 
 class WATER_UL_worlds(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, *_: Any) -> None:
+    def draw_item(
+        self,
+        context: Any,
+        layout: Any,
+        data: Any,
+        item: Any,
+        icon: Any,
+        active_data: Any,
+        active_property: Any,
+        index: Any = 0,
+        flag: Any = 0,
+    ) -> None:
         layout.prop(item, "chosen", text="")
         row = layout.split(factor=0.62)
         row.active = item.touched

@@ -32,8 +32,9 @@ def FLOW_PHASES(graph: Graph) -> None:
     position = graph.input("Position", "Vector") * (1, 1, 0)
     flow, time = graph.input("Flow", "Vector"), graph.input("Time")
     period, jump = graph.input("Period", default=1.0), graph.input("Jump")
-    # Each place restarts at its own moment, so that the whole surface does not beat.
-    inputs = {"Vector": position, "Scale": 0.25, "Detail": 0.0}
+    # Each place restarts at its own moment, so that the whole surface does not beat. Finer
+    # noise would shear the pattern in a fast current.
+    inputs = {"Vector": position, "Scale": 0.04, "Detail": 0.0}
     clock = time / period + graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"] * 2
     travel = flow * period
     for name, lead in (("First", 0.0), ("Second", 0.5)):

@@ -1,0 +1,18 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+VALIDATE = """
+require(process.argv[1]).validateBytes(new Uint8Array(require("fs").readFileSync(process.argv[2])))
+  .then(report => console.log(JSON.stringify(report)))
+"""
+
+
+@pytest.fixture
+def gltf_validator():
+    module = os.environ.get("WATER_IMPORT_GLTF_VALIDATOR")
+    if not module:
+        pytest.skip("set WATER_IMPORT_GLTF_VALIDATOR to the folder of the npm package gltf-validator")
+    return lambda path: json.loads(subprocess.check_output(["node", "-e", VALIDATE, module, path]))

@@ -1,0 +1,55 @@
+import shlex
+
+from builders import creation
+from support import plugins
+
+
+def commands(result):
+    return [shlex.split(line) for line in result.out.splitlines()]
+
+
+def outputs(result):
+    return sorted(command[command.index("-o") + 1].rpartition("/")[2] for command in commands(result))
+
+
+def test_a_dry_run_prints_one_command_for_each_world_and_writes_nothing(run, tmp_path):
+    bay = plugins.bay(tmp_path / "My Bay.esp")
+    result = run("batch", bay, "-o", tmp_path / "out", "--format", ".GLB", "--no-ground", "--dry-run")
+    assert outputs(result) == ["My_Bay-Bay.glb", "My_Bay-Pond.glb"]
+    assert {"convert", str(bay), "--world=Bay", "--no-ground"} <= set(commands(result)[0])
+    assert not (tmp_path / "out").exists()
+
+
+def test_outputs_of_one_name_are_told_apart(run, tmp_path):
+    sources = [
+        plugins.bay(tmp_path / folder / name, pond=False)
+        for folder, name in (("a", "Bay.esp"), ("b", "BAY.esp"))
+    ]
+    names = outputs(run("batch", *sources, "-o", tmp_path, "--dry-run"))
+    assert len({name.casefold() for name in names}) == 2
+
+
+def test_a_hostile_world_name_stays_text(run, tmp_path):
+    name = "../x'; touch pwned #"
+    source = creation.write(
+        tmp_path / "A.esp", creation.plugin("skyrim", creation.World(0x900, name).add(1 << 12, (0, 0)))
+    )
+    result = run("batch", source, "-o", tmp_path / "out", "--dry-run")
+    assert f"--world={name}" in commands(result)[0]
+    assert str(tmp_path / "out" / "A-x_touch_pwned.blend") in commands(result)[0]
+
+
+def test_a_mod_gives_only_the_worlds_and_cells_that_it_touches(run, tmp_path):
+    plugins.bay(tmp_path / "Base.esm")
+    touched = creation.World(0x900, "Bay", heights=(0.0, 704.0), water_type=0x800).add(0x1000, (2, 1))
+    mod = creation.write(tmp_path / "Mod.esp", creation.plugin("fallout4", touched, masters=["Base.esm"]))
+    (command,) = commands(run("batch", mod, "-o", tmp_path, "--dry-run"))
+    flags = [flag for flag in command if flag.startswith("--")]
+    (body,) = run("inspect", mod, *flags, "--json").json()["bodies"]
+    assert round(body["area"]) == round(plugins.CELL**2)
+
+
+def test_a_world_that_no_source_has_is_an_error(run, tmp_path):
+    result = run("batch", plugins.bay(tmp_path / "Bay.esp"), "-o", tmp_path, "--world", "Bey", "--dry-run")
+    assert result.status == 1
+    assert "'Bey'" in result.err

@@ -1,0 +1,25 @@
+"""Small plugins whose water is easy to reckon by hand."""
+
+import numpy as np
+from builders import creation
+
+UNIT = 0.0142875
+CELL = 4096 * UNIT
+LEVEL = 704 * UNIT
+
+
+def bay(path, game="fallout4", corner=(2, 1), pond=True, **visual):
+    """Bay: 3 x 2 cells of water at LEVEL, over a bed that rises eastwards and comes out in the last cells.
+
+    The bed is 640 - 8 * column units deep, so the shore lies 2.5 cells from the western edge.
+    Pond: one cell of another water type, in a world of its own.
+    """
+    fields = creation.fallout4_visual(**visual) if game == "fallout4" else creation.skyrim_visual(**visual)
+    heights = np.broadcast_to(64.0 + 8 * np.arange(97), (65, 97))
+    world = creation.World(0x900, "Bay", heights=(0.0, 704.0), water_type=0x800)
+    contents = [creation.water(0x800, "BayWater", fields, velocity=(0.3, 0, 0))]
+    contents.append(world.add_terrain(0x1000, corner, heights))
+    if pond:
+        contents.append(creation.water(0x801, "PondWater", fields))
+        contents.append(creation.World(0x901, "Pond", water_type=0x801).add(0x2000, (0, 0)))
+    return creation.write(path, creation.plugin(game, *contents))
