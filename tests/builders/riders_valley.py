@@ -246,7 +246,7 @@ def _paint_lake(x, y):
     coverage = 255 * smooth(-4.5, -1.5, inside) * smooth(0.5, -2, y)
     outwards = x + 1j * (y - 12)
     outwards /= np.maximum(np.abs(outwards), 1)
-    jet = np.exp(-((x / (8 - 0.3 * np.minimum(y, 0))) ** 2)) * np.exp(np.minimum(y, 0) / 22)
+    jet = np.exp(-((x / (8 - 0.3 * np.minimum(y, 0))) ** 2)) * np.clip(1 + y / 32, 0, 1)
     # Clear mountain water near the fall, and the game's default lake further out.
     far = smooth(-35, -110, y)
     amounts = (0.1 + 3.9 * far) / 40, (2.2 - 1.7 * far) / 100, 5 * far / 40

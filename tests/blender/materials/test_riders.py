@@ -159,7 +159,7 @@ def test_a_rivers_ripples_follow_the_world_and_not_the_object():
     camera_above()
     before = frame(1, 16)
     water.location.x, water.rotation_euler.z = 7.3, 1.0
-    assert frame(1, 16) == pytest.approx(before, abs=0.1 * before.std())
+    assert frame(1, 16) == pytest.approx(before, abs=0.1 * float(before.std()))
 
 
 def test_the_local_profile_lines_ripples_up():

@@ -5,7 +5,6 @@ import pytest
 from builders import riders_bodies as bodies
 from builders.riders import RIVER_NAME, SHARED, grid_faces, mesh_range, sheet
 
-from water_import.decode.riders_republic import reading
 from water_import.model import WaterError
 
 AT = np.array([100, -200, 50])
@@ -210,11 +209,19 @@ def test_a_wild_placement_is_skipped(install, water, load, how):
     assert "placement" in load()[0].skipped[0].cause
 
 
-def test_too_much_water_is_refused(install, water, load, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_TRIANGLES", 20)
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [
+        ("reading.MAX_TRIANGLES", 20, "20 triangles"),
+        ("install.MAX_UNPACKED", 900, "900 bytes"),
+        ("install.MAX_WATER_ENTITIES", 1, "1 entities"),
+    ],
+)
+def test_too_much_water_is_refused(install, water, load, monkeypatch, limit, value, message):
+    monkeypatch.setattr(f"water_import.decode.riders_republic.{limit}", value)
     for _ in range(2):
         install.river([mesh_range(water)])
-    with pytest.raises(WaterError, match="limit of 20 triangles"):
+    with pytest.raises(WaterError, match=f"limit of {message}"):
         load()
 
 

@@ -22,7 +22,7 @@ def test_it_is_small_and_imports_cleanly(shipped):
 def test_a_boat_finds_deep_water_that_runs_downhill_to_the_lake(shipped):
     waters = [body for body in shipped[0].bodies if body.kind in ("river", "lake")]
     heights = []
-    for y in np.arange(110.0, -20, -2):
+    for y in np.arange(110.0, -16, -2):
         place = ORIGIN[:2] + np.array([centre(y) + 1, y])
         found = [
             (
@@ -38,6 +38,7 @@ def test_a_boat_finds_deep_water_that_runs_downhill_to_the_lake(shipped):
         heights.append(height)
     assert np.diff(heights).max() < 1e-3
     assert heights[-1] == pytest.approx(ORIGIN[2])
+    assert not value_at(waters[-1], waters[-1].mesh.attributes["flow"], ORIGIN - (0, 36, 0)).any()
 
 
 @pytest.mark.slow

@@ -98,25 +98,25 @@ def output_water(
     output_surface(graph, controls, depth, optics)
 
 
-def body_shading(group: NodeGroup, base: law.Triple, water_type: law.Triple, **more: Any) -> Shading:
-    color_at = partial(_color_at, base, water_type)
+def body_shading(group: NodeGroup, look: law.AbsorbingLook, **more: Any) -> Shading:
+    color_at = partial(_color_at, look)
     fog = tuple(color_at(np.array([_DEEP_METRES]))[0, :3].tolist())
     return Shading(
         group=group,
-        inputs=dict(zip(law.WATER_TYPE_NAMES, water_type, strict=True)),
+        inputs=dict(zip(law.WATER_TYPE_NAMES, look.water_type, strict=True)),
         color_at=color_at,
-        underwater=(fog, min(law.absorption(base, water_type))),
+        underwater=(fog, min(look.absorption)),
         **more,
     )
 
 
-def _color_at(base: law.Triple, water_type: law.Triple, depths: Array) -> Array:
-    organics, sediment, algae = water_type
+def _color_at(look: law.AbsorbingLook, depths: Array) -> Array:
+    organics, sediment, algae = look.water_type
     by_organics, _, by_algae = np.array(law.ABSORPTION_BY_AMOUNT)
     deep = np.minimum(depths / _DEEP_METRES, 1)[:, None]
     absorbed = deep * law.DEEP_ABSORPTION + law.PURE_ABSORPTION + organics * by_organics + algae * by_algae
     absorbed += np.multiply(sediment, law.SEDIMENT_ABSORPTION)
     returned = deep * law.DEEP_BACKSCATTER + law.PURE_BACKSCATTER
     ratio = (returned + np.multiply(2 * sediment, law.SEDIMENT_BACKSCATTER)) / absorbed
-    opacity = 1 - np.exp(-min(law.absorption(base, water_type)) * depths)
+    opacity = 1 - np.exp(-min(look.absorption) * depths)
     return np.column_stack([BRIGHTNESS * ratio / ratio.max(axis=1, keepdims=True), opacity])

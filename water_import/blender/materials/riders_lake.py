@@ -77,6 +77,4 @@ def _atlas_nodes(look: LakeLook, graph: Graph) -> dict[str, Socket]:
 
 
 def shading(look: LakeLook) -> Shading:
-    return body_shading(
-        LAKE, LAKE_ABSORPTION, look.water_type, assumed_depth=2.0, feed=partial(_atlas_nodes, look)
-    )
+    return body_shading(LAKE, look, assumed_depth=2.0, feed=partial(_atlas_nodes, look))

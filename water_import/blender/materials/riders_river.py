@@ -59,5 +59,4 @@ def _river(graph: Graph, textures: Mapping[str, Texture]) -> None:
 
 
 def shading(look: RiverLook) -> Shading:
-    group = textured_group("Riders Republic River", look, _river)
-    return body_shading(group, RIVER_ABSORPTION, look.water_type)
+    return body_shading(textured_group("Riders Republic River", look, _river), look)

@@ -19,6 +19,10 @@ FORGE_VERSION = 27
 WORLD_FORGE = "DataPC_MAD_USNAT"
 SHARED_FORGE = "DataPC"
 
+#: The game stores 6,338.
+MAX_WATER_ENTITIES = 100_000
+MAX_UNPACKED = 1_500_000_000
+
 ENTITY = class_id("Entity")
 #: The start of each family's entity names. The first that fits decides.
 FAMILIES = {
@@ -75,6 +79,8 @@ class Install:
 
     def __init__(self, path: Path, report: Report) -> None:
         self.report = report
+        #: Bytes decoded by the import under way.
+        self.unpacked = 0
         self._format = BlockFormat(2, 5, "I", _zstandard_decoder())
         self._indexes: dict[Forge, RowIndex] = {}
         self._water: list[WaterEntity] | None = None
@@ -111,13 +117,18 @@ class Install:
         """Every water entity once, in the order of the files."""
         if self._water is None:
             found: dict[int, WaterEntity] = {}
+            candidates = 0
             starts = np.frombuffer(b"".join(name[:8].encode() for name in FAMILIES.values()), "<u8")
             for forge in self.world_forges:
                 for first in range(0, forge.count, _ROWS_PER_STEP):
                     yield Progress(0.0, f"Searching {forge.path.name}")
                     names = forge.column("name", first, first + _ROWS_PER_STEP)
                     is_entity = forge.column("type", first, first + _ROWS_PER_STEP) == ENTITY
-                    for row in (np.flatnonzero(np.isin(names, starts) & is_entity) + first).tolist():
+                    rows = np.flatnonzero(np.isin(names, starts) & is_entity) + first
+                    if (candidates := candidates + len(rows)) > MAX_WATER_ENTITIES:
+                        cause = f"more than the limit of {MAX_WATER_ENTITIES:,} entities are named as water"
+                        raise WaterError(cause, forge.path)
+                    for row in rows.tolist():
                         _add_if_water(found, Entry(forge, row))
             self._water = list(found.values())
         return self._water
@@ -186,7 +197,13 @@ class Install:
         forge, row = entry
         start, end = forge.span(row)
         metadata = Block(forge.data, start, end, self._format)
-        record = Block(forge.data, metadata.end, end, self._format).read()
+        block = Block(forge.data, metadata.end, end, self._format)
+        self.unpacked += block.size
+        if self.unpacked > MAX_UNPACKED:
+            raise WaterError(
+                f"the entries needed unpack to more than the limit of {MAX_UNPACKED:,} bytes", forge.path
+            )
+        record = block.read()
         try:
             return parse(_body_of(record, entry.id))
         except (struct.error, IndexError):

@@ -82,6 +82,7 @@ def lake_body(
     if not len(surface.triangles):
         return None
     water_class = shading_class(texels["profile"]) if "profile" in texels else 0
+    flow: Array
     if water_class == STILL_CLASS or "flow" not in texels:
         atlases = {role: atlas for role, atlas in atlases.items() if role != "flow"}
         flow = np.zeros((len(surface.positions), 2), np.float32)

@@ -37,6 +37,7 @@ class Reading:
         self._lakes: list[tuple[Lake, Entity, Entry, dict[str, Any]]] = []
 
     def run(self, entities: list[WaterEntity]) -> Iterator[Body | Helper | Progress]:
+        self._install.unpacked = 0
         share = 0.25 if self._selection.ground else 0.6
         yield from within(self._read_entities(entities), 0, share)
         plan = self._plan_ground()

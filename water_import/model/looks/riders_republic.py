@@ -5,7 +5,9 @@ A water type is three amounts that the game leaves unnamed. By their effect they
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from ..look import Look
 
@@ -42,44 +44,47 @@ WATERFALL_TINT = (0.204, 0.302, 0.322)
 SKIRT_CONTRAST = 3.0
 
 
-def absorption(base: Triple, water_type: Triple) -> Triple:
-    """Absorption per metre in red, green and blue."""
-    red, green, blue = (
-        clear + sum(amount * term for amount, term in zip(water_type, terms, strict=True))
-        for clear, *terms in zip(base, *ABSORPTION_BY_AMOUNT, strict=True)
-    )
-    return red, green, blue
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AbsorbingLook(Look):
+    """Water with a depth. Lakes and rivers differ in what they absorb before anything is added."""
+
+    base_absorption: ClassVar[Triple]
+
+    water_type: Triple
+
+    @property
+    def absorption(self) -> list[float]:
+        """Per metre, in red, green and blue."""
+        return (np.dot(self.water_type, ABSORPTION_BY_AMOUNT) + self.base_absorption).tolist()
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {"water_type": self.water_type, "absorption": self.absorption}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LakeLook(Look):
-    """Without textures it suits any mesh. The atlases `params` and `profile` are read through the UV map."""
+class LakeLook(AbsorbingLook):
+    """Without textures it suits any mesh. The atlases `params`, `profile` and `flow` follow the UV map."""
 
     shader = "riders_lake"
+    base_absorption = LAKE_ABSORPTION
 
     #: Used wherever no atlas gives one.
     water_type: Triple = DEFAULT_LAKE
 
-    @property
-    def values(self) -> dict[str, Any]:
-        return {"water_type": self.water_type, "absorption": absorption(LAKE_ABSORPTION, self.water_type)}
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class RiverLook(Look):
+class RiverLook(AbsorbingLook):
     """Its textures, where found, are `foam` and `foam_mask`."""
 
     shader = "riders_river"
+    base_absorption = RIVER_ABSORPTION
 
     water_type: Triple = RIVER
 
     @property
     def values(self) -> dict[str, Any]:
-        return {
-            "water_type": self.water_type,
-            "absorption": absorption(RIVER_ABSORPTION, self.water_type),
-            "repeats_per_metre": RIPPLE_REPEATS_PER_METRE,
-        }
+        return {**super().values, "repeats_per_metre": RIPPLE_REPEATS_PER_METRE}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
