@@ -62,6 +62,11 @@ def test_coplanar_bodies_go_by_priority_and_then_by_name(priorities, winner):
     assert [sample.names[body] for body in sample.body] == [winner] * 2
 
 
+def test_a_veil_answers_only_where_no_other_water_does():
+    scene = water(surface(sheet(z=0.3), is_veil=True), surface(sheet((0, 0), (9, 9))))
+    assert ask(scene, (5, 4, 1), (-5, 4, 1)).location[:, 2] == pytest.approx([0, 0.3])
+
+
 def test_no_water_and_no_points_are_answered():
     assert not ask(water(), (1, 2, 3)).valid[0]
     assert ask(water(surface())).location.shape == (0, 3)

@@ -14,18 +14,20 @@ WET = 2e-3
 #: A dry vertex is kept at least this far under the ground.
 _BURIED = 0.02
 _SKY = 1e6
+#: In cells.
+_FEED_REACH = 6
 
 
 @dataclass(frozen=True, eq=False)
 class FlowGrid:
-    """(rows, columns) arrays of what is at the cells' centres before the bake."""
+    """What is at the cells' centres before the bake: (rows, columns), then X and Y for vectors."""
 
-    #: (rows, columns, 3), at the water's level where there is water and else on the ground.
     points: Array
     cell: float
     bed: Array
     depth: Array
     velocity: Array
+    discharge: Array
     #: The body over each cell, or -1.
     body: Array
     #: Where the bed is only assumed.
@@ -35,56 +37,53 @@ class FlowGrid:
     def over(cls, water: Water, low: Array, high: Array, resolution: int, assumed_depth: float) -> Self:
         """Cover a rectangle with `resolution` cells along its longer side."""
         cell = float((high - low).max()) / resolution
-        columns, rows = np.maximum(np.ceil((high - low) / cell - 1e-6), 4).astype(int)
-        middle = (low + high) / 2
-        x, y = np.meshgrid(
-            *(middle[axis] + (np.arange(n) - (n - 1) / 2) * cell for axis, n in enumerate((columns, rows)))
-        )
+        counts = np.maximum(np.ceil((high - low) / cell - 1e-6), 4).astype(int)
+        steps = ((np.arange(count) - (count - 1) / 2) * cell for count in counts)
+        x, y = np.meshgrid(*map(np.add, steps, (low + high) / 2))
         points = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, _SKY)])
         triangle = water.surfaces.over(points, water.ground)
         covered = triangle >= 0
+
+        def laid(values: Array, elsewhere: float) -> Array:
+            grid = np.full((x.size, *values.shape[1:]), elsewhere, values.dtype)
+            grid[covered] = values
+            return grid.reshape(x.shape + values.shape[1:])
+
         still = water.surfaces.fields(triangle[covered], points[covered, :2])
         points[covered, 2] = still.level
-        bed, depth, flow, body = (
-            water.ground.bed(points).height,
-            np.zeros(x.size),
-            np.zeros((x.size, 2)),
-            triangle,
-        )
-        guessed = np.zeros(x.size, bool)
-        guessed[covered] = np.isnan(bed[covered]) & np.isnan(still.depth)
-        by_attribute = still.level - np.nan_to_num(still.depth, nan=assumed_depth)
-        bed[covered] = np.where(np.isnan(bed[covered]), by_attribute, bed[covered])
-        depth[covered], flow[covered] = np.maximum(still.level - bed[covered], 0), still.flow
-        body[covered] = water.surfaces.owner[triangle[covered]]
+        level, stored = laid(still.level, np.nan), laid(still.depth, np.nan)
+        ground = water.ground.bed(points).height.reshape(x.shape)
+        bed = np.where(np.isnan(ground), level - np.nan_to_num(stored, nan=assumed_depth), ground)
+        depth, velocity = np.fmax(level - bed, 0), laid(still.flow, 0)
+        # The stored depth comes first here, since it knows nothing of a dam that the artist has added.
+        discharge = velocity * np.where(np.isnan(stored), depth, np.maximum(stored, 0))[..., None]
+        guessed = np.isnan(ground) & np.isnan(stored) & (depth > 0)
         # Where neither water nor ground is known, there is a wall.
         bed = np.nan_to_num(bed, nan=np.nanmax(np.append(bed + depth, -_SKY)) + 100)
-        points[~covered, 2] = bed[~covered]
-        grids = (
-            values.reshape(x.shape + values.shape[1:]) for values in (points, bed, depth, flow, body, guessed)
-        )
-        return cls(next(grids), cell, *grids)
+        body = laid(water.surfaces.owner[triangle[covered]], -1)
+        return cls(np.dstack([x, y]), cell, bed, depth, velocity, discharge, body, guessed)
 
-    def held(self, borders: bool) -> Array:
-        """The cells through which the water that is already there comes and goes.
+    def wet_border(self) -> Array:
+        border = self.depth > WET
+        border[1:-1, 1:-1] = False
+        return border
 
-        They are the two ends of each river and, with `borders`, the wet cells round the edge of the grid.
+    def feed(self) -> Array:
+        """What each cell must gain, in metres a second, for the water to go on carrying what it does now.
+
+        A game's river starts from nothing and swells or dwindles as it was painted. This is the divergence
+        of its discharge, spread over the water nearby so that what goes round a rock cancels out.
         """
-        covered = np.pad(self.body >= 0, 2, "edge").astype(float)
-        northward, eastward = np.gradient(_neighbour_sum(covered))
-        inward = np.dstack([eastward, northward])[2:-2, 2:-2]
-        speed, steepness = np.linalg.norm(self.velocity, axis=-1), np.linalg.norm(inward, axis=-1)
-        across = np.abs((inward * self.velocity).sum(axis=-1)) > 0.8 * speed * steepness
-        held = across & (speed > 0.05) & (steepness > 0)
-        held[[0, -1]] |= borders
-        held[:, [0, -1]] |= borders
-        return held & (self.depth > WET)
+        carried = np.pad(self.discharge, ((1, 1), (1, 1), (0, 0)), "edge")
+        outflow = carried[1:-1, 2:, 0] - carried[1:-1, :-2, 0] + carried[2:, 1:-1, 1] - carried[:-2, 1:-1, 1]
+        wet = (self.depth > WET).astype(float)
+        return wet * _blurred(outflow / (2 * self.cell) / np.maximum(_blurred(wet), 1))
 
     def spring(
         self, centre: Array, radius: float, rate: float, velocity: tuple[float, float]
     ) -> Spring | None:
         """None if the circle is off the grid."""
-        distance = np.linalg.norm(self.points[..., :2] - centre[:2], axis=-1)
+        distance = np.linalg.norm(self.points - centre[:2], axis=-1)
         if distance.min() > max(radius, self.cell):
             return None
         rows, columns = np.nonzero(distance <= max(radius, distance.min()))
@@ -103,6 +102,12 @@ class FlowGrid:
         return np.dstack([solver.velocity * wet[..., None], np.where(wet, depth, dry_depth)]).astype(
             np.float32
         )
+
+
+def _blurred(values: Array) -> Array:
+    for _ in range(_FEED_REACH):
+        values = _neighbour_sum(values)
+    return values
 
 
 def _neighbour_sum(values: Array) -> Array:

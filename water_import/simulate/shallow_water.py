@@ -29,7 +29,11 @@ class Spring:
 
 
 class ShallowWater:
-    """Rows run along Y and columns along X. Cells marked in `held` keep the water they start with."""
+    """Rows run along Y and columns along X.
+
+    Cells marked in `held` keep the water that they start with. `feed` is what each cell gains or loses, in
+    metres a second; what it gains moves at the velocity that the cell starts with.
+    """
 
     def __init__(
         self,
@@ -43,6 +47,7 @@ class ShallowWater:
         open_borders: bool = False,
         springs: tuple[Spring, ...] = (),
         held: Array | None = None,
+        feed: Array | None = None,
     ) -> None:
         self.cell, self.time = cell, 0.0
         self._second_order, self._manning, self._open, self._springs = (
@@ -60,6 +65,9 @@ class ShallowWater:
             self._state[1:][_INNER] = np.moveaxis(velocity, -1, 0) * depth
         self._held = (slice(None), *np.nonzero(np.zeros_like(bed, bool) if held is None else held))
         self._held_state = self._state[_INNER][self._held]
+        self._fed = (slice(None), *np.nonzero(np.zeros_like(bed) if feed is None else feed))
+        self._feed = np.zeros(0, np.float32) if feed is None else feed[self._fed[1:]].astype(np.float32)
+        self._fed_water = np.vstack([np.ones_like(self._feed), _velocities(self._state[_INNER][self._fed])])
         self._fastest = _fastest(self._state)
 
     @property
@@ -93,6 +101,8 @@ class ShallowWater:
         self._state, self._next = self._next, self._state
         for spring in self._springs:
             self._pour(spring, step)
+        if len(self._feed):
+            self._top_up(step)
         self._state[_INNER][self._held] = self._held_state
         self._fastest = max(self._fastest, _fastest(self._held_state))
         self.time = min(self.time + step, until)
@@ -130,6 +140,13 @@ class ShallowWater:
             ):
                 grid[:, rim] = grid[:, inner]
                 grid[across, rim] = outward * np.abs(grid[across, rim]) if self._open else -grid[across, rim]
+
+    def _top_up(self, step: float) -> None:
+        water, rise = self._state[_INNER][self._fed], self._feed * np.float32(step)
+        water *= np.clip(1 + rise / np.maximum(water[0], DRY), 0, 1)
+        water += np.maximum(rise, 0) * self._fed_water
+        self._state[_INNER][self._fed] = water
+        self._fastest = max(self._fastest, _fastest(water))
 
     def _pour(self, spring: Spring, step: float) -> None:
         cells, inner = (slice(None), *spring.cells), self._state[_INNER]

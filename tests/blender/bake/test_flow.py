@@ -114,6 +114,18 @@ def test_an_imported_river_stays_fed_at_its_own_discharge():
     assert sample.velocity[0, 0] * sample.depth[0] == pytest.approx(1.2, rel=0.15)
 
 
+def test_a_river_that_starts_from_nothing_does_not_run_dry():
+    def depth(x, y):
+        return np.clip(x / 40, 0, 1) - (y / 5) ** 2
+
+    add_ground(sheet((-20, -20), (120, 20), lambda x, y: -x / 400 - depth(x, y), (70, 40)))
+    river = add_water(sheet((-5, -8), (100, 8), lambda x, y: -x / 400), flow=(1, 0))
+    bake(river, resolution=60, lead_in=300)
+    section = query_water(np.linspace((70, -8, 0), (70, 8, 0), 161), depth=True)
+    # A parabola 10 m wide and 1 m deep, at 1 m/s.
+    assert section.depth @ section.velocity[:, 0] / 10 == pytest.approx(20 / 3, rel=0.15)
+
+
 def test_a_sea_keeps_its_surface_outside_the_area_and_its_waves_over_the_bake(empty_scene):
     sea = add_water(sheet((-30, -30), (30, 30)), depth=20.0)
     bake(sea, area=area_over((5, 5), (8, 8)), resolution=32, lead_in=1)

@@ -1,7 +1,7 @@
 import bpy
 import numpy as np
 import pytest
-from builders.afloat import add_boat, add_ground, add_water, place_at, select, shown_vertices
+from builders.afloat import add_boat, add_ground, add_object, add_water, place_at, select, shown_vertices
 from builders.waters import disc, sheet
 
 from water_import.blender import query_water
@@ -64,6 +64,16 @@ def test_waves_on_a_lake_match_the_query_stay_in_bounds_and_leave_navigation_at_
     assert navigation_facts(lake)["nav_offset_z"] == pytest.approx(-5.08, abs=0.01)
 
 
+def test_a_boat_does_not_fall_through_the_hole_that_keeps_it_dry(empty_scene):
+    lake, boat = round_lake(), add_boat((0, 0, LEVEL), thrust=2.0)
+    add_exclusion(empty_scene, (0, 0, 0), (3.8, 1.8, 2)).parent = boat
+    select(boat)
+    bpy.ops.water.bake_floating()
+    assert place_at(boat, 49) == pytest.approx((1.5, 0, LEVEL), abs=0.05)
+    assert lake.basin.cut_exclusions
+    assert not stale_objects(empty_scene)
+
+
 def test_the_query_picks_the_overlap_that_is_shown():
     square = np.array([(0, 0), (100, 0), (100, 100), (0, 100)])
     first, second = new_lake(square), new_lake(square + np.array([50, 0]))
@@ -87,7 +97,7 @@ def test_a_carved_lake_floats_a_boat_takes_a_flow_and_refuses_a_tangled_shore(em
     empty_scene.water_flow.resolution, empty_scene.water_flow.lead_in = 40, 3
     select(lake.surface)
     bpy.ops.water.bake_flow()
-    select(raft, stone, terrain, lake.shore)
+    select(raft, stone, terrain, lake.shore, add_object("Stray Empty"))
     bpy.ops.water.bake_floating()
     assert (place_at(raft, 49)[2], place_at(stone, 49)[2]) == pytest.approx((LEVEL, LEVEL - 4.5), abs=0.01)
     assert terrain.animation_data is None

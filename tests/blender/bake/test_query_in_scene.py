@@ -5,6 +5,7 @@ from builders.afloat import add_ground, add_object, add_water, select
 from builders.waters import sheet
 
 from water_import.blender import query_water
+from water_import.blender.nodes import Graph
 from water_import.model import UsageError
 
 
@@ -40,6 +41,26 @@ def test_every_edit_shows_in_the_next_answer():
     assert level() == pytest.approx(3)
     bpy.data.objects.remove(water)
     assert not query_water((1, 2, 0)).valid[0]
+
+
+def test_a_priority_set_by_a_script_shows_in_the_next_answer():
+    add_water(name="A")
+    second = add_water(name="B")
+    assert query_water((1, 2, 0)).body[0] == 0
+    second["water_priority"] = 1
+    assert query_water((1, 2, 0)).body[0] == 1
+
+
+def test_an_artists_own_moving_nodes_are_answered_for_the_time_asked():
+    def rise(graph):
+        offset = graph.vector(z=graph.node("GeometryNodeInputSceneTime")["Seconds"])
+        moved = graph.node("GeometryNodeSetPosition", graph.input("Mesh", "Geometry"), {"Offset": offset})
+        graph.output("Mesh", moved.out)
+
+    tree = bpy.data.node_groups.new("Rise", "GeometryNodeTree")
+    rise(Graph(tree))
+    add_water().modifiers.new("Rise", "NODES").node_group = tree
+    assert [level(time=1), level(time=3)] == pytest.approx([1, 3])
 
 
 def test_a_loaded_file_is_not_answered_from_the_last_one():

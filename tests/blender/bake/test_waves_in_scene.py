@@ -70,6 +70,14 @@ def test_neighbouring_bodies_stay_joined():
     assert first == pytest.approx(second, abs=1e-5)
 
 
+def test_a_preset_reaches_every_body_that_shares_the_waves():
+    first, second = (add_water(sheet((0, 0), (4, 4)), name=name) for name in "AB")
+    give_waves(first, second)
+    select(first)
+    bpy.ops.water.add_waves(preset="OCEAN")
+    assert second["water_max_wave_height"] == pytest.approx(5.08, abs=0.005)
+
+
 def test_one_click_adds_waves_and_their_settings_reach_surface_query_and_bounds():
     pond = add_water(sheet((0, 0), (20, 20)))
     select()

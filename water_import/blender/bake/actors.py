@@ -12,7 +12,7 @@ from mathutils import Vector
 from ...model import Array, Progress, Steps, UsageError
 from ...simulate.query import Water
 from ...simulate.surroundings import WaterAt
-from ..lake import Lake
+from ..lake import Lake, exclusion_volumes, lakes_in
 from ..scene import tags
 from ..tools.surfaces import units_per_metre, world_bounds
 from . import keys
@@ -40,8 +40,8 @@ class Outcome:
 
 def actors_among(objects: Sequence[Any]) -> list[Any]:
     """Those of a selection that are to be baked. The others are scenery, or ride on one that is."""
-    lakes_ground = set(Cast.of(bpy.context.scene).ground)
-    able = [obj for obj in objects if can_act(obj) and obj not in lakes_ground and not Lake.of(obj)]
+    ground = set(Cast.of(bpy.context.scene).ground)
+    able = [obj for obj in objects if can_act(obj) and obj not in ground and not Lake.of(obj)]
     return [obj for obj in able if not any(link in able for link in ancestry(obj.parent))]
 
 
@@ -116,7 +116,7 @@ class Stage:
 
     @contextmanager
     def water(self) -> Iterator[WaterAt]:
-        reading = read_water(self.objects, self.unit)
+        """The water at each time. Frames are visited only if it moves."""
 
         def water_at(time: float) -> Water:
             if not reading.moves:
@@ -124,8 +124,22 @@ class Stage:
             go_to(self.scene, time * frame_rate(self.scene))
             return read_water(self.objects, self.unit).water
 
-        with returning(self.scene):
+        with returning(self.scene), self._without_carried_holes():
+            reading = read_water(self.objects, self.unit)
             yield water_at
+
+    @contextmanager
+    def _without_carried_holes(self) -> Iterator[None]:
+        """A volume that keeps a boat dry cuts a hole in a lake, which the boat would fall through."""
+        carried = set(exclusion_volumes(self.scene)) - set(self.cast.exclusions)
+        lakes = [lake for lake in lakes_in(self.scene) if carried and lake.basin.cut_exclusions]
+        try:
+            for lake in lakes:
+                lake.basin_inputs.change(cut_exclusions=False)
+            yield
+        finally:
+            for lake in lakes:
+                lake.basin_inputs.change(cut_exclusions=True)
 
     def finish(
         self, kind: str, channels: Sequence[dict[str, Array]], facts: Sequence[dict[str, Any]]

@@ -8,6 +8,7 @@ from ..compat import get_modifier_input
 from ..compat_animation import curves_of
 from ..lake import exclusion_volumes, lakes_in
 from ..lake.lake import shore_of
+from ..nodes.groups import KEY
 from ..scene import tags
 from ..tools.surfaces import rendered, shows_water
 from .flow_nodes import STATES_INPUT, flow_modifier
@@ -17,6 +18,7 @@ GROUND_MARK = "water_ground"
 #: The kinds of water that a game draws over its rivers and lakes.
 VEILS = ("waterfall", "skirt")
 _MOVING_MODIFIERS = {"OCEAN", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "DYNAMIC_PAINT"}
+_TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput"}
 
 
 def is_body(obj: Any) -> bool:
@@ -35,13 +37,24 @@ def _is_animated(block: Any) -> bool:
     return bool(animation and (len(curves_of(block)) or animation.drivers or animation.nla_tracks))
 
 
+def _plays(modifier: Any) -> bool:
+    tree = getattr(modifier, "node_group", None)
+    return modifier.type in _MOVING_MODIFIERS or bool(tree and KEY not in tree and _reads_time(tree))
+
+
+def _reads_time(tree: Any) -> bool:
+    groups = {node.node_tree for node in tree.nodes if node.type == "GROUP" and node.node_tree}
+    is_timed = _is_animated(tree) or any(node.bl_idname in _TIMED_NODES for node in tree.nodes)
+    return is_timed or any(map(_reads_time, groups))
+
+
 def moves(obj: Any) -> bool:
     """Whether an object may be elsewhere, or of another shape, at another frame. Our waves do not count."""
     flow = flow_modifier(obj)
     return (
         any(_is_animated(link) or link.constraints for link in ancestry(obj))
         or any(map(_is_animated, (obj.data, getattr(obj.data, "shape_keys", None))))
-        or any(modifier.type in _MOVING_MODIFIERS for modifier in obj.modifiers)
+        or any(map(_plays, obj.modifiers))
         or bool(flow and get_modifier_input(flow, STATES_INPUT))
         or bool((shore := shore_of(obj)) and moves(shore))
     )

@@ -21,6 +21,10 @@ from .actors import FLOATING, PONTOON, Outcome, Stage, forward_of, pontoons_of, 
 
 def bake_floating(objects: Sequence[Any]) -> Steps[Outcome]:
     """Release the objects at the scene's first frame. Nothing is changed until all is computed."""
+    # A camera or lamp that was selected with the boats is no reason to fail.
+    objects = [
+        obj for obj in objects if solid_parts(obj) or pontoons_of(obj) or obj.water_float.hull
+    ] or objects
     stage = Stage(objects)
     with stage.as_authored():
         floaters = [_floater(obj, stage.unit) for obj in objects]
@@ -143,7 +147,7 @@ def add_pontoon(obj: Any, place: Any, radius: float | None = None) -> Any:
     pontoon: Any = bpy.data.objects.new(f"{obj.name} Pontoon", None)
     pontoon.empty_display_type, pontoon.empty_display_size = "SPHERE", radius or units_per_metre(obj)
     pontoon[tags.HELPER] = PONTOON
-    pontoon.parent = obj
+    pontoon.parent, pontoon.show_in_front = obj, True
     pontoon.matrix_parent_inverse = obj.matrix_world.inverted_safe() @ _frame(obj)
     pontoon.location = _frame(obj).inverted() @ Matrix.Translation(place).translation
     obj.users_collection[0].objects.link(pontoon)

@@ -152,6 +152,7 @@ class FlowBake:
 
     def _solver(self) -> ShallowWater:
         settings, grid = self.settings, self.grid
+        is_open = settings.borders == "OPEN"
         return ShallowWater(
             grid.bed,
             grid.depth,
@@ -159,9 +160,10 @@ class FlowBake:
             velocity=grid.velocity,
             second_order=settings.quality == "FINAL",
             manning=settings.manning,
-            open_borders=settings.borders == "OPEN",
+            open_borders=is_open,
             springs=self.springs,
-            held=grid.held(borders=True) if settings.borders == "OPEN" else None,
+            held=grid.wet_border() if is_open else None,
+            feed=grid.feed() if is_open else None,
         )
 
     def estimate(self) -> Estimate:
@@ -188,14 +190,15 @@ class FlowBake:
             raise UsageError("all the water has run off; add a source, or close the Borders")
         sheets = Sheets(self.grid, states, self.water.surfaces, self.unit)
         yield from sheets.add_foam()
-        with all_or_nothing(), self._unbaked():
-            built: list[tuple[Any, Any, Any, int]] = []
-            owners = np.unique(sheets.owner)
-            for body in owners:
+        owners = np.unique(sheets.owner)
+        with self._unbaked():
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            sources = [Original.of(self.bodies[body].evaluated_get(depsgraph).data) for body in owners]
+        built: list[tuple[Any, Any, Any, int]] = []
+        with all_or_nothing():
+            for body, source in zip(owners, sources, strict=True):
                 yield Progress(len(built) / len(owners), "Building surfaces")
-                obj = self.bodies[body]
-                source = Original.of(obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
-                built.append((obj, *sheets.build(body, obj, source)))
+                built.append((self.bodies[body], *sheets.build(body, self.bodies[body], source)))
         self._show(built)
         rows, columns = self.grid.bed.shape
         summary = (

@@ -43,17 +43,17 @@ class Sheets:
         quads[:-1, :-1] = wet[:-1, :-1] | wet[1:, :-1] | wet[:-1, 1:] | wet[1:, 1:]
         used, self.triangles = used_vertices(grid_triangles(np.flatnonzero(quads), wet.shape[1]), wet.size)
         self.states = np.array([state.reshape(-1, 3)[used] for state in states])
-        self.bed = np.column_stack([grid.points.reshape(-1, 3)[used, :2], grid.bed.ravel()[used]])
+        self.bed = np.column_stack([grid.points.reshape(-1, 2)[used], grid.bed.ravel()[used]])
         self.shore = shore_distance(self.bed, self.triangles, deepest.ravel()[used])
         owner = grid.body.ravel()[used]
         flooded = np.flatnonzero(owner < 0)
         if len(flooded):
-            owner[flooded] = surfaces.owner[surfaces.nearest_edge(self._positions(-1)[flooded])[0]]
+            owner[flooded] = surfaces.owner[surfaces.nearest_edge(self._positions(-1, flooded))[0]]
         self.owner = owner[self.triangles[:, 0]]
         self.foam = np.zeros(self.states.shape[:2], np.float32)
 
-    def _positions(self, state: int) -> Array:
-        return self.bed + np.outer(self.states[state, :, 2], (0, 0, 1))
+    def _positions(self, state: int, chosen: Array | slice = slice(None)) -> Array:
+        return self.bed[chosen] + np.outer(self.states[state, chosen, 2], (0, 0, 1))
 
     def add_foam(self) -> Steps[None]:
         for number, state in enumerate(self.states):
@@ -67,7 +67,7 @@ class Sheets:
         used, triangles = used_vertices(self.triangles[self.owner == body], len(self.bed))
         to_world = np.diag([1 / self.unit] * 3 + [1]) @ np.array(obj.matrix_world)
         whole = Pieces.whole(transformed(source.mesh.positions, to_world), source.mesh.triangles)
-        points, rest = self._positions(0)[used], self._outside_grid(whole)
+        points, rest = self._positions(0, used), self._outside_grid(whole)
         parents = np.concatenate([_nearest_triangles(whole, points[triangles].mean(axis=1)), rest.parents])
         local = transformed(np.vstack([points, rest.points]), np.linalg.inv(to_world))
         pieces = Pieces(local, np.vstack([triangles, rest.triangles + len(points)]), parents)
@@ -90,7 +90,7 @@ class Sheets:
         for name, values in baked.items():
             _overwrite(sheet, name, values, len(used), np.zeros(len(local)))
         _overwrite(sheet, FLOW, states[0] * (1, 1, 0), len(used), np.zeros((len(local), 3)))
-        _overwrite(sheet, CELL, self.grid.cell * metres, len(used), np.full(len(local), 1e6))
+        _overwrite(sheet, CELL, self.grid.cell * metres, len(used), _cells(pieces, to_world) * metres)
         if len(states) == 1:
             return sheet, None, 0
         states[..., 2] -= states[0, :, 2].copy()
@@ -98,12 +98,20 @@ class Sheets:
         return sheet, build_mesh(f"{obj.name} Flow States", stored), len(used)
 
     def _outside_grid(self, mesh: Pieces) -> Pieces:
-        low, high = self.grid.points[0, 0, :2], self.grid.points[-1, -1, :2]
+        low, high = self.grid.points[0, 0], self.grid.points[-1, -1]
         for axis in (0, 1):
             for bound in (low, high):
                 mesh = cut(mesh, mesh.points[:, axis] - bound[axis])
         middles = mesh.points[mesh.triangles, :2].mean(axis=1)
         return mesh.only(((middles < low) | (middles > high)).any(axis=1))
+
+
+def _cells(mesh: Pieces, to_world: Array) -> Array:
+    """For each vertex, the side of the square whose diagonal is its longest edge."""
+    corners = transformed(mesh.points, to_world)[mesh.triangles]
+    cells = np.zeros(len(mesh.points))
+    np.maximum.at(cells, mesh.triangles, np.linalg.norm(corners - corners[:, [1, 2, 0]], axis=2) / np.sqrt(2))
+    return cells
 
 
 def _nearest_triangles(mesh: Pieces, points: Array) -> Array:

@@ -19,10 +19,11 @@ from ...simulate.waves import Waves
 from ..compat import get_modifier_input
 from ..lake import overlap_priority
 from ..lake.lake import KIND as LAKE_KIND
+from ..lake.overlap import PRIORITY
 from ..scene import tags
 from ..scene.meshes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, read_mesh
 from ..tools.surfaces import units_per_metre
-from .cast import VEILS, Cast, moves
+from .cast import GROUND_MARK, VEILS, Cast, moves
 from .checksums import checksum, mesh_checksum
 from .timeline import frame_rate, go_to, returning
 from .wave_nodes import CELL, REST, UNIT_INPUT, read_table, wave_modifier
@@ -31,6 +32,7 @@ from .wave_nodes import CELL, REST, UNIT_INPUT, read_table, wave_modifier
 _HORIZON_PRIORITY = -10_000
 #: In metres. Keeps the vertices of a lake that ends exactly on its shore.
 _SHORE_SLACK = 1e-3
+_MARKS = (tags.KIND, tags.HELPER, tags.SCALE, PRIORITY, GROUND_MARK)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,7 @@ class _Store:
 
 @dataclass
 class _Memory:
-    """`reading` serves only while `state` is the scene's. The stores hold no datablock that undo could free."""
+    """`reading` serves only while `state` is the scene's. The stores hold nothing that undo could free."""
 
     #: Counts the scene's changes.
     revision: int = 0
@@ -133,7 +135,9 @@ def read_water(without: Collection[Any] = (), unit: float | None = None) -> Read
     context: Any = bpy.context
     scene, depsgraph = context.scene, context.evaluated_depsgraph_get()
     left_out = frozenset(obj.session_uid for obj in without)
-    state = (revision(), scene.session_uid, context.view_layer.name, len(scene.objects), left_out, unit)
+    # A script can set a custom property without Blender noticing a change.
+    marks = [[obj.get(name) for name in _MARKS] for obj in scene.objects]
+    state = (revision(), scene.session_uid, context.view_layer.name, marks, left_out, unit)
     last = _memory.reading
     if last is None or _memory.state != (*state, last.moves and scene.frame_float):
         last = _memory.reading = _Reader(depsgraph, Cast.of(scene, without), unit).read()

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..compat import get_modifier_input
+from ..lake import exclusion_volumes
 from ..lake.lake import shore_of
 from .cast import Cast, ancestry, moves
 from .checksums import checksum, curve_checksum, mesh_checksum
@@ -70,10 +71,15 @@ def source_checksum(obj: Any) -> int:
 
 
 def scenery_checksum(objects: Iterable[Any]) -> int:
+    """By their evaluated meshes, unless those differ from frame to frame."""
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    return checksum(
-        *sorted(source_checksum(obj) if moves(obj) else content_checksum(obj, depsgraph) for obj in objects)
-    )
+    holes_move = any(map(moves, exclusion_volumes(bpy.context.scene)))
+
+    def each(obj: Any) -> int:
+        changes = moves(obj) or (holes_move and shore_of(obj))
+        return source_checksum(obj) if changes else content_checksum(obj, depsgraph)
+
+    return checksum(*sorted(map(each, objects)))
 
 
 def timing_checksum(scene: Any) -> int:

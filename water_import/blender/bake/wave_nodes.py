@@ -19,7 +19,7 @@ from ..lake.nodes.words import (
     stored,
     switch,
 )
-from ..materials.shared.space import TIME
+from ..materials.shared.space import GAME_SPACE, TIME
 from ..nodes import Graph, NodeGroup, Socket, node_group
 from ..scene.meshes import DEPTH, DEPTH_KNOWN
 
@@ -134,7 +134,10 @@ def _bump(graph: Graph, waves: Waves, number: int) -> None:
     )
     total = _summed(graph, WAVE_BUMP, waves, rest, detail.y, graph.call(TIME).out)
     # A material may be shared with water that has other waves, or none.
-    own = total * (detail.x * (abs(detail.z - number) < 0.5))
+    is_own = abs(detail.z - number) < 0.5
+    # From far away so few waves would show as stripes.
+    near = graph.smoothstep(40, 8, graph.call(GAME_SPACE)["Camera Distance"] / float(waves.wavelength.max()))
+    own = total * (detail.x * is_own * near)
     graph.node("NodeGroupOutput", graph.node("NodeGroupInput")["Displacement"] + own)
 
 

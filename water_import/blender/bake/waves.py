@@ -67,6 +67,9 @@ def bodies_for_waves(selected: Sequence[Any]) -> list[Any]:
     everything = [obj for obj in rendered(filter(is_body, scene.objects)) if obj.get(tags.KIND) not in VEILS]
     if not (chosen or everything):
         raise UsageError("the scene has no visible water")
+    # Bodies that share their waves go on doing so, or they would come apart at their seams.
+    trees = {modifier.node_group for obj in chosen if (modifier := wave_modifier(obj))}
+    chosen |= {obj for tree in trees for obj in bodies_with(tree)}
     return sorted(chosen or everything, key=lambda obj: obj.name)
 
 

@@ -170,7 +170,8 @@ class WATER_OT_add_source(QuickOperator, _InObjectMode):
     def run(self, context: Any) -> None:
         source = flow.add_source(context.scene.cursor.location, -5.0 if self.drain else 5.0)
         context.view_layer.objects.active = source
-        source.select_set(True)
+        for obj in (*context.selected_objects, source):
+            obj.select_set(obj == source)
 
 
 class WATER_OT_bake_flow(_Bake):
