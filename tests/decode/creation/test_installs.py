@@ -187,7 +187,9 @@ def instance(game, tmp_path):
     wine_path = "Z:" + str(game).replace("/", "\\\\") if game.drive == "" else game.as_posix()
     settings = f"[General]\r\ngamePath=@ByteArray({wine_path})\r\n"
     settings += "selected_profile=@ByteArray(\\xc3\\x89t\\xc3\\xa9)\r\n"
-    build.write(folder / "ModOrganizer.ini", settings + "[Settings]\r\nmod_directory=%BASE_DIR%/Staged\r\n")
+    build.write(
+        folder / "ModOrganizer.ini", settings + "[Settings]\r\nmod_directory=%BASE_DIR%/Staged ; moved\r\n"
+    )
     for height, mod in enumerate(("High Río", "Low", "Off"), 10):
         raising(folder / "Staged" / mod / "A.esp", height)
     for profile, mods in (

@@ -59,7 +59,7 @@ def _list(folders: list[Path]) -> dict[str, list[Path]]:
     for folder in folders:
         try:
             names = os.listdir(folder)  # noqa: PTH208 (sorting names is far quicker than sorting paths)
-        except OSError:
+        except (OSError, ValueError):
             continue
         for name in sorted(names):
             listing.setdefault(name.lower(), []).append(folder / name)

@@ -52,7 +52,7 @@ def read_instance(ini: Path, profile: str, report: Report) -> Instance:
 
 def _qt_value(value: str) -> str:
     """Undo the quoting of Qt's settings files. A byte array holds UTF-8."""
-    value = value.removeprefix('"').removesuffix('"')
+    value = value[1:].rpartition('"')[0] if value.startswith('"') else value.partition(";")[0].strip()
     value = _ESCAPE.sub(lambda match: chr(int(match[1][1:], 16)) if match[1][1:] else match[1], value)
     if value.startswith("@ByteArray("):
         value = value.removeprefix("@ByteArray(").removesuffix(")")

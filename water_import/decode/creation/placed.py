@@ -31,6 +31,8 @@ SAME_LEVEL = 0.01
 REACH = 8
 #: The most convex pieces that are cut out of one reference, or that one reference cuts out of others.
 MAX_CUTS = 512
+#: The most references that are cut out of another.
+MAX_COVERS = 16
 #: Once the references of an import have this many triangles, the rest take their bounds for a shape.
 MAX_TRIANGLES = 4_000_000
 
@@ -227,10 +229,8 @@ def placed_bodies(
     for index, pond in enumerate(ponds):
         pieces = whole = Pieces.whole(pond.points, pond.triangles)
         earlier = np.flatnonzero(np.abs(levels[:index] - pond.level) < SAME_LEVEL)
-        meets = ((bounds[earlier, 0] < bounds[index, 1]) & (bounds[earlier, 1] > bounds[index, 0])).all(
-            axis=1
-        )
-        for polygon in islice(outlines(context, (ponds[other] for other in earlier[meets])), MAX_CUTS):
+        covers = earlier[_most_overlapping(bounds[earlier], bounds[index])]
+        for polygon in islice(outlines(context, (ponds[other] for other in covers)), MAX_CUTS):
             pieces = without(pieces, polygon)
             yield progress
             if not len(pieces.triangles):
@@ -245,6 +245,12 @@ def placed_bodies(
             pieces = _whole_grid(pond, longest, grids) if pieces is whole else _grid(pieces, longest)
         yield _body(context, place, pond, pieces, land, maps)
         yield progress
+
+
+def _most_overlapping(boxes: Array, box: Array) -> Array:
+    """The boxes that overlap one, the most first, so that the first cut leaves little to split."""
+    shared = np.maximum(np.minimum(boxes[:, 1], box[1]) - np.maximum(boxes[:, 0], box[0]), 0).prod(axis=1)
+    return np.argsort(-shared, kind="stable")[: min(np.count_nonzero(shared), MAX_COVERS)]
 
 
 def _needs_grid(context: Context, pond: Pond, land: Land | None, maps: FlowMaps | None) -> bool:
