@@ -116,7 +116,8 @@ def test_help_has_examples(run, command):
 
 
 def test_inspect_runs_with_blender_blocked(bay):
-    code = "import sys; sys.modules.update(bpy=None, mathutils=None); from water_import.cli import main; sys.exit(main())"
+    code = "import sys; sys.modules.update(bpy=None, mathutils=None)\n"
+    code += "from water_import.cli import main; sys.exit(main())"
     result = subprocess.run(
         [sys.executable, "-c", code, "inspect", bay], cwd=ROOT, capture_output=True, text=True
     )

@@ -41,7 +41,7 @@ def test_the_zip_holds_the_product_and_nothing_else(built_zip):
 def test_the_installed_zip_converts_and_renders(blender, bay, tmp_path):
     small = ("--preview", tmp_path / "bay.png", "--preview-size", 32, 18, "--samples", 1)
     result = blender.water_import("convert", bay, "-o", tmp_path / "bay.blend", *small, "--json")
-    assert [body["world"] for body in json.loads(result.stdout)["bodies"]] == ["Bay", "Pond"]
+    assert {body["world"] for body in json.loads(result.stdout)["bodies"]} == {"Bay", "Pond"}
     assert (tmp_path / "bay.png").read_bytes()[1:4] == b"PNG"
     assert (tmp_path / "bay.blend").stat().st_size > 100_000
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model import ImportOptions, Selection
-from ..model.options import Option, declared_options
+from ..model.options import declared_options, flag_of
 
 FORMATS = ("blend", "glb", "usdc", "fbx", "obj")
 
@@ -138,10 +138,6 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _flag(name: str, option: Option) -> str:
-    return f"--{option.flag or name.replace('_', '-')}"
-
-
 def _add_options(parser: argparse.ArgumentParser) -> None:
     groups: dict[str, Any] = {}
     types = {item.name: str(item.type) for item in fields(ImportOptions)}
@@ -163,7 +159,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
                 details["nargs"] = len(option.metavar)
         if option.group not in groups:
             groups[option.group] = parser.add_argument_group(option.group)
-        groups[option.group].add_argument(_flag(name, option), **details)
+        groups[option.group].add_argument(flag_of(name), **details)
 
 
 def options_of(arguments: argparse.Namespace) -> ImportOptions:
@@ -176,7 +172,7 @@ def as_flags(options: Selection) -> list[str]:
     """The flags that give these options. Text is joined to its flag, so that a leading dash is no flag."""
     flags = []
     for name, option in declared_options(type(options)).items():
-        value, flag = getattr(options, name), _flag(name, option)
+        value, flag = getattr(options, name), flag_of(name)
         if value == getattr(type(options), name):
             continue
         if isinstance(value, bool):

@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .convert import convert
 from .terminal import DONE, Terminal
 
 _SAMPLES = Path(__file__).parents[1] / "samples"
-#: Each scene's source, and the file that holds its camera and options.
+#: Each scene's source, and the file that holds its options and any fixed camera.
 _SCENES = {"cove": ("DemoCove.esp", "cove.json"), "valley": ("valley", "valley/view.json")}
 
 
@@ -22,9 +23,15 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         return run_in_blender(arguments, terminal)
     for name, (source, settings) in _SCENES.items():
         shot = json.loads((_SAMPLES / settings).read_text())
-        view = Viewpoint(np.array(shot["location"]), np.subtract(shot["target"], shot["location"]))
         scene, picture = arguments.folder / f"{name}.blend", arguments.folder / f"{name}.png"
         options = ImportOptions(**shot["options"])
-        convert(_SAMPLES / source, options, scene, picture, arguments, terminal, view=view, lens=shot["lens"])
+        convert(_SAMPLES / source, options, scene, picture, arguments, terminal, **_camera(shot))
         terminal.result(f"{scene}\n{picture}")
     return DONE
+
+
+def _camera(shot: dict[str, Any]) -> dict[str, Any]:
+    if "location" not in shot:
+        return {}
+    view = Viewpoint(np.array(shot["location"]), np.subtract(shot["target"], shot["location"]))
+    return {"view": view, "lens": shot["lens"]}

@@ -11,8 +11,10 @@ from .raster import Raster
 LENS_MM = 30.0
 _PITCH = math.radians(-7)
 _HALF_WIDTH = 18 / LENS_MM
-_CANDIDATES, _HEADINGS = 110, 8
+_CANDIDATES, _HEADINGS = 200, 8
 _COLUMNS, _ROWS, _STEPS = 24, 14, 36
+#: The lowest row of rays that points above the horizon.
+_HORIZON_ROW = 4
 _SKY, _WATER, _LAND = range(3)
 #: How far back from the shore and how high above the water to stand, from open sea down to a brook.
 _STANCES = ((30.0, 5.0), (12.0, 2.5), (4.0, 1.6))
@@ -55,28 +57,33 @@ def open_view(low: Array, high: Array) -> Viewpoint:
 
 
 def _scores(water: Raster, ground: Raster, eyes: Array, directions: Array, height: float) -> Array:
-    seen, depth = _march(water, ground, eyes, directions, height)
+    seen, depth, steepness = _march(water, ground, eyes, directions, height)
     is_water, is_land = seen == _WATER, seen == _LAND
 
-    def share(mask: Array) -> Array:
-        return mask.reshape(len(mask), -1).mean(axis=1)
+    def share(mask: Array, enough: float = 1.0) -> Array:
+        return np.minimum(mask.reshape(len(mask), -1).mean(axis=1), enough)
 
-    waterline = (is_water[:, :-1] & is_land[:, 1:]) | (is_land[:, :-1] & is_water[:, 1:])
+    across = (is_water[:, :-1] & is_land[:, 1:]) | (is_land[:, :-1] & is_water[:, 1:])
+    shallow, deep = is_water & (depth < 1.5), is_water & ~(depth < 6)
+    skyline = is_land[:, _HORIZON_ROW]
     return (
-        np.minimum(waterline.sum(axis=(1, 2)) / _COLUMNS, 1.3)
-        + 2 * np.minimum(share(is_water & (depth < 2)), 0.25)
-        - 4 * np.abs(share(is_water) - 0.55)
-        - 4 * np.abs(share(is_land) - 0.22)
-        - 2 * (share(is_land[:, 0]) + share(is_land[:, -1]))
-        # Land that stands against the sky makes a picture; a mudflat does not.
-        + 5 * np.minimum(share(is_land[:, : _ROWS // 3 + 1]) / 3, 0.12)
+        np.minimum(across.sum(axis=(1, 2)) / _COLUMNS, 1.2)
+        + 10 * share(shallow, 0.12)
+        + 6 * share(deep, 0.25)
+        + 10 * share(is_land & (steepness > 1), 0.14)
+        - 4 * np.abs(share(is_water) - 0.52)
+        - 4 * np.abs(share(is_land) - 0.24)
+        - 8 * share(is_land[:, 0])
+        - 2 * share(is_land[:, -1])
+        # Land against the sky on one side and an open horizon on the other make a picture.
+        + 2 * (share(skyline, 0.4) + share(~skyline, 0.35))
     )
 
 
 def _march(
     water: Raster, ground: Raster, eyes: Array, directions: Array, height: float
-) -> tuple[Array, Array]:
-    """What each ray of each view's coarse frame meets first, and the water's depth there."""
+) -> tuple[Array, Array, Array]:
+    """What each ray of each view's coarse frame meets first, with the depth and the ground's slope there."""
     forward = directions / np.linalg.norm(directions, axis=1, keepdims=True)
     right = np.cross(forward, (0, 0, 1))
     up = np.cross(right, forward)
@@ -85,7 +92,9 @@ def _march(
     rays = forward[:, None, None] + across * right[:, None, None] + down * up[:, None, None]
     top = np.fmax(water.values, ground.values)
     depths = water.values - ground.values
-    seen, depth = np.full(rays.shape[:3], _SKY), np.full(rays.shape[:3], np.nan)
+    slopes = np.hypot(*np.gradient(ground.values, ground.spacing))
+    seen = np.full(rays.shape[:3], _SKY)
+    depth, steepness = np.full((2, *seen.shape), np.nan)
     flying = np.arange(seen.size)
     origins, rays = np.repeat(eyes, _ROWS * _COLUMNS, axis=0), rays.reshape(-1, 3)
     for distance in np.geomspace(height, height * 90, _STEPS):
@@ -95,5 +104,6 @@ def _march(
         where = rows[hit], columns[hit]
         seen.flat[flying[hit]] = np.where(water.values[where] >= top[where], _WATER, _LAND)
         depth.flat[flying[hit]] = depths[where]
+        steepness.flat[flying[hit]] = slopes[where]
         flying = flying[~hit]
-    return seen, depth
+    return seen, depth, steepness

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cache
 from os import PathLike, fspath
 from typing import Any
 
@@ -218,8 +219,13 @@ class ImportOptions(Selection):
 # fmt: on
 
 
+@cache
 def declared_options(options: type[Selection] = ImportOptions) -> dict[str, Option]:
     return {item.name: item.metadata["option"] for item in fields(options) if item.metadata}
+
+
+def flag_of(name: str) -> str:
+    return f"--{declared_options()[name].flag or name.replace('_', '-')}"
 
 
 def _check(option: Option, value: Any) -> None:

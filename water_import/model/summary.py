@@ -1,8 +1,10 @@
 """A report in words, the same for the window and the command line."""
 
+import re
 from collections import Counter
 
 from .body import KINDS
+from .options import declared_options, flag_of
 from .report import Report, World
 
 _NOUNS = set(KINDS) - {"placed", "distant"}
@@ -47,6 +49,12 @@ def findings(report: Report) -> list[str]:
 
 def problems(report: Report) -> list[str]:
     return [f"Warning: {notice}" for notice in report.warnings] + [f"Skipped: {n}" for n in report.skipped]
+
+
+def in_dialog_terms(text: str) -> str:
+    """Messages name a remedy by its flag. In the window, its label is what the artist can find."""
+    labels = {flag_of(name): f'"{option.label}"' for name, option in declared_options().items()}
+    return re.sub(r"(?<![\w-])--[a-z-]+", lambda flag: labels.get(flag[0], flag[0]), text)
 
 
 def printable(text: str) -> str:

@@ -24,16 +24,17 @@ def _rock(graph: Graph, position: Socket, coarse: Node, fine: Node) -> tuple[Soc
     """Color and a jolt for the normal: flat facets in tilted beds."""
     bedded = (position + coarse["Color"] * 2.5 + fine["Color"] * 0.7) * (0.55, 0.55, 1.25)
     inputs = {"Vector": bedded, "Scale": 0.5, "Detail": 2.0, "Roughness": 0.6, "Lacunarity": 2.7}
-    facets = graph.node("ShaderNodeTexVoronoi", inputs, normalize=True)["Color"]
-    tone = graph.smoothstep(0.25, 0.75, facets.x * 0.3 + coarse["Fac"] * 0.4 + fine["Fac"] * 0.3)
-    color = graph.mix((0.065, 0.06, 0.055), (0.27, 0.235, 0.19), tone)
+    cells = graph.node("ShaderNodeTexVoronoi", inputs, normalize=True)
+    facets, crevice = cells["Color"], graph.smoothstep(0.28, 0.48, cells["Distance"])
+    tone = graph.smoothstep(0.34, 0.64, facets.x * 0.35 + coarse["Fac"] * 0.3 + fine["Fac"] * 0.35)
+    color = graph.mix((0.09, 0.085, 0.08), (0.3, 0.265, 0.215), tone) * (1 - crevice * 0.6)
     return color, (facets - 0.5) * 1.7 + (fine["Color"] - 0.5) * 0.9
 
 
 def _sand(graph: Graph, position: Socket, stony: Socket, fine: Node) -> Socket:
     inputs = {"Vector": position + fine["Color"] * 0.15, "Scale": 5.0}
     pebbles = graph.node("ShaderNodeTexVoronoi", inputs, voronoi_dimensions="2D")
-    shade = graph.smoothstep(0.8, 0.25, pebbles["Distance"]) * (pebbles["Color"].x * 0.6 + 0.35) + 0.35
+    shade = graph.smoothstep(0.8, 0.25, pebbles["Distance"]) * (pebbles["Color"].x * 0.6 + 0.3) + 0.5
     return graph.mix((0.27, 0.225, 0.155), (0.38, 0.33, 0.24), fine["Fac"]) * graph.mix(1.0, shade, stony)
 
 
@@ -42,8 +43,8 @@ def GROUND(graph: Graph) -> None:
     """Ground colored by its height above the water and its steepness."""
     beach = graph.input("Beach Height", default=0.9, description="Metres above the water where turf begins")
     wet_height = graph.input("Wet Height", default=0.3, description="Metres above the water that are dark")
-    lush = graph.input("Turf", "Color", (0.055, 0.08, 0.022))
-    dry = graph.input("Dry Turf", "Color", (0.17, 0.155, 0.06))
+    lush = graph.input("Turf", "Color", (0.058, 0.078, 0.03))
+    dry = graph.input("Dry Turf", "Color", (0.18, 0.16, 0.075))
     mud = graph.input("Mud", "Color", (0.085, 0.06, 0.036))
 
     position = graph.call(GAME_SPACE)["Position"]
@@ -58,7 +59,7 @@ def GROUND(graph: Graph) -> None:
 
     turf = graph.mix(lush, dry, graph.smoothstep(-0.16, 0.2, ragged)) * (fine["Fac"] + 0.5)
     grassy = graph.smoothstep(0.8, 1.2, (height + ragged * 2.5) / beach.max(0.01)) * (1 - layer("sand"))
-    stony = graph.smoothstep(0.6, -0.2, height + ragged * 3)
+    stony = graph.smoothstep(0.6, -0.2, height + ragged * 3) * graph.smoothstep(0.62, 0.45, coarse["Fac"])
     color = graph.mix(_sand(graph, position, stony, fine), turf, grassy)
     color = graph.mix(color, mud * (fine["Fac"] + 0.5), layer("mud"))
     rock, jolt = _rock(graph, position, coarse, fine)
@@ -66,7 +67,7 @@ def GROUND(graph: Graph) -> None:
     wet = graph.smoothstep(1.15, 0.7, (height + ragged * 0.4) / wet_height.max(0.01))
 
     inputs = {
-        "Color": graph.mix(color, rock, steep) * (1 - wet * 0.42),
+        "Color": graph.mix(color, rock, steep) * (1 - wet * 0.38),
         "Normal": (normal + graph.mix((fine["Color"] - 0.5) * (grassy + 0.3), jolt, steep)).normalize(),
     }
     graph.output("Surface", graph.node("ShaderNodeBsdfDiffuse", inputs).out)

@@ -38,6 +38,8 @@ def SKY(graph: Graph) -> None:
     noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"] + (cloudiness - 0.5) * 0.6
     cloud = graph.mix((1.12, 1.1, 1.08), (0.72, 0.76, 0.84), graph.smoothstep(0.62, 0.8, noise))
     cover = graph.smoothstep(0.52, 0.66, noise) * graph.smoothstep(0.01, 0.09, direction.z)
+    # Near water reflects the high sky, where clouds would come out as grey blotches.
+    cover *= graph.smoothstep(0.4, 0.2, direction.z)
     color = graph.mix(gradient.out, cloud, cover)
     color = graph.mix(color, (0.05, 0.06, 0.07), graph.smoothstep(-0.002, -0.04, direction.z))
     graph.output("Background", graph.node("ShaderNodeBackground", color, strength).out)

@@ -10,7 +10,7 @@ from bpy_extras.io_utils import poll_file_object_drop
 
 from ...decode.games import GAME_TITLES
 from ...model import Steps
-from ...model.summary import headline
+from ...model.summary import headline, in_dialog_terms
 from ..importing import import_steps
 from ..tools.framing import show_import
 from . import icons, preferences, report
@@ -90,7 +90,7 @@ class IMPORT_SCENE_OT_game_water(SteppedOperator, OptionProperties, bpy.types.Op
         show_import(objects, [context.screen] if context.screen else [])
         report.publish(found)
         for notice in (*found.warnings, *found.skipped)[:20]:
-            self.report({"WARNING"}, str(notice))
+            self.report({"WARNING"}, in_dialog_terms(str(notice)))
         self.report({"WARNING" if found.skipped else "INFO"}, f"Imported {headline(found)}")
 
 

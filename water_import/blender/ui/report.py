@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...model import Report
-from ...model.summary import findings, headline, problems
+from ...model.summary import findings, headline, in_dialog_terms, problems
 from . import icons
 
 _STATUS_BAR: Any = bpy.types.STATUSBAR_HT_header
@@ -27,7 +27,7 @@ def exists() -> bool:
 
 
 def draw_wrapped(layout: Any, text: str, width: int, icon: str = "NONE") -> None:
-    for index, line in enumerate(wrap(text, width)):
+    for index, line in enumerate(wrap(in_dialog_terms(text), width)):
         layout.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
 
 

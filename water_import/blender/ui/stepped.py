@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from ...model import Progress, Steps, WaterError, finish
+from ...model.summary import in_dialog_terms
 
 _SLICE_SECONDS = 0.05
 _NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
@@ -22,7 +23,7 @@ class QuickOperator:
         try:
             self.run(context)
         except WaterError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, in_dialog_terms(str(error)))
             return {"CANCELLED"}
         return {"FINISHED"}
 
@@ -53,7 +54,7 @@ class SteppedOperator:
                 return self._start(context, steps)
             self.done(context, finish(steps))
         except WaterError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, in_dialog_terms(str(error)))
             return {"CANCELLED"}
         return {"FINISHED"}
 
@@ -80,7 +81,7 @@ class SteppedOperator:
             return {"FINISHED"}
         except WaterError as error:
             self.cancel(context)
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, in_dialog_terms(str(error)))
             return {"CANCELLED"}
         except Exception:
             self.cancel(context)

@@ -4,7 +4,7 @@ from ...nodes import Graph, Socket, node_group
 from ...scene.meshes import FOAM, SHORE_DISTANCE
 from .controls import Controls
 from .depth import Depth
-from .space import mesh_value
+from .space import GAME_SPACE, mesh_value
 
 _SHORE_BAND_METRES = 2.6
 _ASSUMED_BED_SLOPE = 0.2
@@ -16,7 +16,13 @@ def FOAM_AMOUNT(graph: Graph) -> None:
     control, depth, known = graph.input("Foam"), graph.input("Depth"), graph.input("Known")
     stored = mesh_value(graph, SHORE_DISTANCE)
     distance = graph.mix(depth / _ASSUMED_BED_SLOPE, stored, abs(stored) > 0.0)
-    shore = graph.smoothstep(1, 0, distance / _SHORE_BAND_METRES) * known * control.max(0.0) * 0.62
+    # An even band would look painted on, so it swells and thins along the shore.
+    inputs = {"Vector": graph.call(GAME_SPACE)["Position"], "Scale": 0.16, "Detail": 1.0}
+    swell = graph.smoothstep(
+        0.25, 0.75, graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
+    )
+    band = graph.smoothstep(1, 0, distance / (_SHORE_BAND_METRES * (swell * 1.5 + 0.45)))
+    shore = band * known * control.max(0.0) * (swell * 0.22 + 0.42)
     graph.output("Amount", (mesh_value(graph, FOAM) * (1 + control.min(0.0))).max(shore))
 
 
