@@ -201,20 +201,20 @@ def cell(name, items, **packing):
     return entry(name, [root, *items], **packing)
 
 
-def write_forge(path, entries):
+def write_forge(path, entries, capacity=512, padded=True):
     """`entries` may be a generator, so a large level is never all in memory."""
-    capacity, index_at = 512, 1134
+    index_at = 1134
     names_at = index_at + 16 * capacity
     index, names = b"", b""
     with Path(path).open("wb") as file:
         file.write(FILLER * (names_at + 188 * capacity))
         for name, entry_id, payload in entries:
-            file.write(FILLER * (-file.tell() % 2048))
+            file.write(FILLER * (-file.tell() % 2048) * padded)
             size, encoded = len(payload), name.encode()
             index += struct.pack("<qIi", file.tell(), entry_id, size)
             names += struct.pack("<iQ4xI24x128s16x", size, entry_id ^ 0x5A5A5A5A5A, 0, encoded)
             file.write(struct.pack("<8s383sIi41x", b"FILEDATA", encoded, entry_id, size) + payload)
-        file.write(bytes(-file.tell() % 32768))
+        file.write(bytes(-file.tell() % 32768) * padded)
         count = len(index) // 16
         file.seek(0)
         file.write(struct.pack("<9siQ3i1013x", b"scimitar", 26, 1046, 16, 1, 0))
@@ -225,10 +225,10 @@ def write_forge(path, entries):
     return Path(path)
 
 
-def write_level(folder, entries, name="01", world_id=0x47AF3893):
+def write_level(folder, entries, name="01", world_id=0x47AF3893, **layout):
     def all_entries():
         yield "GlobalMetaFile", 0x10, FILLER * 255
         yield entry(name, [item("World", world_id, name, FILLER * 50)])
         yield from entries
 
-    return write_forge(Path(folder) / f"DataPC_{name}.forge", all_entries())
+    return write_forge(Path(folder) / f"DataPC_{name}.forge", all_entries(), **layout)

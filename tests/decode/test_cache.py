@@ -1,12 +1,19 @@
 import os
 import sys
+from typing import NamedTuple
 
 import pytest
 
 from water_import.decode import cache
 from water_import.decode.cache import CachedIndex
 
-DATA = {"rows": [1, 2.5, "three"]}
+
+class Rows(NamedTuple):
+    name: str
+    heights: list[float]
+
+
+DATA = Rows("three", [1.0, 2.5])
 
 
 @pytest.fixture
@@ -27,10 +34,10 @@ def index(folder, forge):
 
 
 def test_what_is_stored_comes_back_for_the_same_version_only(index, folder):
-    assert index().load() is None
+    assert index().load(Rows) is None
     index().store(DATA)
-    assert index().load() == DATA
-    assert index("2").load() is None
+    assert index().load(Rows) == DATA
+    assert index("2").load(Rows) is None
     index("2").store(DATA)
     assert len(list(folder.iterdir())) == 1
 
@@ -41,14 +48,14 @@ def test_a_replaced_file_of_the_same_size_and_time_is_not_served(index, forge):
     other.write_bytes(b"other")
     os.utime(other, ns=(forge.stat().st_atime_ns, forge.stat().st_mtime_ns))
     other.replace(forge)
-    assert index().load() is None
+    assert index().load(Rows) is None
 
 
 def test_a_file_changed_while_it_was_read_is_not_served(index, forge):
     before = index()
     forge.write_bytes(b"longer now")
     before.store(DATA)
-    assert index().load() is None
+    assert index().load(Rows) is None
 
 
 def test_any_damage_is_a_miss(index, folder):
@@ -58,15 +65,21 @@ def test_any_damage_is_a_miss(index, folder):
     for at in range(len(sound)):
         for damaged in (sound[:at], sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :]):
             path.write_bytes(damaged)
-            assert index().load() is None
+            assert index().load(Rows) is None
     index().store(DATA)
-    assert index().load() == DATA
+    assert index().load(Rows) == DATA
+
+
+@pytest.mark.parametrize("data", [None, {}, ["three"], ["three", [1.0], 0], [3, []], ["three", ["1.0"]]])
+def test_an_index_of_another_shape_is_a_miss(index, data):
+    index().store(data)
+    assert index().load(Rows) is None
 
 
 def test_a_folder_that_cannot_be_made_is_harmless(forge):
     blocked = CachedIndex(str(forge / "cache"), forge, [forge], "1")
     blocked.store(DATA)
-    assert blocked.load() is None
+    assert blocked.load(Rows) is None
     assert cache.clear(forge / "cache") == 0
 
 
@@ -76,7 +89,7 @@ def test_a_failed_write_leaves_nothing_behind(index, folder):
     path.unlink()
     path.mkdir()
     index().store(DATA)
-    assert index().load() is None
+    assert index().load(Rows) is None
     assert list(folder.iterdir()) == [path]
 
 

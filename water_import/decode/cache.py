@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args, get_origin
 from uuid import uuid4
 
 MAX_INDEX_BYTES = 64 << 20
 
+_Index = TypeVar("_Index")
 _OUR_FILE = re.compile(r"[0-9a-f]{32}\.water-index(\.[0-9a-f]{32}\.part)?")
 
 
@@ -49,14 +50,14 @@ class CachedIndex:
         self._path = _chosen(folder) / f"{name}.water-index"
         self._key = json.dumps([version, sorted(map(_state, files))]).encode()
 
-    def load(self) -> Any:
-        """The JSON data last stored, or None."""
+    def load(self, shape: type[_Index]) -> _Index | None:
+        """What was last stored, if it has this shape: lists and named tuples of plain values."""
         try:
             with self._path.open("rb") as file:
                 seal, _, text = file.read(MAX_INDEX_BYTES).partition(b"\n")
-        except OSError:
+            return _shaped(json.loads(text), shape) if seal == self._seal(text) else None
+        except (OSError, ValueError, RecursionError):
             return None
-        return json.loads(text) if seal == self._seal(text) else None
 
     def store(self, data: Any) -> None:
         text = json.dumps(data).encode()
@@ -72,6 +73,17 @@ class CachedIndex:
     def _seal(self, text: bytes) -> bytes:
         """One digest over key and data, so that a stale index and a damaged one fail the same test."""
         return sha256(self._key + text).hexdigest().encode()
+
+
+def _shaped(value: Any, shape: Any) -> Any:
+    if isinstance(value, list) and get_origin(shape) is list:
+        (item_shape,) = get_args(shape)
+        return [_shaped(item, item_shape) for item in value]
+    if isinstance(value, list) and hasattr(shape, "_fields"):
+        return shape(*(_shaped(*pair) for pair in zip(value, shape.__annotations__.values(), strict=True)))
+    if type(value) is not shape:
+        raise ValueError("the index has another shape")
+    return value
 
 
 def _chosen(folder: str | os.PathLike[str]) -> Path:

@@ -22,6 +22,7 @@ VERSION = 26
 MAX_ENTRIES = 20_000
 MAX_OBJECTS = 1_000_000
 MAX_NAME = 1024
+CHANGED = "changed while it was being read; import again"
 
 _BLOCKS = BlockFormat(1, 2, "H", lambda stored, size: Stream(stored, size).read(0, size))
 _HEADER = struct.Struct("<III")
@@ -113,6 +114,8 @@ class Archive:
         return sha256(self.forge.index.tobytes() + self.table.tobytes()).hexdigest()
 
     def object(self, number: int) -> "Stored":
+        if number >= len(self.table):
+            raise DamagedDataError(CHANGED, self.path)
         return Stored(self, number, *self.table[number].tolist())
 
     def copies(self, object_id: int) -> list["Stored"]:

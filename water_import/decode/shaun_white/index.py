@@ -1,10 +1,10 @@
 """What a search of a level finds. It holds no geometry, and is what the cache keeps."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+from collections.abc import Collection
+from typing import NamedTuple
 
 #: Raise it whenever the search, or the shape of its result, changes.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 
 
 class Address(NamedTuple):
@@ -22,6 +22,12 @@ class WetMaterial(NamedTuple):
     flagged: bool
 
 
+class Lod(NamedTuple):
+    mesh: Address
+    #: The ids of the wet materials that it uses.
+    wet: list[int]
+
+
 class Placement(NamedTuple):
     """One Visual that draws water or a fountain."""
 
@@ -31,30 +37,42 @@ class Placement(NamedTuple):
     #: Four rows: the local X, Y and Z axes, then the origin.
     rows: list[float]
     target: int
-    #: Its meshes, finest first, each with the wet materials that it uses.
-    lods: list[tuple[Address, list[int]]]
+    #: The finest first.
+    lods: list[Lod]
 
 
-@dataclass
-class LevelIndex:
-    materials: list[WetMaterial] = field(default_factory=list)
-    placements: list[Placement] = field(default_factory=list)
-    #: The figures that `--check` compares.
-    census: dict[str, Any] = field(default_factory=dict)
-    #: Each a cause, a forge's file name and a place.
-    warnings: list[tuple[str, str, str]] = field(default_factory=list)
-    skipped: list[tuple[str, str, str]] = field(default_factory=list)
+class Census(NamedTuple):
+    """The figures of a level's cells that `--check` compares."""
 
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+    objects: int
+    entities: int
+    material_objects: int
+    distinct_materials: int
+    start: list[float]
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        index = cls(**data)
-        materials = (WetMaterial(*fields) for fields in data["materials"])
-        index.materials = [item._replace(address=Address(*item.address)) for item in materials]
-        index.placements = [
-            item._replace(lods=[(Address(*address), wet) for address, wet in item.lods])
-            for item in map(Placement._make, data["placements"])
-        ]
-        return index
+
+class Remark(NamedTuple):
+    """A notice that names its forge without the folder, which may be reached by another path next time."""
+
+    cause: str
+    forge: str
+    place: str
+
+
+class LevelIndex(NamedTuple):
+    materials: list[WetMaterial]
+    placements: list[Placement]
+    census: Census
+    warnings: list[Remark]
+    skipped: list[Remark]
+
+    def is_sound(self, forges: Collection[str]) -> bool:
+        """Whether it holds together, and points into no file but these."""
+        known = {material.id for material in self.materials}
+        addresses = [material.address for material in self.materials]
+        for placement in self.placements:
+            wet = {key for lod in placement.lods for key in lod.wet}
+            if not (wet and wet <= known and placement.cells and len(placement.rows) == 16):
+                return False
+            addresses += [lod.mesh for lod in placement.lods]
+        return all(address.forge in forges and address.number >= 0 for address in addresses)

@@ -10,7 +10,7 @@ from ...model import Body, DamagedDataError, Mesh, Report, Selection, Texture
 from ...model.looks.shaun_white import ShaunWhiteLook
 from ..cache import CachedIndex
 from . import records
-from .archive import Archive, Record, Stored, Work
+from .archive import CHANGED, Archive, Record, Stored, Work
 from .index import INDEX_VERSION, Address, LevelIndex, Placement, WetMaterial
 from .install import Install, Resolver, level_name
 from .meshes import read_material_ids, read_mesh
@@ -31,10 +31,10 @@ def index_level(install: Install, archive: Archive, cache: str) -> Work[LevelInd
     yield from archive.list_objects()
     files = [archive.path, *install.neighbours(archive)]
     cached = CachedIndex(cache, archive.path, files, f"{GAME}/{INDEX_VERSION}/{archive.digest}")
-    if (data := cached.load()) is not None:
-        return LevelIndex.from_json(data)
-    index = yield from survey_level(install, archive)
-    cached.store(index.as_json())
+    index = cached.load(LevelIndex)
+    if index is None or not index.is_sound({path.name for path in files}):
+        index = yield from survey_level(install, archive)
+        cached.store(index)
     return index
 
 
@@ -103,7 +103,7 @@ class LevelReader:
                         self._report.counts["fountains left out (see the Fountains option)"] += 1
 
     def _body(self, placement: Placement, lod: int, material: WetMaterial, name: str) -> Work[Body | None]:
-        part = yield from self._part(placement.lods[lod][0], material.id)
+        part = yield from self._part(placement.lods[lod].mesh, material.id)
         if part is None:
             return None
         record, mesh = part
@@ -141,8 +141,8 @@ class LevelReader:
     def _stored(self, address: Address) -> Work[Stored]:
         path = self._archive.path.with_name(address.forge)
         archive = self._archive if path == self._archive.path else (yield from self._resolver.neighbour(path))
-        if archive is None or address.number >= len(archive.table):
-            raise DamagedDataError("changed while it was being read; import again", path)
+        if archive is None:
+            raise DamagedDataError(CHANGED, path)
         return archive.object(address.number)
 
     def _part(self, address: Address, material_id: int) -> Work[tuple[Record, Mesh] | None]:

@@ -98,23 +98,21 @@ def search_rows(archive: Archive, index: LevelIndex) -> Iterator[CheckRow]:
     name = level_name(archive.path)
     level, label = published_level(archive.path), f"level {name}:"
     yield CheckRow(f"{label} damaged objects", "0", str(len(index.skipped)))
-    yield CheckRow(
-        f"{label} distinct materials", str(level.materials), str(index.census["distinct materials"])
-    )
+    yield CheckRow(f"{label} distinct materials", str(level.materials), str(index.census.distinct_materials))
     for part in level.water:
         found = any(material.flagged and part in material.name for material in index.materials)
         yield CheckRow(f"{label} water material {part}", "flagged", "flagged" if found else _NONE)
     if name == "01":
-        for item, count in _LEVEL_01_CENSUS.items():
-            yield CheckRow(f"{label} {item} in cells", str(count), str(index.census[item]))
-        yield CheckRow(f"{label} {START_ENTITY}", "158.87, -64.89, -4.00", _point(index.census["start"]))
+        for (item, count), counted in zip(_LEVEL_01_CENSUS.items(), index.census, strict=False):
+            yield CheckRow(f"{label} {item} in cells", str(count), str(counted))
+        yield CheckRow(f"{label} {START_ENTITY}", "158.87, -64.89, -4.00", _point(index.census.start))
         for item, expected, found_text in _harbour(archive, index):
             yield CheckRow(f"{label} WaterPort {item}", expected, found_text)
 
 
 def _harbour(archive: Archive, index: LevelIndex) -> Iterator[tuple[str, str, str]]:
     ports = {item.id: item for item in index.materials if item.flagged and "WaterPort" in item.name}
-    uses = [item for item in index.placements if not ports.keys().isdisjoint(item.lods[0][1])]
+    uses = [item for item in index.placements if not ports.keys().isdisjoint(item.lods[0].wet)]
     here = [port.address.number for port in ports.values() if port.address.forge == archive.path.name]
     try:
         tint = Material(archive.object(here[0]).open()).tint[:3] if here else ()

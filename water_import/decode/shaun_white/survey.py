@@ -12,7 +12,7 @@ import numpy as np
 from ...model import DamagedDataError, Notice, Report
 from . import records
 from .archive import Archive, Stored, Work
-from .index import Address, LevelIndex, Placement, WetMaterial
+from .index import Address, Census, LevelIndex, Lod, Placement, Remark, WetMaterial
 from .install import Install, Resolver
 from .meshes import read_material_ids
 from .records import Entity, Material
@@ -104,11 +104,12 @@ class _Survey:
                 raise DamagedDataError(f"places water more than {MAX_PLACEMENTS} times", self._level.path)
         for material in list(filter(None, self._materials.values())):
             yield from self._wet_material(material.stored.id, material.stored)
-        index = LevelIndex(list(filter(None, self._wet.values())), list(placements.values()), self._census())
+        wet_materials = list(filter(None, self._wet.values()))
+        index = LevelIndex(wet_materials, list(placements.values()), self._census(), [], [])
         self._warn_of_unplaced(index, placed_meshes)
         self._warn_of_missing()
-        index.warnings = [_portable(notice) for notice in self._report.warnings]
-        index.skipped = [_portable(notice) for notice in self._report.skipped]
+        index.warnings.extend(map(_portable, self._report.warnings))
+        index.skipped.extend(map(_portable, self._report.skipped))
         return index
 
     def _in_cells(self, class_id: int | None = None) -> list[int]:
@@ -122,7 +123,7 @@ class _Survey:
     def _placement(self, stored: Stored, entity: Entity, target: int, lods: _Lods) -> Placement:
         rows = [copy.row for copy in self._level.copies(stored.id) if copy.row in self._level.cells]
         cells = [self._level.entry_names[row] for row in rows]
-        meshes = [(_address(mesh), wet) for mesh, wet in lods]
+        meshes = [Lod(_address(mesh), wet) for mesh, wet in lods]
         return Placement(stored.id, entity.name, cells, list(entity.rows), target, meshes)
 
     def _find(self, object_id: int, referrer: Stored) -> Work[tuple[int | None, list[Stored]]]:
@@ -201,17 +202,17 @@ class _Survey:
             self._materials[copies[0].id] = self._resolver.first_sound(copies, _known_material)
         return self._materials[copies[0].id]
 
-    def _census(self) -> dict[str, object]:
+    def _census(self) -> Census:
         ids = self._level.table[self._in_cells(), 0]
         materials = self._level.table[self._in_cells(records.MATERIAL), 0].tolist()
         starts = (item.rows[12:15] for item in self._entities.values() if item and item.name == START_ENTITY)
-        return {
-            "objects": len(ids),
-            "entities": len(self._in_cells(records.ENTITY)),
-            "material objects": len(materials),
-            "distinct materials": sum(1 for key in set(materials) if self._materials.get(key)),
-            "start": list(next(starts, ())),
-        }
+        return Census(
+            objects=len(ids),
+            entities=len(self._in_cells(records.ENTITY)),
+            material_objects=len(materials),
+            distinct_materials=sum(1 for key in set(materials) if self._materials.get(key)),
+            start=list(next(starts, ())),
+        )
 
     def _warn_of_unplaced(self, index: LevelIndex, placed_meshes: set[int]) -> None:
         water = {material.id for material in index.materials if material.flagged}
@@ -251,5 +252,5 @@ def _address(stored: Stored) -> Address:
     return Address(stored.archive.path.name, stored.number)
 
 
-def _portable(notice: Notice) -> tuple[str, str, str]:
-    return notice.cause, Path(notice.file).name, notice.place
+def _portable(notice: Notice) -> Remark:
+    return Remark(notice.cause, Path(notice.file).name, notice.place)
