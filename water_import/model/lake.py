@@ -14,6 +14,7 @@ from .mesh import Array
 SHORE_TOLERANCE = 0.1
 #: Surfaces whose levels differ by less than this many metres are coplanar, and priority decides.
 COPLANAR = 0.01
+PRIORITY_LIMITS = (-8192, 8191)
 
 BLEND_MODES = ("Alpha Blend", "Min", "Max", "Additive")
 FALLOFF_MODES = ("Angle", "Width")
@@ -65,7 +66,7 @@ class Basin:
         2.0, "Surface", "Cell", "Spacing of the surface's vertices", least=1e-4)
     priority: int = _plain(
         0, "Surface", "Overlap Priority", "Where water overlaps at one level, the higher priority is shown",
-        limits=(-8192, 8191))
+        limits=PRIORITY_LIMITS)
     cut_exclusions: bool = _plain(
         True, "Surface", "Cut Exclusions", "Leave a hole where an exclusion volume meets the surface")
 
@@ -97,6 +98,8 @@ class Bank:
         0.0, "Bank", "Beach Height", "How far the beach climbs across the Edge Offset; 0 leaves it flat")
     island_height: float = _length(
         0.0, "Bank", "Island Height", "Islands on lower ground are raised towards this height over the beach")
+    unevenness: float = _length(
+        0.0, "Bank", "Unevenness", "How far the beach, the bank and the layers wander; the waterline stays")
     z_offset: float = _length(
         0.0, "Bank", "Z Offset", "Lift the bed and the beach", least=-1e6)
 
@@ -180,15 +183,16 @@ NATURAL = LakeSettings(
     bank=Bank(
         angle=math.radians(15),
         edge_offset=4.0,
-        beach_height=0.45,
-        island_height=3.0,
+        beach_height=0.6,
+        island_height=4.0,
+        unevenness=4.0,
         inner_smoothing=3.0,
         outer_smoothing=2.0,
         displacement_channel="Red",
     ),
     layers=(
-        Layer(name="sand", edge_offset=2.5, falloff=4.0),
-        Layer(name="mud", edge_offset=0.3, falloff=2.5),
+        Layer(name="sand", edge_offset=1.0, falloff=4.0),
+        Layer(name="mud", falloff=4.0, opacity=0.75),
     ),
 )
 REFERENCE = LakeSettings(layers=(Layer(name="sand"), Layer(name="mud")))

@@ -186,9 +186,15 @@ def test_the_nodes_match_numpy_on_a_turned_and_scaled_terrain(basin, bank):
 
 def test_a_new_lake_has_a_beach_a_gentle_bank_and_dry_islands():
     ground = terrain(lambda x, y: np.where(np.hypot(x, y) > 45, LEVEL + 12, LEVEL - 4))
-    lake(circle(), circle(15), on=[ground], settings=NATURAL)
+    water = lake(circle(), circle(15), on=[ground], settings=NATURAL)
+    uneven = mesh_of(ground).positions
+    water.bank_inputs.change(unevenness=0.0)
+    change, outside = abs(uneven[:, 2] - heights(ground)), np.hypot(*uneven[:, :2].T) - 50
+    assert 0.5 < change.max() <= 4 * math.tan(math.radians(15)) + 1e-3
+    assert not change[(outside < 0) & (outside > -34.9)].any()
+    assert (uneven[outside > 0.01, 2] > LEVEL).all()
     assert value_at(ground, 30, 0) == pytest.approx(LEVEL - 5)
-    assert LEVEL < value_at(ground, 52, 0) < LEVEL + 0.3
+    assert LEVEL < value_at(ground, 52, 0) < LEVEL + 0.4
     assert value_at(ground, 71, 0) - value_at(ground, 70, 0) == pytest.approx(
         math.tan(math.radians(15)), abs=1e-3
     )

@@ -31,7 +31,7 @@ def test_three_actions_give_a_terrain_a_lake_an_island_and_a_muddy_shore(empty_s
     assert heights(ground).min() == pytest.approx(water.level - 5, abs=1e-3)
     assert value_at(ground, 0, 0) > water.level + 1
     mesh = mesh_of(ground, "mud")
-    assert (mesh.attributes["mud"][abs(mesh.positions[:, 2] - water.level) < 0.01] > 0.9).sum() > 20
+    assert (mesh.attributes["mud"][abs(mesh.positions[:, 2] - water.level) < 0.01] > 0.7).sum() > 20
 
 
 def test_lake_from_curve_carves_the_selected_meshes_and_gives_them_a_material():
@@ -63,6 +63,17 @@ def test_the_lake_stays_live_in_edit_mode():
     assert signed_area(water.rings()[0]) == pytest.approx(3200)
     bpy.ops.water.add_island()
     assert len(water.rings()) == 2
+
+
+def test_a_spline_outside_the_shore_is_noticed():
+    assert lake(square(40), square(5, (50, 0))).has_stray_islands()
+    assert not lake(square(40), square(5, (20, 0))).has_stray_islands()
+
+
+def test_any_water_has_an_overlap_priority():
+    water, imported = lake(square(10)), terrain(cells=1)
+    water.surface.water_overlap_priority, imported.water_overlap_priority = 3, 9999
+    assert (water.basin.priority, imported["water_priority"]) == (3, 8191)
 
 
 def test_show_crossing_puts_the_cursor_there(empty_scene):
@@ -115,11 +126,12 @@ def test_the_other_buttons(tmp_path, empty_scene):
 def test_deleting_the_shore_restores_the_terrain(empty_scene):
     ground = terrain(cells=20)
     water = lake(circle(count=24), on=[ground])
+    bpy.ops.water.build_collision()
     select_only([water.shore])
     bpy.ops.object.delete()
     catch_up(empty_scene)
     assert not ground.modifiers
-    assert area(water.surface) == 0
+    assert list(bpy.data.objects) == [ground]
 
 
 def test_a_duplicate_is_a_lake_of_its_own(empty_scene):

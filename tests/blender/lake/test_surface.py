@@ -135,10 +135,11 @@ def test_depth_is_measured_on_any_terrain(kind):
 
 def test_the_skirt_does_not_hang_over_ground_that_falls_away():
     water = lake(circle(), on=[terrain(LEVEL - 10)], settings=NATURAL)
-    mesh = mesh_of(water.surface, "depth", "fade", "shore_distance")
-    in_the_air = (mesh.attributes["shore_distance"] < -1) & (mesh.attributes["depth"] > 0)
-    assert in_the_air.sum() > 500
-    assert (mesh.attributes["fade"][in_the_air] == 1).all()
+    mesh = mesh_of(water.surface, "depth", "shore_distance")
+    assert not ((mesh.attributes["shore_distance"] < -1) & (mesh.attributes["depth"] > 0)).any()
+    assert area(mesh) > np.pi * 51**2
+    water.bank_inputs.change(z_offset=-1.0)
+    assert area(water.surface) == pytest.approx(15_605.6, rel=0.01)
 
 
 def test_moving_a_point_or_the_lake_updates_surface_and_basin():
@@ -189,8 +190,8 @@ def test_a_tie_follows_a_new_name_and_other_levels_do_not_cut():
 
 @pytest.mark.parametrize("shape", [square(100), circle()])
 def test_dilated_lakes_cover_their_union_once(shape):
-    lakes = [lake(shape, name="A"), lake(shape + (50, 0), name="B")]
-    union = sum(map(signed_area, dilated([shape, shape + (50, 0)], 20.48)))
+    lakes = [lake(shape, name="A"), lake(shape + np.array([50, 0]), name="B")]
+    union = sum(map(signed_area, dilated([shape, shape + np.array([50, 0])], 20.48)))
     assert sum(area(water.surface) for water in lakes) == pytest.approx(union, rel=0.005)
     assert value_at(lakes[1].surface, 60, 0, "fade") == 0
 

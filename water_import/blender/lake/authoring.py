@@ -1,4 +1,4 @@
-"""Making and removing lakes, islands and exclusion volumes."""
+"""Making lakes, islands and exclusion volumes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -73,11 +73,6 @@ def add_modifier(obj: Any, group: NodeGroup, tree: Any = None, **inputs: Any) ->
 def placeholder_mesh() -> Mesh:
     """For a modifier to replace. Its one vertex is what carries the material slots through the nodes."""
     return Mesh(np.zeros((1, 3)), np.zeros((0, 3)))
-
-
-def remove_objects(objects: Sequence[Any]) -> None:
-    """Delete objects, with the meshes and curves that only they use."""
-    bpy.data.batch_remove({*objects, *(obj.data for obj in objects if obj.data and obj.data.users == 1)})
 
 
 def collection_of(obj: Any) -> Any:
@@ -206,13 +201,3 @@ def add_exclusion(scene: Any, centre: Sequence[float], size: Sequence[float]) ->
     collection.objects.link(volume)
     refresh(scene)
     return volume
-
-
-def remove_lake(lake: Lake) -> None:
-    """Delete a lake's objects and undo its carving."""
-    for modifier in lake.carving_modifiers:
-        modifier.id_data.modifiers.remove(modifier)
-    shore = lake.shore
-    helpers = [obj for obj in shore.children_recursive if tags.HELPER in obj]
-    remove_objects([shore, lake.surface, *helpers])
-    refresh(bpy.context.scene)

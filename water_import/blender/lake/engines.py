@@ -14,10 +14,10 @@ import bpy
 from ...model import Mesh, WaterError
 from ..scene import tags
 from ..scene.meshes import build_mesh
-from .authoring import remove_objects
 from .exact import ARC_SAG, exact_surface
 from .lake import Lake
 from .physics import hull_id, hull_name, hulls, navigation_facts, navigation_meshes
+from .upkeep import remove_objects
 
 #: Each part's name, with its mesh and its custom properties.
 Parts = Mapping[str, tuple[Mesh, Mapping[str, Any]]]

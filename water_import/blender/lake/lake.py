@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...geometry.rings import crossings, oriented, without_repeats
+from ...geometry.rings import crossings, oriented, segments_of, winding, without_repeats
 from ...model import Array, WaterError
 from ...model.lake import Bank, Basin, LakeSettings, Layer
 from ...model.mesh import transformed
@@ -42,6 +42,11 @@ def shore_of(obj: Any) -> Any:
         if shore and modifiers_of(shore, SHORE):
             return shore
     return None
+
+
+def carving_modifiers(shore: Any) -> list[Any]:
+    every = (modifier for obj in bpy.data.objects for modifier in modifiers_of(obj, CARVING))
+    return [modifier for modifier in every if get_modifier_input(modifier, "Shore") == shore]
 
 
 @dataclass(frozen=True)
@@ -155,6 +160,11 @@ class Lake:
         """The points (k, 2) at which the shore, or an island, crosses itself."""
         return np.concatenate([np.zeros((0, 2)), *map(crossings, self.rings())])
 
+    def has_stray_islands(self) -> bool:
+        """Whether a spline lies wholly outside the shore, where it does nothing."""
+        rings = self.rings()
+        return any(not winding(island, segments_of(rings[:1])).any() for island in rings[1:])
+
     def valid_rings(self) -> list[Array]:
         """`rings`, for a bake or an export: a `WaterError` if they hold no valid basin."""
         rings = self.rings()
@@ -202,9 +212,7 @@ class Lake:
 
     @property
     def carving_modifiers(self) -> list[Any]:
-        shore = self.shore
-        every = (modifier for obj in bpy.data.objects for modifier in modifiers_of(obj, CARVING))
-        return [modifier for modifier in every if get_modifier_input(modifier, "Shore") == shore]
+        return carving_modifiers(self.shore)
 
     def helpers(self, role: str) -> list[Any]:
         return tags.with_role(self.shore.children_recursive, role)

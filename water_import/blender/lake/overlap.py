@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ...model.lake import PRIORITY_LIMITS
 from ..scene import tags
 from .lake import Lake, shore_of
 
@@ -14,6 +15,15 @@ EXCLUSIONS = "exclusions"
 
 def overlap_priority(water: Any) -> int:
     return Lake(water).basin.priority if shore_of(water) else int(water.get(PRIORITY, 0))
+
+
+def set_overlap_priority(water: Any, priority: int) -> None:
+    least, most = PRIORITY_LIMITS
+    priority = min(max(priority, least), most)
+    if shore_of(water):
+        Lake(water).basin_inputs.change(priority=priority)
+    else:
+        water[PRIORITY] = priority
 
 
 def precedence(water: Any) -> tuple[int, str]:

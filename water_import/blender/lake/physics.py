@@ -13,10 +13,11 @@ from ...geometry.rings import segments_of
 from ...model import Mesh, WaterError
 from ...model.mesh import transformed
 from ..scene import tags
-from .authoring import add_child, add_modifier, remove_objects
+from .authoring import add_child, add_modifier
 from .exact import filled
 from .lake import Lake
 from .nodes.plan import NAVIGATION
+from .upkeep import remove_objects
 
 COLLISION, HULL, SHEET = "collision", "hull", "navigation"
 #: On a bake: the fingerprint of what it was made from.

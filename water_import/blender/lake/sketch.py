@@ -9,12 +9,14 @@ from ...model import Array, WaterError
 from .lake import Lake
 
 
-def blob(radius: float, seed: int = 0, count: int = 9) -> Array:
-    """Points for a smooth shore about the origin: round, but not a circle."""
+def blob(radius: float, seed: int = 0, count: int = 14) -> Array:
+    """Points for a smooth shore about the origin, with a few bays and headlands."""
     random = np.random.default_rng(seed)
     angle = (np.arange(count) + random.uniform(-0.2, 0.2, count)) * 2 * np.pi / count
-    lobes = 0.16 * np.cos(2 * angle + random.uniform(0, 6)) + 0.1 * np.cos(3 * angle + random.uniform(0, 6))
-    reach = radius * (1 + lobes + random.uniform(-0.08, 0.08, count))
+    lobes = sum(
+        depth * np.cos(n * angle + random.uniform(0, 6)) for n, depth in ((2, 0.18), (3, 0.1), (5, 0.07))
+    )
+    reach = radius * (1 + lobes + random.uniform(-0.07, 0.07, count))
     return reach[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
 
 

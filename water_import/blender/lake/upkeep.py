@@ -1,14 +1,14 @@
 """What nodes cannot see for themselves: names, duplicates, and objects that were deleted."""
 
 import uuid
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 
 from ..compat import get_modifier_input, set_modifier_input
 from ..scene import tags
-from .lake import CARVING_GROUP, Lake, lakes_in, modifiers_of
-from .nodes.carving import CARVING
+from .lake import CARVING_GROUP, Lake, carving_modifiers, lakes_in, shore_of
 from .nodes.shore import RANK_INPUT
 from .overlap import exclusion_collection
 from .terrain import set_terrains
@@ -27,10 +27,10 @@ def has_had_lakes(scene: Any) -> bool:
 
 def refresh(scene: Any) -> None:
     """Bring the links between the scene's lakes up to date. It changes nothing that is already right."""
+    _forget_deleted_shores(scene)
     lakes = sorted((lake for lake in lakes_in(scene) if not lake.surface.library), key=lambda lake: lake.name)
     if not lakes and not has_had_lakes(scene):
         return
-    lakes = [lake for lake in lakes if lake.shore.users_scene]
     shores, exclusions = _list_shores(scene, [lake.shore for lake in lakes]), exclusion_collection(scene)
     for rank, lake in enumerate(lakes):
         _ensure(lake.shore_modifier, RANK_INPUT, rank)
@@ -39,7 +39,6 @@ def refresh(scene: Any) -> None:
         if not all(terrain.users_scene for terrain in lake.terrains):
             set_terrains(lake, [terrain for terrain in lake.terrains if terrain.users_scene])
     _separate_duplicates(lakes)
-    _forget_deleted_shores(scene)
 
 
 def _ensure(modifier: Any, name: str, value: Any) -> None:
@@ -76,11 +75,21 @@ def _separate_duplicates(lakes: list[Lake]) -> None:
 
 def _forget_deleted_shores(scene: Any) -> None:
     """Blender keeps a deleted object alive for the modifiers that name it, and so it would go on carving."""
-    for lake in lakes_in(scene):
-        if not lake.surface.library and not lake.shore.users_scene:
-            set_modifier_input(lake.surface_modifier, "Shore", None)
-    for obj in scene.objects:
-        for modifier in [] if obj.library else modifiers_of(obj, CARVING):
-            shore = get_modifier_input(modifier, "Shore")
-            if shore and not shore.users_scene:
-                obj.modifiers.remove(modifier)
+    deleted = (
+        [shore for shore in scene[_SHORES].objects if not shore.users_scene] if scene.get(_SHORES) else []
+    )
+    for shore in deleted:
+        remove_shore(shore)
+
+
+def remove_shore(shore: Any) -> None:
+    """Delete a shore with its surface and helpers, and undo its carving."""
+    for modifier in carving_modifiers(shore):
+        modifier.id_data.modifiers.remove(modifier)
+    surfaces = [obj for obj in bpy.data.objects if shore_of(obj) == shore]
+    remove_objects([shore, *surfaces, *(obj for obj in shore.children_recursive if tags.HELPER in obj)])
+
+
+def remove_objects(objects: Sequence[Any]) -> None:
+    """Delete objects, with the meshes and curves that only they use."""
+    bpy.data.batch_remove({*objects, *(obj.data for obj in objects if obj.data and obj.data.users == 1)})

@@ -28,9 +28,10 @@ HOLD = "lake_hold"
 _DISTANCE = "lake_distance"
 _NEAR = "lake_near"
 
-#: In metres: how far past the beach a lake holds and wets the ground, and a height that counts as dry.
+#: In metres: how far past its beach a lake holds the ground, a height that is dry, and the size of a cove.
 _HOLD_WIDTH = 10.0
 _DRY_HEIGHT = 5.0
+_UNEVEN_SIZE = 28.0
 _NOISE_STEP = 0.01
 
 Values = dict[str, Socket]
@@ -57,6 +58,17 @@ def _curl(point: Socket, amount: Socket) -> Socket:
     centre = noise((0.0, 0.0, 0.0))
     swirl = graph.vector(noise((0.0, _NOISE_STEP, 0.0)) - centre, centre - noise((_NOISE_STEP, 0.0, 0.0)))
     return switch(amount, (0.0, 0.0, 0.0), swirl * (amount / swirl.length().max(_NOISE_STEP)))
+
+
+def _uneven(distance: Socket, metres: Socket, amount: Socket) -> Socket:
+    """The distance on land, out by up to `amount`. The error grows slower than the distance, so none floods."""
+    graph = distance.graph
+    inputs = {"Vector": metres, "Scale": 1 / _UNEVEN_SIZE, "Detail": 2.0, "Roughness": 0.45}
+    noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
+    wander = graph.smoothstep(0.2, 0.8, noise) * 2 - 1
+    return switch(
+        amount, distance, distance + wander * amount * graph.math("TANH", distance.min(0.0) * (0.85 / amount))
+    )
 
 
 def _terraced(height: Socket, distance: Socket, brush: Socket, bank: Values) -> Socket:
@@ -158,16 +170,17 @@ def BANK(graph: Graph) -> None:
     curled = point + _curl(across * bank["curl_1_tiling"], bank["curl_1"])
     curled += _curl(across * bank["curl_2_tiling"], bank["curl_2"])
     exact = plan.distance(curled)["Distance"] * (1 - bank["invert"] * 2)
+    exact = _uneven(exact, point * plan["unit"], bank["unevenness"])
 
     # Measuring the distance is the slow step, so it is kept to the vertices that can change.
     distance, near = attribute(graph, _DISTANCE), attribute(graph, _NEAR, "BOOLEAN")
     hold_width = bank["edge_offset"] + _HOLD_WIDTH / plan["unit"]
     everywhere = bank["invert"] + bank["blur"] + (1 - plan.has_water)
     measured = switch(everywhere, hold_width, FAR)
-    curl = bank["curl_1"] + bank["curl_2"]
-    gap = gap_to_box(point, *plan.box) - curl
+    stray = bank["curl_1"] + bank["curl_2"] + bank["unevenness"]
+    gap = gap_to_box(point, *plan.box) - stray
     bottom, top = bounds(box_around(terrain, plan.to_lake))
-    furthest = _reach(top.z.max(-bottom.z), bank).max(hold_width) + curl
+    furthest = _reach(top.z.max(-bottom.z), bank).max(hold_width) + stray
     close = within_box(plan.box[0] - furthest, plan.box[1] + furthest, terrain, plan.to_lake)
     wanted = gap < _reach(abs(point.z), bank).max(measured)
     carved = stored(terrain, _NEAR, wanted, switch(everywhere, close, True), data_type="BOOLEAN")

@@ -120,6 +120,18 @@ def EXCLUSION(graph: Graph) -> None:
     graph.output("Mesh", switch(meets, mesh, switch(face_count(parts["Selection"]), mesh, welded.out)))
 
 
+def _without_overhang(mesh: Socket, plan: Plan, nearest_shore: Socket, ground: Socket) -> Socket:
+    """Where the ground falls away again behind the beach, the skirt would hang in the air."""
+    graph = mesh.graph
+    outside, sky = -attribute(graph, SHORE_DISTANCE), bounds(ground)[1].z + 1
+    on_the_way = (graph.mix(nearest_shore, position(graph), metres / outside) for metres in (2.0, 4.0, 8.0))
+    first, second, third = (ray_down(ground, point, sky)["Hit Position"].z for point in on_the_way)
+    behind_land = first.max(second).max(third) * plan["unit"] > COPLANAR
+    mesh = stored(mesh, _MARGIN, behind_land, (outside > 0) * (attribute(graph, DEPTH) > 0))
+    hangs = (on_domain("POINT", attribute(graph, _MARGIN)) > 0) * (on_domain("POINT", outside < 0) < 1e-6)
+    return without(only(mesh, 1 - hangs, "FACE"), _MARGIN)
+
+
 @node_group("Lake Water Attributes", geometry=True)
 def ATTRIBUTES(graph: Graph) -> None:
     """Stores what the water's materials read: depth, distance from the shore, flow, fade and UVs."""
@@ -135,13 +147,9 @@ def ATTRIBUTES(graph: Graph) -> None:
     assumed = switch(distance > 0, distance, channel)
     mesh = stored(mesh, DEPTH, switch(bed["Is Hit"], assumed, -bed["Hit Position"].z) * unit)
 
-    mesh = stored(mesh, FADE, (-distance / plan.skirt).saturate())
-    # Where the ground falls away again behind the beach, the skirt would hang in the air.
-    on_the_way = (graph.mix(shore["Nearest"], here, metres / unit / -distance) for metres in (2.0, 4.0, 8.0))
-    first, second, third = (ray_down(ground, point, sky)["Hit Position"].z for point in on_the_way)
-    behind_land = first.max(second).max(third) * unit > COPLANAR
-    exposed = (distance < 0) * (attribute(graph, DEPTH) > 0)
-    mesh = stored(mesh, FADE, attribute(graph, FADE).max(behind_land), exposed)
+    mesh = stored(
+        _without_overhang(mesh, plan, shore["Nearest"], ground), FADE, (-distance / plan.skirt).saturate()
+    )
 
     color = graph.node("FunctionNodeCombineColor", 1.0, 1.0, 1.0, 1 - attribute(graph, FADE)).out
     mesh = stored(stored(mesh, "Color", color), DEPTH_KNOWN, 1.0)

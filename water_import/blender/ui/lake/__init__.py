@@ -4,8 +4,11 @@ from typing import Any
 
 import bpy
 
+from ....model.lake import PRIORITY_LIMITS
+from ...lake.overlap import overlap_priority, set_overlap_priority
 from . import adding, baking, drawing, editing, menu, panels, watch
 
+_OBJECT: Any = bpy.types.Object
 _CLASSES: tuple[Any, ...] = (
     *adding.CLASSES,
     *drawing.CLASSES,
@@ -20,11 +23,20 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     bpy.types.VIEW3D_MT_add.append(menu.draw_in_add_menu)
+    _OBJECT.water_overlap_priority = bpy.props.IntProperty(
+        name="Overlap Priority",
+        description="Of water at one level, boats and swimmers use that of the highest priority",
+        min=PRIORITY_LIMITS[0],
+        max=PRIORITY_LIMITS[1],
+        get=overlap_priority,
+        set=set_overlap_priority,
+    )
     watch.start()
 
 
 def unregister() -> None:
     watch.stop()
+    del _OBJECT.water_overlap_priority
     bpy.types.VIEW3D_MT_add.remove(menu.draw_in_add_menu)
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

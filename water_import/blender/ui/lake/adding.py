@@ -41,7 +41,7 @@ class WATER_OT_add_terrain(Action, bpy.types.Operator):
     bl_label = "Add Terrain"
 
     size: _metres("Size", 400, 1, 100_000)
-    height: _metres("Height", 30, 0, 10_000)
+    height: _metres("Height", 24, 0, 10_000)
     cells: IntProperty(name="Cells", description="Quads along each side", default=400, min=16, max=2048)
     seed: _seed()
 
@@ -102,7 +102,7 @@ class WATER_OT_add_island(LakeAction, bpy.types.Operator):
     size: FloatProperty(
         name="Size",
         description="Share of the open water there",
-        default=0.36,
+        default=0.38,
         min=0.01,
         max=2,
         subtype="FACTOR",
@@ -111,7 +111,7 @@ class WATER_OT_add_island(LakeAction, bpy.types.Operator):
 
     def change(self, context: Any, lake: Lake) -> None:
         centre, room = open_water(lake, context.scene.cursor.location)
-        add_island(lake, centre + blob(room * self.size, self.seed + len(lake.rings()), count=6))
+        add_island(lake, centre + blob(room * self.size, self.seed + len(lake.rings()), count=9))
 
 
 class WATER_OT_add_exclusion(Action, bpy.types.Operator):

@@ -9,8 +9,8 @@ from bpy_extras.io_utils import ExportHelper
 
 from ....model import WaterError
 from ...lake import Lake, adaptive, engines, physics
-from ...lake.authoring import remove_objects
 from ...lake.heightmaps import MOST_PIXELS, export_maps
+from ...lake.upkeep import remove_objects
 from .base import Action, LakeAction, leave_edit_mode
 
 _ENGINES = [(".fbx", "Unreal (.fbx)", ""), (".glb", "Godot (.glb)", "")]

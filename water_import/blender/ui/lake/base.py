@@ -46,6 +46,8 @@ class Action:
         select_only([lake.shore for lake in lakes if lake.shore.visible_get()])
         warnings = [str(notice) for notice in (*report.skipped, *report.warnings)] if report else []
         for lake in lakes:
+            if lake.has_stray_islands():
+                warnings.append(f"{lake.name}: a spline outside the largest is ignored; separate it")
             try:
                 lake.valid_rings()
             except WaterError as error:

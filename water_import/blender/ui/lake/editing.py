@@ -8,9 +8,9 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from ....model import WaterError
 from ....model.lake import SHAPE_PRESETS, Layer
 from ...lake import Lake, terrain
-from ...lake.authoring import remove_lake
 from ...lake.looks import look_names, set_look
 from ...lake.settings import add_layer, remove_layer, use_shape_preset
+from ...lake.upkeep import remove_shore
 from ...tools.framing import select_only
 from .adding import SHAPES
 from .base import LakeAction
@@ -62,7 +62,7 @@ class WATER_OT_remove_lake(LakeAction, bpy.types.Operator):
     bl_label = "Remove Lake"
 
     def change(self, context: Any, lake: Lake) -> None:
-        remove_lake(lake)
+        remove_shore(lake.shore)
 
 
 class WATER_OT_lake_look(LakeAction, bpy.types.Operator):

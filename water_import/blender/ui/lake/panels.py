@@ -8,7 +8,6 @@ import bpy
 from ....model.lake import declared_settings
 from ...lake import Lake, adaptive, physics
 from ...lake.inputs import Inputs
-from ...lake.overlap import PRIORITY
 from ...scene import tags
 from .base import current_lake
 
@@ -61,8 +60,7 @@ class WATER_PT_lake(bpy.types.Panel):
             layout.operator("water.lake_from_curve", icon="CURVE_BEZCIRCLE")
         elif tags.is_water(active) and not Lake.of(active):
             layout.operator("water.make_editable", icon="CURVE_BEZCIRCLE")
-            if PRIORITY in active:
-                layout.prop(active, f'["{PRIORITY}"]', text="Overlap Priority")
+            layout.prop(active, "water_overlap_priority")
         if lake := current_lake(context):
             self._draw_lake(layout, lake)
 
@@ -190,7 +188,7 @@ class WATER_PT_lake_engine(_Part, bpy.types.Panel):
             solid = collision.rigid_body is not None
             layout.operator("water.solid_lake", icon="RIGID_BODY", depress=solid).solid = not solid
         if physics.collision_is_stale(lake):
-            layout.label(text="The hulls follow in Object Mode", icon="INFO")
+            layout.label(text="The hulls are out of date", icon="INFO")
         self._draw_row(layout, physics.SHEET, sheet)
         for name, label in (("nav_area", "Area Class"), ("nav_cost", "Cost")):
             if sheet and name in sheet:

@@ -1,38 +1,73 @@
 """Once the artist pauses, catch up on what the nodes cannot see."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
+from bpy.app import handlers
 
 from ...lake.follow import catch_up
 from ...lake.upkeep import has_had_lakes
 
 _PAUSE_SECONDS = 0.4
 
+_seen = SimpleNamespace(change=False, undo=False)
+
+
+def _is_busy(context: Any) -> bool:
+    running = (
+        op.bl_idname for window in context.window_manager.windows for op in window.modal_operators if op
+    )
+    dragging = any(name.startswith(("TRANSFORM", "WATER")) for name in running)
+    return dragging or context.mode != "OBJECT" or bpy.app.is_job_running("RENDER")
+
 
 def _when_idle() -> float | None:
     context: Any = bpy.context
-    windows = context.window_manager.windows
-    dragging = any(
-        op.bl_idname.startswith(("TRANSFORM", "WATER")) for w in windows for op in w.modal_operators if op
-    )
-    if dragging or context.mode != "OBJECT" or bpy.app.is_job_running("RENDER"):
+    if _seen.undo:
+        # Catching up would redo at once the very step that was undone.
+        _seen.undo = False
+        return None
+    if _is_busy(context):
         return _PAUSE_SECONDS
-    catch_up(context.scene)
+    with context.temp_override(window=context.window_manager.windows[0]):
+        context.view_layer.update()
+        _seen.change = False
+        catch_up(context.scene)
+        context.view_layer.update()
+        # Undo restores only what differs between its steps, so no change may be left outside them.
+        if _seen.change:
+            bpy.ops.ed.undo_push(message="Update Lakes")
     return None
 
 
-@bpy.app.handlers.persistent
-def _on_change(scene: Any, depsgraph: Any) -> None:
+@handlers.persistent
+def _on_change(scene: Any, *_: Any) -> None:
+    _seen.change = True
     if has_had_lakes(scene) and not bpy.app.timers.is_registered(_when_idle):
         bpy.app.timers.register(_when_idle, first_interval=_PAUSE_SECONDS)
 
 
+@handlers.persistent
+def _on_undo(scene: Any, *_: Any) -> None:
+    _seen.undo = has_had_lakes(scene)
+    _on_change(scene)
+
+
+_HANDLERS: tuple[Any, ...] = (
+    (handlers.depsgraph_update_post, _on_change),
+    (handlers.undo_post, _on_undo),
+    (handlers.redo_post, _on_undo),
+)
+
+
 def start() -> None:
-    bpy.app.handlers.depsgraph_update_post.append(_on_change)
+    for listeners, handler in _HANDLERS:
+        listeners.append(handler)
 
 
 def stop() -> None:
-    bpy.app.handlers.depsgraph_update_post.remove(_on_change)
+    for listeners, handler in _HANDLERS:
+        listeners.remove(handler)
     if bpy.app.timers.is_registered(_when_idle):
         bpy.app.timers.unregister(_when_idle)
