@@ -106,7 +106,7 @@ def test_a_damaged_record_gives_status_3_and_the_rest(run, tmp_path):
 def test_a_name_from_a_file_cannot_steer_the_terminal(run, tmp_path):
     world = creation.World(0x900, "Sea\x1b[2J").add(0x1000, (0, 0))
     result = run("inspect", creation.write(tmp_path / "Sea.esp", creation.plugin("skyrim", world)))
-    assert "Sea?" in result.out
+    assert r"Sea\x1b[2J" in result.out
     assert "\x1b" not in result.out + result.err
 
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from water_import.cli import blenders
 from water_import.cli.arguments import as_flags, options_of, parse
-from water_import.cli.outputs import safe_name, staged
+from water_import.cli.outputs import safe_name
 from water_import.model import ImportOptions, WaterError
+from water_import.model.files import staged
 
 
 @pytest.mark.parametrize(

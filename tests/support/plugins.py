@@ -1,8 +1,13 @@
 """Small plugins whose water is easy to reckon by hand."""
 
+from pathlib import Path
+
 import numpy as np
 from builders import creation
 
+import water_import
+
+VALLEY = Path(water_import.__file__).parent / "samples" / "valley"
 UNIT = 0.0142875
 CELL = 4096 * UNIT
 LEVEL = 704 * UNIT

@@ -32,6 +32,7 @@ def census():
 
 def select(*objects):
     """Select these, the last one active."""
+    bpy.context.view_layer.update()
     for obj in bpy.context.view_layer.objects:
         obj.select_set(obj in objects)
     bpy.context.view_layer.objects.active = objects[-1]

@@ -7,10 +7,11 @@ from typing import Any
 
 from ..decode.games import Paths
 from ..model import ImportOptions, Report
+from ..model.files import staged
 from ..model.summary import findings, headline
 from .arguments import FORMATS, options_of
 from .blenders import load_bpy, needs_another_blender, run_in_blender
-from .outputs import check_extension, staged
+from .outputs import check_extension
 from .terminal import Terminal
 
 

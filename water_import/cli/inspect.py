@@ -7,10 +7,11 @@ from dataclasses import asdict
 from ..decode import open_source, read_contents
 from ..decode.games import GAME_TITLES
 from ..model import CheckRow, Report
+from ..model.files import staged
 from ..model.png import encode_png
 from ..model.summary import findings, headline, holdings, world_title
 from .arguments import options_of
-from .outputs import check_extension, staged
+from .outputs import check_extension
 from .terminal import Terminal
 
 

@@ -1,16 +1,16 @@
 """Results go to standard output. Progress, messages and Blender's own chatter go to standard error."""
 
-import ctypes
 import json
-import os
 import shutil
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any, Self, TypeVar
 
 from ..model import Progress, Report, Steps
-from ..model.summary import printable, problems
+from ..model.streams import diverted
+from ..model.summary import problems
+from ..model.text import one_line, printable
 
 DONE, FAILED, WRONG_USAGE, DAMAGED = range(4)
 
@@ -22,10 +22,8 @@ _MOST_PROBLEMS = 30
 
 class Terminal:
     def __enter__(self) -> Self:
-        # Blender prints to descriptor 1 from C, so that is pointed at standard error while we work.
-        sys.stdout.flush()
-        self._results = os.dup(1)
-        os.dup2(2, 1)
+        self._diversion = ExitStack()
+        self._results = self._diversion.enter_context(diverted(1, 2))
         self._live = sys.stderr.isatty()
         self._bar_shown = ""
         self._last_shown = float("-inf")
@@ -33,11 +31,7 @@ class Terminal:
 
     def __exit__(self, *_: object) -> None:
         self._clear_bar()
-        sys.stdout.flush()
-        if os.name == "posix":
-            ctypes.CDLL(None).fflush(None)
-        os.dup2(self._results, 1)
-        os.close(self._results)
+        self._diversion.close()
 
     def result(self, text: str) -> None:
         self._clear_bar()
@@ -73,7 +67,7 @@ class Terminal:
     def progress(self, progress: Progress) -> None:
         if self._live:
             filled = round(progress.fraction * _BAR_WIDTH)
-            line = f"[{'#' * filled:{_BAR_WIDTH}}] {progress.fraction:4.0%} {printable(progress.text)}"
+            line = f"[{'#' * filled:{_BAR_WIDTH}}] {progress.fraction:4.0%} {one_line(progress.text)}"
             if line != self._bar_shown:
                 width = shutil.get_terminal_size().columns - 1
                 print(f"\r{line[:width]:{width}}", end="", file=sys.stderr, flush=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .look import Look
 from .mesh import Array, Mesh, transformed, triangle_areas
+from .text import keep_to_one_line
 
 #: Each kind of water, with the name of its collection.
 KINDS = {
@@ -40,6 +41,9 @@ class Placed:
     #: If a selection can cut this up, the side in metres of the world's squares that it is cut along. No
     #: triangle spans two. A later import then replaces it square by square, so that nothing lies there twice.
     grid: float = 0.0
+
+    def __post_init__(self) -> None:
+        keep_to_one_line(self, "id", "name", "world")
 
     @property
     def world_positions(self) -> Array:

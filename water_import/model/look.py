@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any, ClassVar
 
 from .mesh import Array
+from .text import keep_to_one_line
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,9 @@ class Texture:
     name: str
     content: bytes | Array
     is_color: bool = False
+
+    def __post_init__(self) -> None:
+        keep_to_one_line(self, "name")
 
     @cached_property
     def digest(self) -> str:
@@ -36,6 +40,9 @@ class Look:
     #: Plain values that no node shows. They become the material's custom properties.
     facts: Mapping[str, Any] = field(default_factory=dict)
     textures: Mapping[str, Texture] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        keep_to_one_line(self, "id", "name")
 
     @property
     def values(self) -> dict[str, Any]:

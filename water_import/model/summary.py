@@ -6,6 +6,7 @@ from collections import Counter
 from .body import KINDS
 from .options import declared_options, flag_of
 from .report import Report, World
+from .text import one_line, printable
 
 _NOUNS = set(KINDS) - {"placed", "distant"}
 
@@ -25,7 +26,7 @@ def headline(report: Report) -> str:
 
 def world_title(world: World) -> str:
     named = world.display_name and world.display_name != world.name
-    return f"{world.name} ({world.display_name})" if named else world.name
+    return one_line(f"{world.name} ({world.display_name})" if named else world.name)
 
 
 def holdings(world: World) -> str:
@@ -54,9 +55,4 @@ def problems(report: Report) -> list[str]:
 def in_dialog_terms(text: str) -> str:
     """Messages name a remedy by its flag. In the window, its label is what the artist can find."""
     labels = {flag_of(name): f'"{option.label}"' for name, option in declared_options().items()}
-    return re.sub(r"(?<![\w-])--[a-z-]+", lambda flag: labels.get(flag[0], flag[0]), text)
-
-
-def printable(text: str) -> str:
-    """Names come from files, and a control character in one must not steer a terminal."""
-    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
+    return re.sub(r"(?<![\w-])--[a-z-]+", lambda flag: labels.get(flag[0], flag[0]), printable(text))

@@ -94,6 +94,15 @@ def test_joining_makes_one_object_that_keeps_each_look(tmp_path):
         assert joined.data.materials[polygon.material_index].name == ("East" if east else "West")
 
 
+@pytest.mark.parametrize("first", [False, True])
+def test_water_that_is_there_both_joined_and_separate_is_told(first):
+    rivers = {"kinds": ["river"], "ground": False}
+    load(plugins.VALLEY, join=first, **rivers)
+    assert not load(plugins.VALLEY, join=first, **rivers).warnings
+    (warning,) = load(plugins.VALLEY, join=not first, **rivers).warnings
+    assert "Rivers both joined and separate" in warning.cause
+
+
 def test_importing_again_makes_no_twins(bay):
     load(bay)
     before = census()

@@ -6,17 +6,14 @@ import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
-from support.plugins import CELL, LEVEL, UNIT
+from support.plugins import CELL, LEVEL, UNIT, VALLEY
 from support.rendering import camera_above, glowing, mean_color, plain_world, render, set_inputs, square
 from support.scene import area, bounds, census, helpers, select, waters
 
-import water_import
 from water_import.blender import ImportOptions, import_water
 from water_import.blender.compat import eevee_engine
 from water_import.blender.materials import look_node
 from water_import.blender.tools.surfaces import world_mesh
-
-VALLEY = Path(water_import.__file__).parent / "samples" / "valley"
 
 
 def test_the_camera_stands_over_water_and_sees_the_shore(operators, bay, empty_scene):

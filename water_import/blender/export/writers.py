@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ...model import ImportOptions, Look
+from ...model.streams import muted
 from ..compat import usd_keeps_texture_paths
 from ..scene import tags
 from ..scene.meshes import DEPTH, FLOW, read_attribute, write_attribute, write_uv
@@ -17,7 +18,8 @@ from .flat import Flattener, corner_vertices
 
 
 def save_blend(path: Path) -> None:
-    bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
+    with muted():
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
 
 
 def write_export(path: Path, looks: Sequence[Look], options: ImportOptions) -> None:
@@ -28,7 +30,8 @@ def write_export(path: Path, looks: Sequence[Look], options: ImportOptions) -> N
     bpy.data.batch_remove([*(set(scene.objects) - set(shown)), *bpy.data.worlds])
     textures = path.with_name(re.sub(r"[^\w.-]", "_", path.name).replace(".", "_") + "_textures")
     Flattener(looks, options, textures).flatten(shown)
-    _WRITERS[path.suffix.lower()](path, shown)
+    with muted():
+        _WRITERS[path.suffix.lower()](path, shown)
     if path.suffix.lower() in (".glb", ".fbx") and textures.is_dir():
         for embedded in textures.iterdir():
             embedded.unlink()
@@ -82,6 +85,9 @@ def _write_fbx(path: Path, objects: Sequence[Any]) -> None:
 
 
 def _write_obj(path: Path, objects: Sequence[Any]) -> None:
+    for block in (*objects, *bpy.data.materials):
+        # In an .obj, a backslash joins the next line to this one.
+        block.name = block.name.replace("\\", "_")
     bpy.ops.wm.obj_export(filepath=str(path), path_mode="RELATIVE")
 
 

@@ -21,7 +21,7 @@ from . import collections, tags
 from .meshes import ABOVE_WATER, ABOVE_WATER_KNOWN, DEPTH, FLOW, SHORE_DISTANCE, build_mesh
 from .pieces import SWATCH_WORLD, Piece
 from .placement import GameFrame, centre_of, place, set_scene_offset
-from .superseding import Overlaps
+from .superseding import Overlaps, warn_of_doubles
 
 _HELPER_COLLECTIONS = {
     "ground": "Ground",
@@ -48,10 +48,13 @@ class SceneBuilder:
     def prepare(self, pieces: Sequence[Piece]) -> Steps[None]:
         placed = [piece.placed for piece in pieces]
         self.overlaps = Overlaps(list(self.existing.values()), self.report.game, placed)
+        warn_of_doubles(list(self.existing.values()), self.report, self.options.join)
         self.existing |= {(heir, None): obj for heir, obj in self.overlaps.heirs.items()}
         names = Counter(_fitted_name(piece) for piece in pieces)
         taken = set(bpy.data.objects.keys())
-        for index, piece in enumerate(pieces):
+        self.pieces = pieces
+        # Blender keeps its datablocks sorted by name, and searches for a new one's place from the end.
+        for index, piece in enumerate(sorted(pieces, key=lambda piece: piece.placed.name.lower())):
             yield Progress(index / len(pieces), "Building meshes")
             obj = self.existing.get(_key_of_piece(piece))
             name = obj.name if obj else _fitted_name(piece)
@@ -68,14 +71,18 @@ class SceneBuilder:
         if self.options.move_to_origin and bodies and tags.OFFSET not in self.scene:
             set_scene_offset(self.scene, centre_of([b for b in bodies if b.world == self.shown_world]))
             self.frame = replace(self.frame, offset=GameFrame.of(self.scene).offset)
-        objects = [self._commit_piece(*prepared) for prepared in self.prepared]
+        # Each new slot makes Blender visit every object, so new meshes get theirs before there are objects.
+        for piece, _, data in self.prepared:
+            if data is not None and _key_of_piece(piece) not in self.existing:
+                _assign(data, self._materials_of(piece))
+        objects = {piece.placed: self._commit_piece(piece, name, data) for piece, name, data in self.prepared}
         self.overlaps.remove()
         collections.show(self.scene, self.collections.new)
         if self.options.all_lods:
             collections.switch_lod(self.scene, self.options.lod)
         self.scene[tags.SCALE], self.scene[tags.TURN] = self.frame.scale, self.frame.turn
         self.scene[tags.FORMAT] = tags.FORMAT_VERSION
-        return objects
+        return [objects[piece.placed] for piece in self.pieces]
 
     def _changed_mesh(self, piece: Piece, name: str, obj: Any) -> Any:
         mesh = piece.placed.mesh
@@ -84,7 +91,7 @@ class SceneBuilder:
         checksum = _checksum(mesh, self.frame.turn)
         if obj and obj.data.get(tags.MESH_CHECKSUM) == checksum:
             return None
-        data: Any = build_mesh(name, replace(mesh, attributes=self._attributes(piece)))
+        data: Any = build_mesh(name, mesh, self._attributes(piece))
         if piece.look_of_triangle is not None:
             data.polygons.foreach_set("material_index", piece.look_of_triangle)
         data[tags.MESH_CHECKSUM] = checksum
@@ -104,12 +111,15 @@ class SceneBuilder:
             attributes[ABOVE_WATER] = np.nan_to_num(attributes[ABOVE_WATER])
         return attributes
 
+    def _materials_of(self, piece: Piece) -> list[Any]:
+        if isinstance(piece.placed, Ground):
+            return [ground_material()]
+        return [self.materials[look.id] for look in piece.looks]
+
     def _commit_piece(self, piece: Piece, name: str, data: Any) -> Any:
         placed = piece.placed
         obj = self.existing.get(_key_of_piece(piece))
-        materials = [self.materials[look.id] for look in piece.looks]
-        if isinstance(placed, Ground):
-            materials = [ground_material()]
+        materials = self._materials_of(piece)
         if isinstance(placed, LakeBody):
             matrix = self.frame.matrix @ placed.matrix
             return obj or lake_from_body(placed, self._collection_of(piece), matrix, materials[0])
@@ -118,9 +128,10 @@ class SceneBuilder:
             self._collection_of(piece).objects.link(obj)
             if not materials:
                 obj.display_type, obj.hide_render = "WIRE", True
-        elif data is not None:
-            _replace_mesh(obj, data)
-        _assign(obj.data, materials)
+        else:
+            if data is not None:
+                _replace_mesh(obj, data)
+            _assign(obj.data, materials)
         place(obj, GameFrame(self.frame.scale) if placed.world == SWATCH_WORLD else self.frame, placed.matrix)
         tags.store_facts(obj, {**placed.facts, **self._tags(piece)})
         return obj
@@ -164,10 +175,7 @@ def _key_of_object(obj: Any) -> tuple[str, int | None] | None:
 def _fitted_name(piece: Piece, suffix: str = "") -> str:
     lod = _key_of_piece(piece)[1]
     suffix += "" if lod is None else f" LOD{lod}"
-    return (
-        piece.placed.name.encode(errors="replace")[: _NAME_BYTES - len(suffix)].decode(errors="ignore")
-        + suffix
-    )
+    return piece.placed.name.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
 
 
 def _checksum(mesh: Mesh, turn: float) -> str:

@@ -33,6 +33,10 @@ def plan_pieces(contents: Contents, join: bool) -> list[Piece]:
     return pieces + _swatches([look for look in contents.report.looks if look.id not in used])
 
 
+def joined_id(game: str, world: str, kind: str) -> str:
+    return f"{game}:{world}:all:{kind}"
+
+
 def _alone(placed: Body | Helper) -> Piece:
     return Piece(placed, (placed.look,) if placed.look else ())
 
@@ -51,7 +55,7 @@ def _joined_by_kind(game: str, bodies: Sequence[Body]) -> list[Piece]:
         slots = [list(looks).index(body.look.id) for body in group]
         joined = replace(
             group[0],
-            id=f"{game}:{world}:all:{kind}",
+            id=joined_id(game, world, kind),
             name=f"{world} {KINDS[kind]}",
             matrix=translation(origin),
             mesh=_joined_mesh(group, origin),

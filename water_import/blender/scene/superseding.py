@@ -9,9 +9,10 @@ import bmesh
 import bpy
 import numpy as np
 
-from ...model import Array, Body, Helper
+from ...model import KINDS, Array, Body, Helper, Report
 from ...model.mesh import transformed
 from . import tags
+from .pieces import joined_id
 from .placement import game_matrix_of
 
 
@@ -24,6 +25,19 @@ def _face_squares(obj: Any, grid: float) -> Array:
     middles = np.empty(len(obj.data.polygons) * 3, np.float32)
     obj.data.polygons.foreach_get("center", middles)
     return _squares(transformed(middles.reshape(-1, 3), game_matrix_of(obj)), grid)
+
+
+def warn_of_doubles(objects: Sequence[Any], report: Report, join: bool) -> None:
+    """Water that is not cut along a grid cannot be taken out of a joined object, or replaced by one."""
+    layers = {(report.game, body.world, body.kind) for body in report.bodies if not body.grid}
+    for obj in objects:
+        layer = obj.get(tags.GAME), obj.get(tags.WORLD), obj.get(tags.KIND)
+        if layer in layers and layer[2] != "spline" and (tags.id_of(obj) == joined_id(*layer)) != join:
+            report.warn(
+                f"the scene has its {KINDS[layer[2]]} both joined and separate; delete one, since water "
+                "that lies on water renders black",
+                place=layer[1],
+            )
 
 
 class Overlaps:
@@ -59,9 +73,10 @@ class Overlaps:
                 _squares(placed.world_positions[placed.mesh.triangles].mean(axis=1), placed.grid)
             )
         }
+        owned = np.array(list(owners))
         for obj in objects:
             squares = _face_squares(obj, pieces[0].grid)
-            covered = np.isin(squares, list(owners))
+            covered = np.isin(squares, owned)
             if not covered.any():
                 continue
             heir = owners[squares[0]] if covered.all() else None

@@ -5,6 +5,8 @@ from typing import Any
 
 import bpy
 
+from ...model.text import one_line
+
 #: On every water surface: its kind and its stable id.
 KIND = "water_kind"
 ID = "water_id"
@@ -45,6 +47,8 @@ def store_facts(block: Any, facts: Mapping[str, Any]) -> None:
 
 
 def _storable(value: Any) -> Any:
+    if isinstance(value, str):
+        return one_line(value)
     if isinstance(value, int) and abs(value) >= 2**31:
         return str(value)
     # The FBX exporter takes any three values for a vector, and fails unless they are floats.

@@ -1,12 +1,11 @@
 """Render a picture of the scene."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
+
+from ...model.streams import muted
 
 
 def use_cycles(scene: Any, size: tuple[int, int], samples: int) -> None:
@@ -24,21 +23,8 @@ def use_cycles(scene: Any, size: tuple[int, int], samples: int) -> None:
 def render_png(scene: Any, path: Path) -> None:
     scene.render.image_settings.file_format = "PNG"
     scene.render.image_settings.color_mode = "RGB"
-    with _muted():
+    with muted():
         bpy.ops.render.render(scene=scene.name)
     result: Any = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
     # Unlike the scene's output path, this one gives no meaning to # or braces in a name.
     result.save_render(str(path), scene=scene)
-
-
-@contextmanager
-def _muted() -> Iterator[None]:
-    """Blender 4 prints a hundred lines for each render. Its errors still arrive, as exceptions."""
-    loud, quiet = os.dup(1), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(quiet, 1)
-    try:
-        yield
-    finally:
-        os.dup2(loud, 1)
-        os.close(loud)
-        os.close(quiet)

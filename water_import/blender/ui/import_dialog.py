@@ -11,6 +11,7 @@ from bpy_extras.io_utils import poll_file_object_drop
 from ...decode.games import GAME_TITLES
 from ...model import Steps
 from ...model.summary import headline, in_dialog_terms
+from ...model.text import one_line
 from ..importing import import_steps
 from ..tools.framing import show_import
 from . import icons, preferences, report
@@ -53,7 +54,7 @@ class IMPORT_SCENE_OT_game_water(SteppedOperator, OptionProperties, bpy.types.Op
         self._browsing = False
         self._chooser = WorldChooser(self._paths())
         self._chooser.refresh(options_of(self, with_area=False))
-        title = ", ".join(Path(path).name for path in self._paths())
+        title = one_line(", ".join(Path(path).name for path in self._paths()))
         return context.window_manager.invoke_props_dialog(self, width=800, title=title, confirm_text="Import")
 
     def draw(self, context: Any) -> None:

@@ -7,6 +7,7 @@ import bpy
 
 from ...model import Report
 from ...model.summary import findings, headline, in_dialog_terms, problems
+from ...model.text import one_line
 from . import icons
 
 _STATUS_BAR: Any = bpy.types.STATUSBAR_HT_header
@@ -55,7 +56,7 @@ class WATER_OT_show_report(bpy.types.Operator):
             column.label(text=f"The copy has {len(_lines) - _MOST_LINES:,} more lines", icon="INFO")
 
     def execute(self, context: Any) -> Any:
-        context.window_manager.clipboard = "\n".join(_lines)
+        context.window_manager.clipboard = "\n".join(map(one_line, _lines))
         return {"FINISHED"}
 
 

@@ -5,9 +5,21 @@ from typing import Any
 
 from ...model import Progress, Steps, WaterError, finish
 from ...model.summary import in_dialog_terms
+from ...model.text import one_line
 
 _SLICE_SECONDS = 0.05
-_NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
+NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
+
+
+def chosen_objects(context: Any) -> list[Any]:
+    """The selection, or with none the active object, whose settings the panels show."""
+    return list(context.selected_objects) or list(filter(None, [context.active_object]))
+
+
+def is_running(context: Any, *prefixes: str) -> bool:
+    """Whether a modal operator whose id starts so is under way in any window."""
+    running = (operator for window in context.window_manager.windows for operator in window.modal_operators)
+    return any(operator and operator.bl_idname.startswith(prefixes) for operator in running)
 
 
 class QuickOperator:
@@ -72,7 +84,7 @@ class SteppedOperator:
             return {"CANCELLED"}
         if event.type != "TIMER":
             # The artist may look around, but not edit what is being worked on.
-            return {"PASS_THROUGH" if event.type in _NAVIGATION else "RUNNING_MODAL"}
+            return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
         try:
             _show(context, self._advance())
         except StopIteration as end:
@@ -109,7 +121,7 @@ def _show(context: Any, progress: Progress) -> None:
     def draw(header: Any, _: Any) -> None:
         row = header.layout.row()
         row.ui_units_x = 22
-        row.progress(factor=progress.fraction, text=f"{progress.text}  {progress.fraction:.0%}")
+        row.progress(factor=progress.fraction, text=f"{one_line(progress.text)}  {progress.fraction:.0%}")
         header.layout.label(text="Cancel", icon="EVENT_ESC")
 
     context.window_manager.progress_update(progress.fraction * 100)

@@ -8,10 +8,10 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
+from ...model.files import staged
 from ...model.report import JSON_SCHEMA
 from ..arguments import options_of
 from ..inspect import table
-from ..outputs import staged
 from ..terminal import DAMAGED, DONE, FAILED, Terminal
 from .jobs import Job, plan_jobs
 from .receipts import Receipts

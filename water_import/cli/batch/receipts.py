@@ -6,7 +6,7 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
-from ..outputs import staged
+from ...model.files import staged
 from .jobs import Job
 
 

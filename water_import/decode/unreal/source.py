@@ -14,6 +14,7 @@ from ...model import Body, DamagedDataError, Progress, Report, Selection, Source
 from ...model.lake import COPLANAR, SHORE_TOLERANCE, LakeBody, Spline
 from ...model.looks.presets import DEFAULT_LOOK
 from ...model.mesh import transformed, translation
+from ...model.text import one_line
 from .actors import Actor, actors_in, world_matrix
 from .settings import PROPERTIES, lake_settings
 from .spline import bezier_controls, is_closed
@@ -71,7 +72,7 @@ class TextSource(Source):
 
     def worlds(self) -> list[World]:
         return [
-            World(path.stem, holds={"splines": sum(len(actor.splines) for actor in actors)})
+            World(one_line(path.stem), holds={"splines": sum(len(actor.splines) for actor in actors)})
             for path, actors in self._actors.items()
         ]
 
@@ -85,7 +86,7 @@ class TextSource(Source):
         chosen = {world.name for world in selection.chosen_worlds(self.worlds())}
         for done, (path, actors) in enumerate(self._actors.items()):
             yield Progress(done / len(self._actors), path.name)
-            if path.stem in chosen:
+            if one_line(path.stem) in chosen:
                 lakes = _Level(path, actors, self.report).lakes()
                 yield from (lake for lake in lakes if selection.touches_region(lake.bounds))
 
