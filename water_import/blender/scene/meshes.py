@@ -1,6 +1,6 @@
 """Arrays to Blender meshes and back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import bpy
@@ -21,20 +21,23 @@ _BY_WIDTH = {1: ("FLOAT", "value"), 3: ("FLOAT_VECTOR", "vector"), 4: ("FLOAT_CO
 _BY_TYPE = {kind: (width, field) for width, (kind, field) in _BY_WIDTH.items()}
 
 
-def build_mesh(name: str, mesh: Mesh) -> bpy.types.Mesh:
+def build_mesh(name: str, mesh: Mesh, attributes: Mapping[str, Array] | None = None) -> bpy.types.Mesh:
+    """`attributes` take the place of the mesh's own."""
     data: Any = bpy.data.meshes.new(name)
     corners = mesh.triangles.ravel()
     data.vertices.add(len(mesh.positions))
     data.loops.add(len(corners))
     data.polygons.add(len(mesh.triangles))
+    layers = data.attributes
     if len(mesh.positions):
-        data.attributes["position"].data.foreach_set("vector", mesh.positions.ravel())
+        layers["position"].data.foreach_set("vector", mesh.positions.ravel())
     if len(corners):
-        data.attributes[".corner_vert"].data.foreach_set("value", corners)
-        data.polygons.foreach_set("loop_start", np.arange(0, len(corners), 3, dtype=np.int32))
+        layers[".corner_vert"].data.foreach_set("value", corners)
+        # Only an array of the property's own type, which is unsigned, is copied in one go.
+        data.polygons.foreach_set("loop_start", np.arange(0, len(corners), 3, dtype=np.uint32))
     if mesh.corner_uv is not None:
         write_uv(data, "UVMap", mesh.corner_uv)
-    for attribute, values in mesh.attributes.items():
+    for attribute, values in (mesh.attributes if attributes is None else attributes).items():
         if attribute == "uv" or attribute.startswith("uv_"):
             write_uv(data, "UVMap" if attribute == "uv" else attribute, values[corners])
         elif attribute == DEPTH:
@@ -48,12 +51,14 @@ def build_mesh(name: str, mesh: Mesh) -> bpy.types.Mesh:
 def write_attribute(data: Any, name: str, values: Array) -> None:
     """Store one value a vertex, in place of any attribute of that name."""
     if values.ndim == 2 and values.shape[1] == 2:
-        values = np.column_stack([values, np.zeros(len(values), np.float32)])
+        level, values = values, np.zeros((len(values), 3), np.float32)
+        values[:, :2] = level
     kind, field = _BY_WIDTH[1 if values.ndim == 1 else values.shape[1]]
-    if name in data.attributes:
-        data.attributes.remove(data.attributes[name])
+    layers = data.attributes
+    if name in layers:
+        layers.remove(layers[name])
     flat = np.ascontiguousarray(values, np.float32).ravel()
-    data.attributes.new(name, kind, "POINT").data.foreach_set(field, flat)
+    layers.new(name, kind, "POINT").data.foreach_set(field, flat)
 
 
 def write_uv(data: Any, name: str, corner_uv: Array) -> None:

@@ -71,11 +71,11 @@ class SceneBuilder:
         if self.options.move_to_origin and bodies and tags.OFFSET not in self.scene:
             set_scene_offset(self.scene, centre_of([b for b in bodies if b.world == self.shown_world]))
             self.frame = replace(self.frame, offset=GameFrame.of(self.scene).offset)
-        # Each new slot makes Blender visit every object, so new meshes get theirs before there are objects.
-        for piece, _, data in self.prepared:
-            if data is not None and _key_of_piece(piece) not in self.existing:
-                _assign(data, self._materials_of(piece))
-        objects = {piece.placed: self._commit_piece(piece, name, data) for piece, name, data in self.prepared}
+        new = self._new_objects()
+        objects = {
+            piece.placed: self._commit_piece(piece, data, new.get(piece.placed))
+            for piece, _, data in self.prepared
+        }
         self.overlaps.remove()
         collections.show(self.scene, self.collections.new)
         if self.options.all_lods:
@@ -116,7 +116,14 @@ class SceneBuilder:
             return [ground_material()]
         return [self.materials[look.id] for look in piece.looks]
 
-    def _commit_piece(self, piece: Piece, name: str, data: Any) -> Any:
+    def _new_objects(self) -> dict[Any, Any]:
+        wanted = [item for item in self.prepared if item[2] and _key_of_piece(item[0]) not in self.existing]
+        # Each new slot makes Blender visit every object, so meshes get theirs before there are objects.
+        for piece, _, data in wanted:
+            _assign(data, self._materials_of(piece))
+        return {piece.placed: bpy.data.objects.new(name, data) for piece, name, data in wanted}
+
+    def _commit_piece(self, piece: Piece, data: Any, new: Any) -> Any:
         placed = piece.placed
         obj = self.existing.get(_key_of_piece(piece))
         materials = self._materials_of(piece)
@@ -124,7 +131,7 @@ class SceneBuilder:
             matrix = self.frame.matrix @ placed.matrix
             return obj or lake_from_body(placed, self._collection_of(piece), matrix, materials[0])
         if obj is None:
-            obj = bpy.data.objects.new(name, data)
+            obj = new
             self._collection_of(piece).objects.link(obj)
             if not materials:
                 obj.display_type, obj.hide_render = "WIRE", True

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,13 @@ class GameFrame:
         offset = tuple(block.get(tags.OFFSET, cls.offset))
         return cls(block.get(tags.SCALE, cls.scale), block.get(tags.TURN, cls.turn), offset)
 
-    @property
+    @cached_property
     def matrix(self) -> Array:
         cos, sin = math.cos(self.turn), math.sin(self.turn)
         matrix = np.eye(4)
         matrix[:3, :3] = self.scale * np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]).round(12)
         matrix[:3, 3] = -matrix[:3, :3] @ self.offset
+        matrix.flags.writeable = False
         return matrix
 
     def store(self, obj: Any) -> None:

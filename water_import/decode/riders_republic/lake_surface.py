@@ -58,7 +58,9 @@ def cut_surface(patches: Array, origin: Array, spacing: float, coverage: Array |
         )
     used, renumbered = used_vertices(welded.take(triangles), len(shared))
     kept = shared[used]
-    return Surface(positions.take(kept, 0), renumbered, uv.take(kept, 0), uv.take(triangles.ravel(), 0))
+    # The indices are our own, and taking without their check is twice as quick.
+    corner_uv = uv.take(triangles.ravel(), 0, mode="clip")
+    return Surface(positions.take(kept, 0), renumbered, uv.take(kept, 0), corner_uv)
 
 
 def _on_one_grid(patches: Array, origin: Array, spacing: float, atlas: Array | None) -> tuple[Array, ...]:
