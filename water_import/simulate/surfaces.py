@@ -11,11 +11,9 @@ from ..geometry.columns import ColumnIndex, best_of_each
 from ..geometry.nearest import SegmentTree
 from ..geometry.splitting import clamped, edge_keys
 from ..model import Array
+from ..model.lake import COPLANAR
 from .solids import Solids
 from .waves import Waves
-
-#: Surfaces nearer in level than this lie in one plane, and their priority decides.
-COPLANAR = 0.01
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -306,4 +306,4 @@ def test_heightmap_and_weightmaps_have_sixteen_bits_and_north_at_the_top(tmp_pat
     assert grey_pixels(written[1])[[80, 0], [80, 0]].tolist() == [65535, 0]
     assert grey_pixels(export_maps(ground, tmp_path / "small.png", 33)[0]).shape == (33, 33)
     with pytest.raises(WaterError, match="cannot be written"):
-        export_maps(ground, tmp_path / "missing" / "valley.png")
+        export_maps(ground, tmp_path / "valley.png" / "valley.png")

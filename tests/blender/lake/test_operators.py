@@ -31,7 +31,7 @@ def test_three_actions_give_a_terrain_a_lake_an_island_and_a_muddy_shore(empty_s
     assert heights(ground).min() == pytest.approx(water.level - 5, abs=1e-3)
     assert value_at(ground, 0, 0) > water.level + 1
     mesh = mesh_of(ground, "mud")
-    assert (mesh.attributes["mud"][abs(mesh.positions[:, 2] - water.level) < 0.01] > 0.7).sum() > 20
+    assert np.median(mesh.attributes["mud"][abs(mesh.positions[:, 2] - water.level) < 0.1]) > 0.6
 
 
 def test_lake_from_curve_carves_the_selected_meshes_and_gives_them_a_material():

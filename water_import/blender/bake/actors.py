@@ -14,10 +14,10 @@ from ...simulate.query import Water
 from ...simulate.surroundings import WaterAt
 from ..lake import Lake, exclusion_volumes, lakes_in
 from ..scene import tags
+from ..scene.checksums import checksum
 from ..tools.surfaces import units_per_metre, world_bounds
 from . import keys
 from .cast import GROUND_MARK, Cast, ancestry, is_body, moves
-from .checksums import checksum
 from .flow_nodes import flow_modifier
 from .reading import read_water
 from .staleness import object_checksum, settings_checksum, water_checksum

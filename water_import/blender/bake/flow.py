@@ -14,14 +14,15 @@ from mathutils import Vector
 from ...model import Array, Progress, Steps, UsageError
 from ...simulate.flow_grid import WET, FlowGrid
 from ...simulate.shallow_water import ShallowWater, Spring
-from ..compat import get_modifier_input, set_modifier_input
+from ..compat import get_modifier_input
 from ..lake import Lake
+from ..nodes.modifiers import add_modifier
 from ..scene import tags
+from ..scene.checksums import checksum
 from ..scene.transaction import all_or_nothing
 from ..tools.surfaces import rendered, units_per_metre, world_bounds
 from .actors import Outcome, baked_objects, forward_of
 from .cast import Cast, is_body
-from .checksums import checksum
 from .flow_nodes import BAKED_FLOW, SHEET_INPUT, STATES_INPUT, flow_modifier
 from .flow_sheets import Sheets
 from .reading import read_water
@@ -211,10 +212,6 @@ class FlowBake:
         clear_flow(bodies)
         inputs = _inputs_checksum(self.scene, bodies)
         for obj, sheet, states, moving in built:
-            modifier = obj.modifiers.new("Baked Flow", "NODES")
-            modifier.node_group = BAKED_FLOW.tree()
-            if waves := wave_modifier(obj):
-                obj.modifiers.move(len(obj.modifiers) - 1, obj.modifiers.find(waves.name))
             # These are in no collection: the modifier alone keeps them in the file.
             holder = bpy.data.objects.new(sheet.name, sheet)
             holder[FLOW_RUN], holder[_INPUTS] = run, inputs
@@ -227,8 +224,9 @@ class FlowBake:
             }
             if states:
                 values[STATES_INPUT] = bpy.data.objects.new(states.name, states)
-            for name, value in values.items():
-                set_modifier_input(modifier, name, value)
+            add_modifier(obj, "Baked Flow", BAKED_FLOW.tree(), values)
+            if waves := wave_modifier(obj):
+                obj.modifiers.move(len(obj.modifiers) - 1, obj.modifiers.find(waves.name))
 
 
 def _sheet_fact(obj: Any, name: str) -> str | None:

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from ..lake.nodes.words import (
+from ..nodes import Graph, Socket, node_group
+from ..nodes.geometry import (
     attribute,
     index,
-    joined,
     moved,
     object_info,
-    only,
     position,
     sampled,
     stored,
     switch,
+    with_slots_of,
     without,
 )
-from ..nodes import Graph, Socket, node_group
+from ..nodes.modifiers import modifier_of
 from ..scene.meshes import DEPTH, FLOW, FOAM
 
 SHEET_INPUT, STATES_INPUT = "Sheet", "States"
@@ -51,15 +51,9 @@ def BAKED_FLOW(graph: Graph) -> None:
     played = stored(played, FOAM, now(attribute(graph, FOAM)), moves)
     played = moved(played, position(graph) + up * state.z, moves)
 
-    # Joining one vertex of the object's own mesh brings its material slots along.
-    mesh = only(joined(only(own, index(graph) < 0.5), switch(points, sheet, played)), index(graph) > 0.5)
-    mesh = graph.node(
-        "GeometryNodeSetMaterialIndex", mesh, {"Material Index": attribute(graph, SLOT, "INT")}
-    ).out
-    graph.output("Geometry", graph.node("GeometryNodeSetShadeSmooth", without(mesh, SLOT)).out)
+    mesh = with_slots_of(own, switch(points, sheet, played), attribute(graph, SLOT, "INT"))
+    graph.output("Geometry", without(mesh, SLOT))
 
 
 def flow_modifier(obj: Any) -> Any:
-    return next(
-        (item for item in obj.modifiers if item.type == "NODES" and BAKED_FLOW.made(item.node_group)), None
-    )
+    return modifier_of(obj, BAKED_FLOW)

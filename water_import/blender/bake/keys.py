@@ -14,7 +14,7 @@ from mathutils import Euler, Matrix, Quaternion
 
 from ...model import Array, UsageError
 from ..compat_animation import curves_of, is_empty, new_curve, set_action
-from .checksums import checksum, curve_checksum
+from ..scene.checksums import checksum, curve_checksum
 
 #: On a baked object: what was keyed, and what the keys replaced.
 BAKE = "water_bake"

@@ -21,10 +21,10 @@ from ..lake import overlap_priority
 from ..lake.lake import KIND as LAKE_KIND
 from ..lake.overlap import PRIORITY
 from ..scene import tags
+from ..scene.checksums import checksum, mesh_checksum
 from ..scene.meshes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, read_mesh
 from ..tools.surfaces import units_per_metre
 from .cast import GROUND_MARK, VEILS, Cast, moves
-from .checksums import checksum, mesh_checksum
 from .timeline import frame_rate, go_to, returning
 from .wave_nodes import CELL, REST, UNIT_INPUT, read_table, wave_modifier
 

@@ -10,8 +10,8 @@ import numpy as np
 from ..compat import get_modifier_input
 from ..lake import exclusion_volumes
 from ..lake.lake import shore_of
+from ..scene.checksums import checksum, curve_checksum, mesh_checksum
 from .cast import Cast, ancestry, moves
-from .checksums import checksum, curve_checksum, mesh_checksum
 from .flow_nodes import SHEET_INPUT, flow_modifier
 from .keys import baked_curves, own_curves, rest_values
 from .reading import content_checksum, table_checksum

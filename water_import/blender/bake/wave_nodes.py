@@ -8,7 +8,9 @@ import bpy
 import numpy as np
 
 from ...simulate.waves import FADE_CELLS, Waves
-from ..lake.nodes.words import (
+from ..materials.shared.space import GAME_SPACE, TIME
+from ..nodes import Graph, NodeGroup, Socket, node_group
+from ..nodes.geometry import (
     attribute,
     inverse,
     moved,
@@ -19,8 +21,7 @@ from ..lake.nodes.words import (
     stored,
     switch,
 )
-from ..materials.shared.space import GAME_SPACE, TIME
-from ..nodes import Graph, NodeGroup, Socket, node_group
+from ..nodes.modifiers import modifier_of
 from ..scene.meshes import DEPTH, DEPTH_KNOWN
 
 #: Each vertex's place without waves, in the world and in metres.
@@ -191,6 +192,4 @@ def read_table(tree: Any) -> Waves | None:
 
 
 def wave_modifier(obj: Any) -> Any:
-    return next(
-        (item for item in obj.modifiers if item.type == "NODES" and WAVES.made(item.node_group)), None
-    )
+    return modifier_of(obj, WAVES)

@@ -12,8 +12,8 @@ from ...model import Array, Progress, Steps, UsageError
 from ...model.mesh import transformed
 from ...simulate.wave_mesh import refine_for_waves
 from ...simulate.waves import Waves, WaveSettings, generate_waves
-from ..compat import set_modifier_input
 from ..lake.lake import MAX_WAVE_HEIGHT, Lake
+from ..nodes.modifiers import add_modifier
 from ..scene import tags
 from ..scene.meshes import write_attribute
 from ..scene.transaction import all_or_nothing
@@ -100,10 +100,7 @@ def add_waves(objects: Sequence[Any], settings: BodyWaves, focus: Array) -> Step
         _swap_mesh(obj, data)
     tree = new_table()
     for obj in objects:
-        modifier = obj.modifiers.new("Waves", "NODES")
-        modifier.node_group = tree
-        set_modifier_input(modifier, UNIT_INPUT, units_per_metre(obj))
-        set_modifier_input(modifier, BUDGET_INPUT, share)
+        add_modifier(obj, "Waves", tree, {UNIT_INPUT: units_per_metre(obj), BUDGET_INPUT: share})
     change_waves(tree, settings)
     return tree
 

@@ -12,13 +12,13 @@ from ...model import Array, WaterError
 from ...model.lake import NATURAL, LakeBody, LakeSettings, Spline
 from ...model.looks.presets import DEFAULT_LOOK
 from ...model.mesh import Mesh, transformed, translation
-from ..compat import set_modifier_input
 from ..materials import material_for
-from ..nodes import NodeGroup
+from ..nodes.modifiers import add_modifier, modifiers_of
 from ..scene import tags
 from ..scene.meshes import build_mesh
 from ..scene.transaction import all_or_nothing
-from .lake import CARVING_GROUP, KIND, Lake, modifiers_of
+from ..tools.surfaces import units_per_metre
+from .lake import CARVING_GROUP, KIND, Lake
 from .nodes.carving import CARVING
 from .nodes.shore import SHORE, UNIT_INPUT
 from .nodes.surface import SURFACE
@@ -62,14 +62,6 @@ def new_shore(
     return shore
 
 
-def add_modifier(obj: Any, group: NodeGroup, tree: Any = None, **inputs: Any) -> Any:
-    modifier = obj.modifiers.new(group.name, "NODES")
-    modifier.node_group = tree or group.tree()
-    for name, value in inputs.items():
-        set_modifier_input(modifier, name, value)
-    return modifier
-
-
 def placeholder_mesh() -> Mesh:
     """For a modifier to replace. Its one vertex is what carries the material slots through the nodes."""
     return Mesh(np.zeros((1, 3)), np.zeros((0, 3)))
@@ -77,13 +69,14 @@ def placeholder_mesh() -> Mesh:
 
 def collection_of(obj: Any) -> Any:
     """Where an object shows in the Outliner. It may also be in collections that only list things."""
-    root: Any = bpy.context.scene.collection
+    scene: Any = bpy.context.scene
+    root = scene.collection
     return next((found for found in root.children_recursive if found in obj.users_collection), root)
 
 
 def add_child(parent: Any, name: str, mesh: Mesh | None = None) -> Any:
     """A mesh object that stays with its parent."""
-    child = bpy.data.objects.new(name, build_mesh(name, mesh or placeholder_mesh()))
+    child: Any = bpy.data.objects.new(name, build_mesh(name, mesh or placeholder_mesh()))
     child.parent = parent
     child.lock_location = child.lock_rotation = child.lock_scale = (True, True, True)
     collection_of(parent).objects.link(child)
@@ -96,18 +89,19 @@ def lake_from_curve(
     settings: LakeSettings = NATURAL,
     material: Any = None,
     name: str = "Lake",
-    units_per_metre: float | None = None,
+    scale: float | None = None,
 ) -> Lake:
     """Make a curve object the shore of a lake, and carve it into `terrains`.
 
     The largest spline is the shore, the others are islands, and the object's height is the water's level.
+    `scale` is in units a metre, by default the scene's.
     """
     if shore is None or shore.type != "CURVE" or shore.library or shore.data.library:
         raise WaterError("a shore must be a curve object of this file")
     if existing := Lake.of(shore):
         raise WaterError(f"this curve is already the shore of {existing.name}", place=shore.name)
     scene: Any = bpy.context.scene
-    scale = units_per_metre or 1 / scene.unit_settings.scale_length
+    scale = scale or units_per_metre()
     # A curve whose surface was deleted keeps its settings.
     is_new = not modifiers_of(shore, SHORE) or CARVING_GROUP not in shore
     if is_new:
@@ -116,7 +110,7 @@ def lake_from_curve(
     surface.data.materials.append(material or material_for(DEFAULT_LOOK))
     tags.store_facts(surface, {tags.KIND: KIND, tags.ID: new_id(), tags.SCALE: scale})
     surface[tags.FORMAT] = tags.FORMAT_VERSION
-    add_modifier(surface, SURFACE, Shore=shore)
+    add_modifier(surface, SURFACE.name, SURFACE.tree(), {"Shore": shore})
     lake = Lake(surface)
     if is_new:
         write_settings(lake, settings)
@@ -125,7 +119,7 @@ def lake_from_curve(
     return lake
 
 
-def _make_shore(shore: Any, name: str, units_per_metre: float) -> None:
+def _make_shore(shore: Any, name: str, scale: float) -> None:
     curve = shore.data
     curve.bevel_depth = curve.extrude = curve.offset = 0
     curve.bevel_object = None
@@ -141,7 +135,7 @@ def _make_shore(shore: Any, name: str, units_per_metre: float) -> None:
     own_copies = SHORE.tree().copy(), CARVING.tree().copy()
     for tree, purpose in zip(own_copies, ("Shore", "Carving"), strict=True):
         tree.name = f"{name} {purpose}"
-    add_modifier(shore, SHORE, own_copies[0], **{UNIT_INPUT: 1 / units_per_metre})
+    add_modifier(shore, SHORE.name, own_copies[0], {UNIT_INPUT: 1 / scale})
     shore[CARVING_GROUP] = own_copies[1]
 
 
@@ -153,12 +147,10 @@ def add_lake(
     On a terrain it lies just under the lower part of its shore; elsewhere at `level`.
     """
     scene: Any = bpy.context.scene
-    bpy.context.view_layer.update()
+    bpy.context.evaluated_depsgraph_get()
     terrains = terrains_under(scene, points)
     if len(heights := ground_heights(terrains, points)):
-        level = (
-            float(np.quantile(heights, 0.2)) - settings.bank.beach_height / scene.unit_settings.scale_length
-        )
+        level = float(np.quantile(heights, 0.2)) - settings.bank.beach_height * units_per_metre()
     centre = points.mean(axis=0)
     with all_or_nothing():
         shore = new_shore("Lake", [Spline(points - centre)], collection, translation([*centre, level]), True)
@@ -168,7 +160,7 @@ def add_lake(
 def lake_from_body(body: LakeBody, collection: Any, matrix: Array, material: Any) -> bpy.types.Object:
     """Build an imported spline, and give its surface. `matrix` leads from the body's metres to the scene."""
     scale = float(np.linalg.norm(matrix[:3, 2]))
-    parts = (body.shore.points, body.shore.left, body.shore.right)
+    parts: Any = (body.shore.points, body.shore.left, body.shore.right)
     # The scale goes into the points, so that the lake's objects have none.
     spline = Spline(*(part if part is None else part * scale for part in parts))
     shore = new_shore(body.name, [spline], collection, matrix @ np.diag([1 / scale] * 3 + [1]))

@@ -15,11 +15,11 @@ from ..scene import tags
 from ..scene.meshes import read_mesh
 from ..scene.placement import GameFrame
 from ..scene.transaction import all_or_nothing
+from ..tools.looks import without_atlases
 from ..tools.surfaces import shows_water, units_per_metre, world_mesh
 from .authoring import collection_of, lake_from_curve, new_shore
 from .exact import outline
 from .lake import Lake
-from .looks import without_atlases
 from .overlap import overlap_priority
 from .terrain import set_terrains, terrains_under
 
@@ -52,7 +52,7 @@ def make_editable(objects: Sequence[Any], report: Report, follow_terrain: bool =
     waters = [obj for obj in objects if shows_water(obj) and not Lake.of(obj)]
     if not waters:
         raise WaterError("select imported water: a lake, a sea or a pool")
-    bpy.context.view_layer.update()
+    bpy.context.evaluated_depsgraph_get()
     sheets: list[_Sheet] = []
     for obj in sorted(waters, key=lambda obj: obj.name):
         if not _add_to_sheets(obj, sheets):
@@ -145,7 +145,12 @@ def _new_lake(sheet: _Sheet, rings: list[Array], follow_terrain: bool) -> Lake:
         NATURAL.basin, dilation=_CONTOUR_DILATION * follow_terrain, priority=overlap_priority(source)
     )
     lake = lake_from_curve(
-        shore, (), replace(NATURAL, basin=basin), without_atlases(sheet.material), name, scale
+        shore,
+        (),
+        replace(NATURAL, basin=basin),
+        sheet.material and without_atlases(sheet.material),
+        name,
+        scale,
     )
     if tags.SCALE in source:
         # The ripples stay where they were.

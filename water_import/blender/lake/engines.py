@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import bpy
 
 from ...model import Mesh, WaterError
+from ...model.files import staged
 from ..scene import tags
 from ..scene.meshes import build_mesh
 from .exact import ARC_SAG, exact_surface
@@ -28,18 +28,6 @@ _NAME_LENGTH = 32
 def plain_name(name: str) -> str:
     """Fit for a file or an engine's asset, and short enough for Blender to keep what is added to it."""
     return re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:_NAME_LENGTH] or "Lake"
-
-
-@contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose files move into `folder` once all are written."""
-    try:
-        with TemporaryDirectory(dir=folder, prefix=".water-") as scratch:
-            yield Path(scratch)
-            for path in Path(scratch).iterdir():
-                path.replace(folder / path.name)
-    except OSError as error:
-        raise WaterError(f"cannot be written to ({error.strerror})", folder) from None
 
 
 def export_collision(lake: Lake, path: Path) -> None:
@@ -84,17 +72,16 @@ def _export(lake: Lake, path: Path, parts: Parts, facts: Mapping[str, Any]) -> N
         "origin": (lake.origin / scale).tolist(),
         "bounds": (lake.bounds() / scale).tolist(),
     }
-    with staged(path.parent) as scratch, _as_objects(parts, 1 / scale) as scene:
-        (scratch / f"{path.name}.json").write_text(json.dumps({**sidecar, **facts}, indent=2), "utf-8")
-        target = str(scratch / path.name)
+    with staged(path) as file, _as_objects(parts, 1 / scale) as scene:
+        file.with_name(f"{path.name}.json").write_text(json.dumps({**sidecar, **facts}, indent=2), "utf-8")
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             if _is_for_unreal(path):
                 bpy.ops.export_scene.fbx(
-                    filepath=target, use_custom_props=True, bake_anim=False, mesh_smooth_type="FACE"
+                    filepath=str(file), use_custom_props=True, bake_anim=False, mesh_smooth_type="FACE"
                 )
             else:
                 bpy.ops.export_scene.gltf(
-                    filepath=target,
+                    filepath=str(file),
                     use_active_scene=True,
                     export_extras=True,
                     export_animations=False,
@@ -105,7 +92,7 @@ def _export(lake: Lake, path: Path, parts: Parts, facts: Mapping[str, Any]) -> N
 @contextmanager
 def _as_objects(parts: Parts, scale: float) -> Iterator[Any]:
     """A scene of its own, in metres. Engines go by exact names, so those are borrowed from any holder."""
-    holders = {name: obj for name in parts if (obj := bpy.data.objects.get((name, None)))}
+    holders: dict[str, Any] = {name: obj for name in parts if (obj := bpy.data.objects.get((name, None)))}
     scene: Any = bpy.data.scenes.new("Lake Export")
     window: Any = bpy.context.window
     shown = window and window.scene

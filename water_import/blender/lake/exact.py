@@ -1,6 +1,7 @@
 """The exact outline and surface, for bakes and exports. The live grid only comes close to them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
@@ -20,7 +21,7 @@ def triangulated(segments: Array, points: Array | None = None, weld: float = WEL
     distinct, which = np.unique(every, axis=0, return_inverse=True)
     # Blender takes 32-bit coordinates.
     centre = distinct.mean(axis=0).round()
-    edges = which.ravel()[: 2 * len(segments)].reshape(-1, 2)
+    edges: Any = which.ravel()[: 2 * len(segments)].reshape(-1, 2)
     # Its own ways of dropping the outside fill islands in, so every triangle is asked for.
     vertices, _, faces, *_ = delaunay_2d_cdt((distinct - centre).tolist(), edges.tolist(), [], 0, weld, False)
     return np.array(vertices, float) + centre, np.array(faces, np.int32).reshape(-1, 3)

@@ -9,10 +9,12 @@ import numpy as np
 
 from ...geometry.raster import Raster
 from ...model import Array, Mesh, WaterError
+from ...model.files import staged
 from ...model.png import encode_png
+from ..nodes.modifiers import modifiers_of
 from ..tools.surfaces import units_per_metre, world_mesh
-from .engines import plain_name, staged
-from .lake import lakes_in, modifiers_of
+from .engines import plain_name
+from .lake import lakes_in
 from .nodes.carving import CARVING
 
 MOST_PIXELS = 8193
@@ -56,11 +58,11 @@ def export_maps(terrain: Any, path: Path, pixels: int = 0) -> list[Path]:
         "unreal_scale": [spacing * metres * 100] * 2 + [span * metres / _UNREAL_SPAN * 100],
         "weightmaps": weightmaps,
     }
-    with staged(path.parent) as scratch:
-        (scratch / path.name).write_bytes(image((mesh.positions[:, 2] - low[2]) / span))
-        for name, file in weightmaps.items():
-            (scratch / file).write_bytes(image(mesh.attributes[name]))
-        (scratch / f"{path.name}.json").write_text(json.dumps(facts, indent=2), "utf-8")
+    with staged(path) as file:
+        file.write_bytes(image((mesh.positions[:, 2] - low[2]) / span))
+        for layer, name in weightmaps.items():
+            file.with_name(name).write_bytes(image(mesh.attributes[layer]))
+        file.with_name(f"{path.name}.json").write_text(json.dumps(facts, indent=2), "utf-8")
     return [path, *map(path.with_name, weightmaps.values())]
 
 

@@ -1,6 +1,5 @@
 """A lake in the scene, read from its objects. Nothing is kept here, so undo cannot leave it out of date."""
 
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,9 @@ from ...model import Array, WaterError
 from ...model.lake import Bank, Basin, LakeSettings, Layer
 from ...model.mesh import transformed
 from ..compat import get_modifier_input
-from ..nodes import NodeGroup
+from ..nodes.modifiers import modifier_of, modifiers_of, nodes_of
 from ..scene import tags
+from ..scene.checksums import checksum
 from ..scene.meshes import read_attribute
 from .inputs import Inputs
 from .nodes.carving import BANK, CARVING, LAYER
@@ -25,14 +25,6 @@ KIND = "spline"
 CARVING_GROUP = "water_carving"
 #: On the surface, in metres. Waves write it.
 MAX_WAVE_HEIGHT = "water_max_wave_height"
-
-
-def modifiers_of(obj: Any, group: NodeGroup) -> list[Any]:
-    return [item for item in obj.modifiers if item.type == "NODES" and group.made(item.node_group)]
-
-
-def nodes_of(tree: Any, group: NodeGroup) -> list[Any]:
-    return [node for node in tree.nodes if node.type == "GROUP" and group.made(node.node_tree)]
 
 
 def shore_of(obj: Any) -> Any:
@@ -76,11 +68,11 @@ class Lake:
 
     @property
     def shore_modifier(self) -> Any:
-        return modifiers_of(self.shore, SHORE)[0]
+        return modifier_of(self.shore, SHORE)
 
     @property
     def surface_modifier(self) -> Any:
-        return modifiers_of(self.surface, SURFACE)[0]
+        return modifier_of(self.surface, SURFACE)
 
     @property
     def carving(self) -> Any:
@@ -177,12 +169,9 @@ class Lake:
 
     def fingerprint(self, *settings: Any) -> str:
         """Changes with the shore's shape, by the millimetre, and with `settings`; not with its place."""
-        checksum, origin = zlib.crc32(repr(settings).encode()), self.origin[:2]
-        for ring in self.rings():
-            checksum = zlib.crc32(
-                np.rint((ring - origin) / self.units_per_metre * 1000).astype("<i8").tobytes(), checksum
-            )
-        return f"{checksum:08x}"
+        origin, millimetre = self.origin[:2], self.units_per_metre / 1000
+        rings = (np.rint((ring - origin) / millimetre).astype("<i8") for ring in self.rings())
+        return f"{checksum(settings, *rings):08x}"
 
     def channel_depth(self, distance: Array) -> Array:
         """The depth of the water at these distances inside the shore, where no terrain tells it."""

@@ -12,8 +12,9 @@ from ...geometry.convex import convex_pieces, prism
 from ...geometry.rings import segments_of
 from ...model import Mesh, WaterError
 from ...model.mesh import transformed
+from ..nodes.modifiers import add_modifier
 from ..scene import tags
-from .authoring import add_child, add_modifier
+from .authoring import add_child
 from .exact import filled
 from .lake import Lake
 from .nodes.plan import NAVIGATION
@@ -71,7 +72,7 @@ def build_collision(lake: Lake) -> list[bpy.types.Object]:
     root = collision_of(lake) or _helper(lake.shore, f"{lake.name} Collision", COLLISION)
     remove_objects(lake.helpers(HULL))
     # Physics wants no scale or shear, so the shore's is undone.
-    root.matrix_parent_inverse = lake.shore_matrix.inverted_safe() @ Matrix.Translation(lake.origin)
+    root.matrix_parent_inverse = lake.shore_matrix.inverted_safe() @ Matrix.Translation(lake.origin.tolist())
     root[MADE_FROM] = _fingerprint(lake)
     pieces = [_helper(root, hull_name(lake.name, n), HULL, mesh) for n, mesh in enumerate(meshes)]
     for number, piece in enumerate(pieces):
@@ -111,7 +112,7 @@ def build_navigation(lake: Lake) -> bpy.types.Object:
     sheet = navigation_of(lake)
     if sheet is None:
         sheet = _helper(lake.shore, f"{lake.name} Navigation", SHEET)
-        add_modifier(sheet, NAVIGATION, Shore=lake.shore)
+        add_modifier(sheet, NAVIGATION.name, NAVIGATION.tree(), {"Shore": lake.shore})
     tags.store_facts(sheet, navigation_facts(lake))
     return sheet
 

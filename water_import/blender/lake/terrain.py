@@ -11,9 +11,10 @@ from ...model import Array, WaterError
 from ...model.mesh import transformed
 from ..compat import get_modifier_input, set_modifier_input
 from ..materials.ground import ground_material
+from ..nodes.modifiers import add_modifier, modifiers_of
 from ..scene import tags
-from ..tools.surfaces import shows_water, world_bounds
-from .lake import Lake, modifiers_of
+from ..tools.surfaces import shows_water, units_per_metre, world_bounds
+from .lake import Lake
 from .nodes.carving import CARVING
 
 GROUND = "ground"
@@ -42,7 +43,7 @@ def add_terrain(
     collection: Any, size: float = 400.0, height: float = 24.0, cells: int = 400, seed: int = 0
 ) -> bpy.types.Object:
     """Gentle hills around a hollow at the origin. `size` and `height` are metres."""
-    scale = 1 / bpy.context.scene.unit_settings.scale_length
+    scale = units_per_metre()
     data = grid_mesh("Terrain", size * scale, hills(cells + 1, seed) * height * scale)
     data.shade_smooth()
     data.materials.append(ground_material())
@@ -109,10 +110,7 @@ def carve(lake: Lake, terrains: Sequence[Any]) -> None:
     carved = [modifier.id_data for modifier in lake.carving_modifiers]
     for terrain in terrains:
         if terrain not in carved:
-            modifier = terrain.modifiers.new(lake.name, "NODES")
-            modifier.node_group = lake.carving
-            modifier.show_in_editmode = False
-            set_modifier_input(modifier, "Shore", lake.shore)
+            add_modifier(terrain, lake.name, lake.carving, {"Shore": lake.shore}).show_in_editmode = False
         if not any(slot.material for slot in terrain.material_slots) and not terrain.data.library:
             terrain.active_material = ground_material()
             if tags.SCALE not in terrain:

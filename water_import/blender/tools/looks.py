@@ -5,9 +5,11 @@ from typing import Any
 from uuid import uuid4
 
 import bpy
+import numpy as np
 
 from ...model import WaterError
 from ...model.looks.presets import LOOK_PRESETS
+from ...model.looks.riders_republic import WATER_TYPE_MAXIMA, WATER_TYPE_NAMES
 from ..materials import look_node, material_for
 from ..materials.library import LOOK
 from ..scene import tags
@@ -45,8 +47,7 @@ def apply_look(objects: Sequence[Any], name: str) -> None:
 
 def without_atlases(material: Any) -> Any:
     """A lake's atlases fit its own UVs and no other mesh, so other meshes get a copy without them."""
-    nodes = material.node_tree.nodes
-    if not look_node(material) or not any(node.type == "TEX_IMAGE" for node in nodes):
+    if not look_node(material) or not any(node.type == "TEX_IMAGE" for node in material.node_tree.nodes):
         return material
     key = f"{material[LOOK]}/plain"
     plain = next((other for other in look_materials() if other[LOOK] == key), None)
@@ -54,7 +55,22 @@ def without_atlases(material: Any) -> Any:
         plain = material.copy()
         plain.name, plain[LOOK] = f"{material.name} Plain", key
         water = look_node(plain)
+        if "Params" in water.inputs and water.inputs["Params"].is_linked:
+            _take_mean_water_type(water)
         for node in list(plain.node_tree.nodes):
             if node != water and node.type != "OUTPUT_MATERIAL":
                 plain.node_tree.nodes.remove(node)
     return plain
+
+
+def _take_mean_water_type(water: Any) -> None:
+    image = getattr(water.inputs["Params"].links[0].from_node, "image", None)
+    if image is None:
+        return
+    pixels = np.empty(len(image.pixels), np.float32)
+    image.pixels.foreach_get(pixels)
+    texels = pixels.reshape(-1, 4)
+    wet = texels[(texels[:, 3] > 0.5) & texels[:, :3].any(axis=1), :3]
+    if len(wet):
+        for name, amount in zip(WATER_TYPE_NAMES, (wet**2).mean(axis=0) * WATER_TYPE_MAXIMA, strict=True):
+            water.inputs[name].default_value = amount

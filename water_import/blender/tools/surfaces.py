@@ -27,9 +27,10 @@ def rendered(objects: Iterable[Any]) -> list[Any]:
     return [obj for obj in objects if obj.visible_get() and not obj.hide_render]
 
 
-def units_per_metre(obj: Any) -> float:
+def units_per_metre(obj: Any = None) -> float:
+    """An object's own scale, or else the scene's."""
     scene: Any = bpy.context.scene
-    return obj.get(tags.SCALE, 1 / scene.unit_settings.scale_length)
+    return (obj or {}).get(tags.SCALE, 1 / scene.unit_settings.scale_length)
 
 
 def world_mesh(obj: Any, attributes: Iterable[str] = ()) -> Mesh:

@@ -23,6 +23,26 @@ class WaterTab:
     layout: Any
 
 
+class SettingsPanel(WaterTab):
+    """Put it before `bpy.types.Panel` and write `fill`. It starts closed, with labels beside its values."""
+
+    bl_options: Any = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.fill(self.layout, context)
+
+    def fill(self, layout: Any, context: Any) -> None:
+        raise NotImplementedError
+
+
+def section(layout: Any, title: str, key: str = "") -> tuple[Any, Any]:
+    """A folding part's header, and its inside or None while it is closed."""
+    header, body = layout.panel(f"WATER_{key or title}".replace(" ", "_"), default_closed=True)
+    header.label(text=title)
+    return header, body
+
+
 class WATER_MT_worlds(bpy.types.Menu):
     bl_label = "Show World"
     bl_options = {"SEARCH_ON_KEY_PRESS"}
@@ -87,9 +107,7 @@ class WATER_PT_body(WaterTab, bpy.types.Panel):
         material = obj.active_material if obj.active_material in materials else materials[0]
         layout.operator("water.measure_depth", icon="DRIVER_DISTANCE")
         _draw_inputs(layout, material, LOOK_CONTROLS)
-        header, body = layout.panel("water_rendering", default_closed=True)
-        header.label(text="Depth and Rendering")
-        if body:
+        if body := section(layout, "Depth and Rendering")[1]:
             _draw_inputs(body, material, RENDER_CONTROLS)
             body.operator("water.toggle_raytracing", depress=material.surface_render_method == "DITHERED")
             body.operator("water.toggle_underwater", depress=fog_of(obj) is not None)

@@ -1,10 +1,10 @@
 """Carving: the basin, the bank and the weight layers, on any terrain mesh."""
 
+from typing import Any
+
 from ....model.lake import BLEND_MODES, Bank, Layer
 from ...nodes import Graph, Socket, node_group
-from ...scene.meshes import ABOVE_WATER, ABOVE_WATER_KNOWN
-from .plan import FAR, ShorePlan, shore_input
-from .words import (
+from ...nodes.geometry import (
     attribute,
     bounds,
     box_around,
@@ -15,12 +15,14 @@ from .words import (
     placed,
     position,
     ray_down,
-    setting_inputs,
     stored,
     switch,
-    within_box,
     without,
 )
+from ...scene.meshes import ABOVE_WATER, ABOVE_WATER_KNOWN
+from .ground import within_box
+from .plan import FAR, ShorePlan, shore_input
+from .settings import setting_inputs
 
 #: Left on the terrain: 1 under a lake and its beach, falling to 0 around it. Later lakes' banks spare it.
 HOLD = "lake_hold"
@@ -61,7 +63,7 @@ def _curl(point: Socket, amount: Socket) -> Socket:
 
 
 def _uneven(distance: Socket, metres: Socket, amount: Socket) -> Socket:
-    """The distance on land, out by up to `amount`. The error grows slower than the distance, so none floods."""
+    """The distance on land, out by up to `amount` but by less than itself, so that no land floods."""
     graph = distance.graph
     inputs = {"Vector": metres, "Scale": 1 / _UNEVEN_SIZE, "Detail": 2.0, "Roughness": 0.45}
     noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
@@ -210,7 +212,7 @@ def BANK(graph: Graph) -> None:
 def LAYER(graph: Graph) -> None:
     """Paints a named weight under a lake and along its shore. It goes after a Lake Bank node."""
     terrain = graph.input("Geometry", "Geometry")
-    from_bank = {"hide_value": True, "description": "From the Lake Bank node"}
+    from_bank: dict[str, Any] = {"hide_value": True, "description": "From the Lake Bank node"}
     names = ("Distance", "Least Gap", "Measured", "Variation")
     exact, gap, measured, variation = (graph.input(name, **from_bank) for name in names)
     layer = setting_inputs(graph, Layer)

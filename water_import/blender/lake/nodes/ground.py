@@ -1,12 +1,13 @@
 """The ground under a lake's surface, made small: rays would be slow to index a whole terrain."""
 
 from ...nodes import Graph, Socket, node_group
-from .words import (
+from ...nodes.geometry import (
     bounds,
     box_around,
     face_count,
     flat,
     grid_over,
+    inverse,
     moved,
     only,
     placed,
@@ -14,10 +15,24 @@ from .words import (
     sampled,
     switch,
     transformed,
-    within_box,
 )
 
 _SMALL_TERRAIN_FACES = 5_000
+
+
+def within_box(low: Socket, high: Socket, terrain: Socket, to_lake: Socket) -> Socket:
+    """Whether a terrain's vertex may lie in a rectangle of lake space. Two steps, as it runs on every one."""
+    graph = terrain.graph
+    bottom, top = bounds(box_around(terrain, to_lake))
+    size = flat(high - low) + graph.vector(z=(top.z - bottom.z) * 1.01 + 1)
+    centre = flat(high + low) / 2 + graph.vector(z=(top.z + bottom.z) / 2)
+    box = moved(graph.node("GeometryNodeMeshCube", size).out, position(graph) + centre)
+    first, last = bounds(transformed(box, inverse(to_lake)))
+    inputs = position(graph), 2 / (last - first), (last + first) / (first - last)
+    unit = graph.node("ShaderNodeVectorMath", *inputs, operation="MULTIPLY_ADD").out
+    return graph.node(
+        "FunctionNodeCompare", unit, 0.0, {"Epsilon": 1.0}, data_type="VECTOR", operation="EQUAL"
+    ).out
 
 
 def _draped(sheet: Socket, terrain: Socket, to_lake: Socket) -> tuple[Socket, Socket]:

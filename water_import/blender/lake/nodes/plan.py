@@ -3,8 +3,7 @@
 from functools import cached_property
 
 from ...nodes import Graph, Node, Socket, node_group
-from .shore import ISLAND, PROFILE, PROFILE_STEPS, RING
-from .words import (
+from ...nodes.geometry import (
     attribute,
     bounds,
     face_count,
@@ -22,6 +21,7 @@ from .words import (
     switch,
     transformed,
 )
+from .shore import ISLAND, PROFILE, PROFILE_STEPS, RING
 
 #: The distance from a lake that has no water.
 FAR = 1e9

@@ -2,7 +2,7 @@
 
 from ....model.lake import SHORE_TOLERANCE, Basin
 from ...nodes import Graph, Socket, node_group
-from .words import (
+from ...nodes.geometry import (
     attribute,
     bounds,
     flat,
@@ -16,10 +16,10 @@ from .words import (
     placed,
     position,
     realized,
-    setting_inputs,
     stored,
     transformed,
 )
+from .settings import setting_inputs
 
 #: On the plan's wire: the number of a point's ring (0 is only for show), and whether that is an island.
 RING = "lake_ring"

@@ -2,10 +2,7 @@
 
 from ....model.lake import COPLANAR
 from ...nodes import Graph, Socket, node_group
-from ...scene.meshes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE
-from .ground import GROUND
-from .plan import Plan, ShorePlan, shore_input
-from .words import (
+from ...nodes.geometry import (
     attribute,
     bounds,
     face_count,
@@ -13,7 +10,6 @@ from .words import (
     from_origin,
     gap_to_box,
     grid_over,
-    index,
     joined,
     moved,
     object_info,
@@ -26,8 +22,12 @@ from .words import (
     stored,
     switch,
     transformed,
+    with_slots_of,
     without,
 )
+from ...scene.meshes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE
+from .ground import GROUND
+from .plan import Plan, ShorePlan, shore_input
 
 FADE = "fade"
 
@@ -160,14 +160,6 @@ def ATTRIBUTES(graph: Graph) -> None:
     )
 
 
-def _in_own_material(mesh: Socket, own: Socket) -> Socket:
-    """Joining a vertex of the object's own mesh brings along its material slots."""
-    graph = mesh.graph
-    mesh = only(joined(only(own, index(graph) < 0.5), mesh), index(graph) > 0.5)
-    mesh = graph.node("GeometryNodeSetMaterialIndex", mesh, {"Material Index": 0}).out
-    return graph.node("GeometryNodeSetShadeSmooth", mesh).out
-
-
 @node_group("Lake Surface", geometry=True)
 def SURFACE(graph: Graph) -> None:
     """A lake's water. If the object's own mesh has faces, they take the place of the grid."""
@@ -199,4 +191,4 @@ def SURFACE(graph: Graph) -> None:
         graph.call(GROUND, realized(members(more_terrain)), from_world, mesh, cell).out,
     )
     mesh = transformed(graph.call(ATTRIBUTES, mesh, plan.geometry, ground).out, plan.from_lake)
-    graph.output("Geometry", switch(baked, switch(plan.has_water, None, _in_own_material(mesh, own)), own))
+    graph.output("Geometry", switch(baked, switch(plan.has_water, None, with_slots_of(own, mesh)), own))

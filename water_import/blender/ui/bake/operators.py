@@ -12,7 +12,8 @@ from ...bake.cast import GROUND_MARK, is_body
 from ...bake.flow_nodes import flow_modifier
 from ...bake.swimming import bake_swimming
 from ...bake.wave_nodes import wave_modifier
-from ..stepped import QuickOperator, SteppedOperator
+from ...tools.framing import select_only
+from ..stepped import QuickOperator, SteppedOperator, chosen_objects
 
 
 class _InObjectMode(bpy.types.Operator):
@@ -29,11 +30,6 @@ class _Bake(SteppedOperator, _InObjectMode):
         self.report({"INFO"}, result.summary)
         for warning in result.warnings:
             self.report({"WARNING"}, warning)
-
-
-def _chosen(context: Any) -> list[Any]:
-    """The selection, or with none the active object, whose settings the panels show."""
-    return list(context.selected_objects) or list(filter(None, [context.active_object]))
 
 
 class WATER_OT_add_waves(SteppedOperator, _InObjectMode):
@@ -83,7 +79,7 @@ class WATER_OT_remove_waves(QuickOperator, _InObjectMode):
     bl_label = "Remove Waves"
 
     def run(self, context: Any) -> None:
-        waves.remove_waves(list(filter(is_body, _chosen(context))))
+        waves.remove_waves(list(filter(is_body, chosen_objects(context))))
 
 
 class WATER_OT_bake_floating(_Bake):
@@ -113,7 +109,7 @@ class WATER_OT_clear_bake(QuickOperator, _InObjectMode):
     bl_label = "Clear"
 
     def run(self, context: Any) -> None:
-        for obj in _chosen(context):
+        for obj in chosen_objects(context):
             if keys.is_edited(obj):
                 self.report(
                     {"WARNING"}, f"{obj.name}: your edits to the bake are kept as an action of their own"
@@ -151,7 +147,7 @@ class WATER_OT_mark_ground(QuickOperator, _InObjectMode):
     ground: BoolProperty(name="Ground", default=True, options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> None:
-        for obj in _chosen(context):
+        for obj in chosen_objects(context):
             if self.ground and obj.type == "MESH" and not is_body(obj):
                 obj[GROUND_MARK] = True
             else:
@@ -169,9 +165,7 @@ class WATER_OT_add_source(QuickOperator, _InObjectMode):
 
     def run(self, context: Any) -> None:
         source = flow.add_source(context.scene.cursor.location, -5.0 if self.drain else 5.0)
-        context.view_layer.objects.active = source
-        for obj in (*context.selected_objects, source):
-            obj.select_set(obj == source)
+        select_only([source])
 
 
 class WATER_OT_bake_flow(_Bake):

@@ -13,20 +13,8 @@ from ...bake.flow_nodes import flow_modifier
 from ...bake.wave_nodes import wave_modifier
 from ...lake.lake import MAX_WAVE_HEIGHT
 from ...scene import tags
-from ..sidebar import WaterTab
+from ..sidebar import SettingsPanel, section
 from .status import is_stale
-
-
-class _Sidebar(WaterTab, bpy.types.Panel):
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: Any) -> None:
-        layout = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
-        self.fill(layout, context, context.active_object)
-
-    def fill(self, layout: Any, context: Any, obj: Any) -> None:
-        raise NotImplementedError
 
 
 def _settings(layout: Any, owner: Any, *groups: str) -> None:
@@ -35,13 +23,6 @@ def _settings(layout: Any, owner: Any, *groups: str) -> None:
         column = layout.column(align=True)
         for name in group.split():
             column.prop(owner, name)
-
-
-def _section(layout: Any, title: str) -> Any:
-    """The inside of a folding part, or None while it is closed."""
-    header, body = layout.panel(f"WATER_{title.replace(' ', '_')}", default_closed=True)
-    header.label(text=title)
-    return body
 
 
 def _bake_row(layout: Any, bake: str, icon: str, clear: str, baked: list[Any]) -> None:
@@ -62,11 +43,12 @@ def _baked_as(obj: Any, kind: str) -> list[Any]:
     return [obj] if obj and obj.get(keys.BAKE, {}).get("kind") == kind else []
 
 
-class WATER_PT_waves(_Sidebar):
+class WATER_PT_waves(SettingsPanel, bpy.types.Panel):
     bl_label = "Waves"
     bl_order = 40
 
-    def fill(self, layout: Any, context: Any, obj: Any) -> None:
+    def fill(self, layout: Any, context: Any) -> None:
+        obj = context.active_object
         modifier = obj and wave_modifier(obj)
         row = layout.row(align=True)
         row.scale_y = 1.3
@@ -79,7 +61,7 @@ class WATER_PT_waves(_Sidebar):
         waves = modifier.node_group.water_waves
         _settings(layout, waves, "scale", "wind spread", "mask_depth")
         layout.label(text=f"Crests reach {obj.get(MAX_WAVE_HEIGHT, 0):.2f} m at most")
-        if body := _section(layout, "Spectrum"):
+        if body := section(layout, "Spectrum")[1]:
             _settings(
                 body,
                 waves,
@@ -89,16 +71,17 @@ class WATER_PT_waves(_Sidebar):
                 "large_steepness small_steepness steepness_falloff",
                 "height_offset",
             )
-        if body := _section(layout, "Detail"):
+        if body := section(layout, "Detail")[1]:
             _settings(body, waves, "bump", "vertex_budget")
             body.operator("water.refine_waves", icon="MOD_SUBSURF")
 
 
-class WATER_PT_float(_Sidebar):
+class WATER_PT_float(SettingsPanel, bpy.types.Panel):
     bl_label = "Float"
     bl_order = 41
 
-    def fill(self, layout: Any, context: Any, obj: Any) -> None:
+    def fill(self, layout: Any, context: Any) -> None:
+        obj = context.active_object
         _bake_row(layout, "water.bake_floating", "PHYSICS", "water.clear_bake", _baked_as(obj, FLOATING))
         if obj and obj.get(tags.HELPER) == PONTOON:
             layout.prop(obj, "empty_display_size", text="Radius")
@@ -107,12 +90,12 @@ class WATER_PT_float(_Sidebar):
             return
         settings = obj.water_float
         _settings(layout, settings, "method", "density mass", "drag friction")
-        if body := _section(layout, "Hull"):
+        if body := section(layout, "Hull")[1]:
             _settings(body, settings, "hull", "ramp" if settings.method == "UNREAL" else "samples", "ballast")
-        if body := _section(layout, "Drive"):
+        if body := section(layout, "Drive")[1]:
             body.use_property_decorate = True
             _settings(body, settings, "forward", "thrust steering heading")
-        if body := _section(layout, "Pontoons"):
+        if body := section(layout, "Pontoons")[1]:
             row = body.row(align=True)
             row.operator(
                 "water.add_pontoons", text="Fit Again" if pontoons_of(obj) else "Fit", icon="SPHERE"
@@ -135,11 +118,12 @@ def _record_table(layout: Any, record: list[dict[str, Any]]) -> None:
             row.label(text="?" if cell == "nan" else cell, translate=False)
 
 
-class WATER_PT_swim(_Sidebar):
+class WATER_PT_swim(SettingsPanel, bpy.types.Panel):
     bl_label = "Swim"
     bl_order = 42
 
-    def fill(self, layout: Any, context: Any, obj: Any) -> None:
+    def fill(self, layout: Any, context: Any) -> None:
+        obj = context.active_object
         _bake_row(
             layout, "water.bake_swimming", "ARMATURE_DATA", "water.clear_bake", _baked_as(obj, SWIMMING)
         )
@@ -152,7 +136,7 @@ class WATER_PT_swim(_Sidebar):
         _settings(
             layout, obj.water_swim, "target forward", "height", "walk_speed swim_speed sprint_speed sprint"
         )
-        if body := _section(layout, "Behaviour"):
+        if body := section(layout, "Behaviour")[1]:
             groups = (
                 "enter_immersion leave_immersion exit_delay",
                 "drag vertical_drag flotation",
@@ -161,11 +145,12 @@ class WATER_PT_swim(_Sidebar):
             _settings(body, obj.water_swim, *groups)
 
 
-class WATER_PT_flow(_Sidebar):
+class WATER_PT_flow(SettingsPanel, bpy.types.Panel):
     bl_label = "Flow"
     bl_order = 43
 
-    def fill(self, layout: Any, context: Any, obj: Any) -> None:
+    def fill(self, layout: Any, context: Any) -> None:
+        obj = context.active_object
         baked = list(filter(flow_modifier, context.scene.objects))
         _bake_row(layout, "water.bake_flow", "MOD_FLUIDSIM", "water.clear_flow", baked)
         settings = context.scene.water_flow
@@ -177,7 +162,7 @@ class WATER_PT_flow(_Sidebar):
             "lead_in",
             "animated" + " frame_step" * settings.animated,
         )
-        if body := _section(layout, "Bed and Borders"):
+        if body := section(layout, "Bed and Borders")[1]:
             _settings(body, settings, "borders", "manning assumed_depth")
         row = layout.row(align=True)
         row.operator("water.add_source", text="Source", icon="ADD")

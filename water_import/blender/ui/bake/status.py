@@ -8,6 +8,7 @@ import bpy
 from ...bake.actors import stale_objects
 from ...bake.flow import stale_flows
 from ...bake.reading import revision
+from ..stepped import is_running
 
 _PAUSE_SECONDS = 0.4
 
@@ -41,9 +42,7 @@ def _check() -> None:
     context: Any = bpy.context
     windows = context.window_manager.windows
     # A running bake has the scene in an in-between state, and changes it again when it ends.
-    if any(
-        operator.bl_idname.startswith("WATER_OT") for window in windows for operator in window.modal_operators
-    ):
+    if is_running(context, "WATER"):
         return
     _status.stale = frozenset(
         obj.session_uid for obj in (*stale_objects(context.scene), *stale_flows(context.scene))

@@ -9,6 +9,7 @@ from ...lake.overlap import overlap_priority, set_overlap_priority
 from . import adding, baking, drawing, editing, menu, panels, watch
 
 _OBJECT: Any = bpy.types.Object
+_ADD_MENU: Any = bpy.types.VIEW3D_MT_add
 _CLASSES: tuple[Any, ...] = (
     *adding.CLASSES,
     *drawing.CLASSES,
@@ -22,7 +23,7 @@ _CLASSES: tuple[Any, ...] = (
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    bpy.types.VIEW3D_MT_add.append(menu.draw_in_add_menu)
+    _ADD_MENU.append(menu.draw_in_add_menu)
     _OBJECT.water_overlap_priority = bpy.props.IntProperty(
         name="Overlap Priority",
         description="Of water at one level, boats and swimmers use that of the highest priority",
@@ -37,6 +38,6 @@ def register() -> None:
 def unregister() -> None:
     watch.stop()
     del _OBJECT.water_overlap_priority
-    bpy.types.VIEW3D_MT_add.remove(menu.draw_in_add_menu)
+    _ADD_MENU.remove(menu.draw_in_add_menu)
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -17,6 +17,8 @@ from ...lake.sketch import blob, open_water
 from ...lake.terrain import add_terrain, can_be_terrain
 from ...materials import material_for
 from ...tools.framing import select_only
+from ...tools.surfaces import units_per_metre
+from ..stepped import chosen_objects
 from .base import Action, LakeAction, current_lake, leave_edit_mode
 
 SHAPES = [(name, name, "") for name in SHAPE_PRESETS]
@@ -30,10 +32,6 @@ def _seed() -> Any:
     return IntProperty(name="Seed", description="Another number gives another shape", min=0)
 
 
-def _units_per_metre(context: Any) -> float:
-    return 1 / context.scene.unit_settings.scale_length
-
-
 class WATER_OT_add_terrain(Action, bpy.types.Operator):
     """Add gently hilly ground at the 3D cursor, with a hollow for a lake"""
 
@@ -45,7 +43,7 @@ class WATER_OT_add_terrain(Action, bpy.types.Operator):
     cells: IntProperty(name="Cells", description="Quads along each side", default=400, min=16, max=2048)
     seed: _seed()
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         leave_edit_mode(context)
         terrain = add_terrain(context.collection, self.size, self.height, self.cells, self.seed)
         terrain.location = context.scene.cursor.location
@@ -64,10 +62,10 @@ class WATER_OT_add_lake(Action, bpy.types.Operator):
     shape: EnumProperty(name="Bank", items=SHAPES)
     look: EnumProperty(name="Look", items=[(name, name, "") for name in LOOK_PRESETS])
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         leave_edit_mode(context)
         x, y, z = context.scene.cursor.location
-        points = blob(self.radius * _units_per_metre(context), self.seed) + np.array([x, y])
+        points = blob(self.radius * units_per_metre(), self.seed) + np.array([x, y])
         material = material_for(LOOK_PRESETS[self.look])
         lake = add_lake(points, z, context.collection, SHAPE_PRESETS[self.shape], material)
         self.present(context, [lake])
@@ -87,7 +85,7 @@ class WATER_OT_lake_from_curve(Action, bpy.types.Operator):
         cls.poll_message_set("Make a curve the active object")
         return context.active_object is not None and context.active_object.type == "CURVE"
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         leave_edit_mode(context)
         terrains = [obj for obj in context.selected_objects if can_be_terrain(obj) and not obj.library]
         self.present(context, [lake_from_curve(context.active_object, terrains, SHAPE_PRESETS[self.shape])])
@@ -122,12 +120,12 @@ class WATER_OT_add_exclusion(Action, bpy.types.Operator):
 
     size: _metres("Size", 8, 0.01, 10_000)
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         leave_edit_mode(context)
         centre = context.scene.cursor.location.copy()
         if lake := current_lake(context):
             centre.z = lake.level
-        select_only([add_exclusion(context.scene, centre, [self.size * _units_per_metre(context)] * 3)])
+        select_only([add_exclusion(context.scene, centre, [self.size * units_per_metre()] * 3)])
 
 
 class WATER_OT_make_editable(Action, bpy.types.Operator):
@@ -141,11 +139,10 @@ class WATER_OT_make_editable(Action, bpy.types.Operator):
         description="Put the shore where the ground leaves the water, not at the sheet's edge",
     )
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         leave_edit_mode(context)
         report = Report()
-        chosen = context.selected_objects or list(filter(None, [context.active_object]))
-        self.present(context, make_editable(chosen, report, self.follow_terrain), report)
+        self.present(context, make_editable(chosen_objects(context), report, self.follow_terrain), report)
 
 
 class WATER_OT_paste_lake(Action, bpy.types.Operator):
@@ -155,7 +152,7 @@ class WATER_OT_paste_lake(Action, bpy.types.Operator):
     bl_label = "Paste Unreal Lake"
     bl_options = {"UNDO"}
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         leave_edit_mode(context)
         report = Report()
         lakes = paste_lakes(context.window_manager.clipboard, context.collection, report)

@@ -11,7 +11,7 @@ from ....model import WaterError
 from ...lake import Lake, adaptive, engines, physics
 from ...lake.heightmaps import MOST_PIXELS, export_maps
 from ...lake.upkeep import remove_objects
-from .base import Action, LakeAction, leave_edit_mode
+from .base import Action, LakeAction, current_lake, leave_edit_mode
 
 _ENGINES = [(".fbx", "Unreal (.fbx)", ""), (".glb", "Godot (.glb)", "")]
 
@@ -78,7 +78,7 @@ class WATER_OT_bake_adaptive(Action, bpy.types.Operator):
     shore: _leaf("Shore", adaptive.Detail.shore, "Width of the leaves along the shore")
     finest: _leaf("Camera", adaptive.Detail.finest, "Width of the leaves next to the camera")
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         leave_edit_mode(context)
         leaves = adaptive.bake_adaptive(context.scene, adaptive.Detail(self.leaf, self.shore, self.finest))
         self.report({"INFO"}, f"Leaves: {len(leaves):,}")
@@ -90,12 +90,17 @@ class WATER_OT_clear_adaptive(Action, bpy.types.Operator):
     bl_idname = "water.clear_adaptive"
     bl_label = "Clear Adaptive Surface"
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         adaptive.clear_adaptive(context.scene)
 
 
-class _Export(LakeAction, ExportHelper):
+class _Export(LakeAction, bpy.types.Operator, ExportHelper):
     bl_options = set()
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        lake = current_lake(context)
+        self.filepath: str = self.filepath or engines.plain_name(lake.name if lake else "")
+        return ExportHelper.invoke(self, context, event)
 
     @property
     def path(self) -> Path:
@@ -114,7 +119,7 @@ class _EngineExport(_Export):
         return self.engine
 
 
-class WATER_OT_export_lake_collision(_EngineExport, bpy.types.Operator):
+class WATER_OT_export_lake_collision(_EngineExport):
     """Export the lake's surface and convex hulls under the names that the engine expects"""
 
     bl_idname = "water.export_lake_collision"
@@ -124,7 +129,7 @@ class WATER_OT_export_lake_collision(_EngineExport, bpy.types.Operator):
         engines.export_collision(lake, self.path)
 
 
-class WATER_OT_export_lake_navigation(_EngineExport, bpy.types.Operator):
+class WATER_OT_export_lake_navigation(_EngineExport):
     """Export the lake's navigation sheet with its area class"""
 
     bl_idname = "water.export_lake_navigation"
@@ -136,7 +141,7 @@ class WATER_OT_export_lake_navigation(_EngineExport, bpy.types.Operator):
         engines.export_navigation(lake, self.path, self.as_hulls)
 
 
-class WATER_OT_export_heightmap(_Export, bpy.types.Operator):
+class WATER_OT_export_heightmap(_Export):
     """Export the carved terrain as a 16-bit heightmap, with a weightmap for each layer"""
 
     bl_idname = "water.export_heightmap"

@@ -9,6 +9,7 @@ from ....model import Report, WaterError
 from ...lake import Lake, lakes_in
 from ...lake.terrain import is_coarse
 from ...tools.framing import frame_in_views, select_only
+from ..stepped import QuickOperator
 
 
 def current_lake(context: Any) -> Lake | None:
@@ -22,23 +23,10 @@ def leave_edit_mode(context: Any) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
-class Action:
-    """Put it before `bpy.types.Operator` and write `act`. A `WaterError` becomes the operator's report."""
+class Action(QuickOperator):
+    """An operator that may make lakes."""
 
-    bl_options: Any = {"REGISTER", "UNDO"}
     options: Any
-    report: Any
-
-    def act(self, context: Any) -> None:
-        raise NotImplementedError
-
-    def execute(self, context: Any) -> Any:
-        try:
-            self.act(context)
-        except WaterError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
 
     def present(self, context: Any, lakes: Sequence[Lake], report: Report | None = None) -> None:
         """Select new lakes by their shores, and say what stands in their way."""
@@ -76,7 +64,7 @@ class LakeAction(Action):
     def change(self, context: Any, lake: Lake) -> None:
         raise NotImplementedError
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         if lake := current_lake(context):
             leave_edit_mode(context)
             self.change(context, lake)

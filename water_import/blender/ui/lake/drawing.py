@@ -13,13 +13,13 @@ from ....model import WaterError
 from ...lake import add_lake
 from ...lake.authoring import add_island
 from ...lake.sketch import shore_points
+from ..stepped import NAVIGATION
 from .base import Action, current_lake, leave_edit_mode
 
 #: In pixels: between a stroke's points, and around the first point where a click closes the shore.
 _STEP = 10
 #: Dragging on for this many points is a freehand stroke, not an unsteady click.
 _FREEHAND_POINTS = 8
-_NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 _HINT = "Drag a loop, or click points and press Enter.   Backspace: undo a point   Esc: cancel"
 
 
@@ -41,7 +41,7 @@ class WATER_OT_draw_shore(Action, bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> Any:
         leave_edit_mode(context)
         self._region = next(region for region in context.area.regions if region.type == "WINDOW")
-        self._points: list[Vector] = []
+        self._points: list[Any] = []
         self._dragged, self._freehand = 0, False
         self._overlay = bpy.types.SpaceView3D.draw_handler_add(self._draw_stroke, (), "WINDOW", "POST_VIEW")
         context.window.cursor_modal_set("PAINT_BRUSH")
@@ -50,7 +50,8 @@ class WATER_OT_draw_shore(Action, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Any:
-        if event.type in _NAVIGATION or (event.type.startswith("NUMPAD") and event.type != "NUMPAD_ENTER"):
+        turns_view = event.type.startswith("NUMPAD") and event.type != "NUMPAD_ENTER"
+        if turns_view or event.type in NAVIGATION - {"MOUSEMOVE"}:
             return {"PASS_THROUGH"}
         self._region.tag_redraw()
         pixel = Vector((event.mouse_x - self._region.x, event.mouse_y - self._region.y))
@@ -76,7 +77,7 @@ class WATER_OT_draw_shore(Action, bpy.types.Operator):
         context.window.cursor_modal_restore()
         context.workspace.status_text_set(None)
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Any) -> None:
         stroke = np.reshape(getattr(self, "_points", []), (-1, 3))
         points = shore_points(stroke[:, :2], getattr(self, "_freehand", False))
         if not self.island:
@@ -91,7 +92,7 @@ class WATER_OT_draw_shore(Action, bpy.types.Operator):
         seen = view3d_utils.location_3d_to_region_2d(self._region, self._region.data, point)
         return seen is not None and (seen - pixel).length < _STEP
 
-    def _add_point(self, context: Any, pixel: Vector) -> None:
+    def _add_point(self, context: Any, pixel: Any) -> None:
         """On whatever is under the mouse, or else level with the 3D cursor."""
         if self._points and self._is_at(pixel, self._points[-1]):
             return

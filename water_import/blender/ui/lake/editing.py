@@ -8,10 +8,10 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from ....model import WaterError
 from ....model.lake import SHAPE_PRESETS, Layer
 from ...lake import Lake, terrain
-from ...lake.looks import look_names, set_look
 from ...lake.settings import add_layer, remove_layer, use_shape_preset
 from ...lake.upkeep import remove_shore
 from ...tools.framing import select_only
+from ...tools.looks import apply_look, look_names
 from .adding import SHAPES
 from .base import LakeAction
 
@@ -74,7 +74,7 @@ class WATER_OT_lake_look(LakeAction, bpy.types.Operator):
     look: EnumProperty(name="Look", items=_look_items)
 
     def change(self, context: Any, lake: Lake) -> None:
-        set_look(lake, self.look)
+        apply_look([lake.surface], self.look)
 
 
 class WATER_OT_lake_preset(LakeAction, bpy.types.Operator):

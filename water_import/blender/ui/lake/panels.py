@@ -9,6 +9,7 @@ from ....model.lake import declared_settings
 from ...lake import Lake, adaptive, physics
 from ...lake.inputs import Inputs
 from ...scene import tags
+from ..sidebar import SettingsPanel, section
 from .base import current_lake
 
 _EFFECTS = ("Blur", "Curl Noise", "Displacement", "Smooth Blending", "Terracing")
@@ -27,12 +28,6 @@ def _draw_texture(layout: Any, inputs: Inputs[Any]) -> None:
     layout.template_ID(*inputs.ui_property("Texture"), open="image.open")
 
 
-def _section(layout: Any, key: str, title: str) -> tuple[Any, Any]:
-    header, body = layout.panel(f"WATER_lake_{key.replace(' ', '_')}", default_closed=True)
-    header.label(text=title)
-    return header, body
-
-
 def _alert(layout: Any, *lines: str) -> Any:
     box = layout.box().column(align=True)
     box.alert = True
@@ -41,16 +36,12 @@ def _alert(layout: Any, *lines: str) -> Any:
     return box
 
 
-class WATER_PT_lake(bpy.types.Panel):
+class WATER_PT_lake(SettingsPanel, bpy.types.Panel):
     bl_label = "Lake"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Water"
     bl_order = 10
+    bl_options = set()
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+    def fill(self, layout: Any, context: Any) -> None:
         row = layout.row(align=True)
         row.operator("water.add_terrain", text="Terrain")
         row.operator("water.add_lake", text="Lake")
@@ -87,31 +78,25 @@ class WATER_PT_lake(bpy.types.Panel):
         )
 
 
-class _Part:
+class _Part(SettingsPanel):
     bl_parent_id = "WATER_PT_lake"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Water"
-    bl_options: Any = {"DEFAULT_CLOSED"}
-    layout: Any
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         return current_lake(context) is not None
 
-    def draw(self, context: Any) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+    def fill(self, layout: Any, context: Any) -> None:
         if lake := current_lake(context):
-            self.fill(self.layout, lake)
+            self.show(layout, lake)
 
-    def fill(self, layout: Any, lake: Lake) -> None:
+    def show(self, layout: Any, lake: Lake) -> None:
         raise NotImplementedError
 
 
 class WATER_PT_lake_channel(_Part, bpy.types.Panel):
     bl_label = "Channel"
 
-    def fill(self, layout: Any, lake: Lake) -> None:
+    def show(self, layout: Any, lake: Lake) -> None:
         _draw_settings(layout, lake.basin_inputs, "Channel")
         layout.label(text="Elevation Curve")
         layout.template_curve_mapping(lake.elevation_curve, "mapping")
@@ -120,12 +105,12 @@ class WATER_PT_lake_channel(_Part, bpy.types.Panel):
 class WATER_PT_lake_bank(_Part, bpy.types.Panel):
     bl_label = "Bank"
 
-    def fill(self, layout: Any, lake: Lake) -> None:
+    def show(self, layout: Any, lake: Lake) -> None:
         bank = lake.bank_inputs
         layout.operator_menu_enum("water.lake_preset", "shape", text="Preset", icon="PRESET")
         _draw_settings(layout, bank, "Bank", without="width" if bank.read().falloff == "Angle" else "angle")
         for effect in _EFFECTS:
-            if body := _section(layout, effect, effect)[1]:
+            if body := section(layout, effect)[1]:
                 if effect == "Displacement":
                     _draw_texture(body, bank)
                 _draw_settings(body, bank, effect)
@@ -134,9 +119,9 @@ class WATER_PT_lake_bank(_Part, bpy.types.Panel):
 class WATER_PT_lake_layers(_Part, bpy.types.Panel):
     bl_label = "Layers"
 
-    def fill(self, layout: Any, lake: Lake) -> None:
+    def show(self, layout: Any, lake: Lake) -> None:
         for place, layer in enumerate(lake.layer_inputs):
-            header, body = _section(layout, f"layer {place}", layer.read().name)
+            header, body = section(layout, layer.read().name, f"layer {place}")
             header.operator("water.remove_lake_layer", text="", icon="X", emboss=False).place = place
             if body:
                 _draw_settings(body, layer, "")
@@ -148,7 +133,7 @@ class WATER_PT_lake_layers(_Part, bpy.types.Panel):
 class WATER_PT_lake_terrain(_Part, bpy.types.Panel):
     bl_label = "Terrain"
 
-    def fill(self, layout: Any, lake: Lake) -> None:
+    def show(self, layout: Any, lake: Lake) -> None:
         modifiers = lake.carving_modifiers
         carved = [modifier.id_data for modifier in modifiers]
         for terrain in lake.terrains:
@@ -169,7 +154,7 @@ class WATER_PT_lake_terrain(_Part, bpy.types.Panel):
 class WATER_PT_lake_surface(_Part, bpy.types.Panel):
     bl_label = "Surface"
 
-    def fill(self, layout: Any, lake: Lake) -> None:
+    def show(self, layout: Any, lake: Lake) -> None:
         _draw_settings(layout, lake.basin_inputs, "Surface")
         row = layout.row(align=True)
         row.operator("water.bake_adaptive")
@@ -180,7 +165,7 @@ class WATER_PT_lake_surface(_Part, bpy.types.Panel):
 class WATER_PT_lake_engine(_Part, bpy.types.Panel):
     bl_label = "Collision and Navigation"
 
-    def fill(self, layout: Any, lake: Lake) -> None:
+    def show(self, layout: Any, lake: Lake) -> None:
         _draw_settings(layout, lake.basin_inputs, "Collision")
         collision, sheet = physics.collision_of(lake), physics.navigation_of(lake)
         self._draw_row(layout, physics.COLLISION, collision)

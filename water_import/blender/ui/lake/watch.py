@@ -8,6 +8,7 @@ from bpy.app import handlers
 
 from ...lake.follow import catch_up
 from ...lake.upkeep import has_had_lakes
+from ..stepped import is_running
 
 _PAUSE_SECONDS = 0.4
 
@@ -15,10 +16,7 @@ _seen = SimpleNamespace(change=False, undo=False)
 
 
 def _is_busy(context: Any) -> bool:
-    running = (
-        op.bl_idname for window in context.window_manager.windows for op in window.modal_operators if op
-    )
-    dragging = any(name.startswith(("TRANSFORM", "WATER")) for name in running)
+    dragging = is_running(context, "TRANSFORM", "WATER")
     return dragging or context.mode != "OBJECT" or bpy.app.is_job_running("RENDER")
 
 

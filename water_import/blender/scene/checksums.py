@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..scene.meshes import read_attribute
+from .meshes import read_attribute
 
 
 def checksum(*parts: Any) -> int:

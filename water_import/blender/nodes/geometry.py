@@ -1,13 +1,12 @@
-"""Short names for the geometry nodes that the lake's groups use again and again."""
+"""Short names for the geometry nodes that lakes, waves and baked flow use again and again."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ....model.lake import declared_settings
-from ...nodes import Graph, Node, Operand, Socket
+from .graph import Graph, Node
+from .sockets import Operand, Socket
 
 _DATA_TYPES = {"VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
-_INPUT_KINDS = {bool: "Bool", int: "Int", float: "Float", str: "String"}
 
 
 def _data_type(value: Socket) -> str:
@@ -57,6 +56,14 @@ def joined(*parts: Socket) -> Socket:
     for part in reversed(parts):
         node.set(0, part)
     return node.out
+
+
+def with_slots_of(own: Socket, mesh: Socket, slot: Operand = 0) -> Socket:
+    """`mesh`, smooth and in a material slot of `own`. Joining one vertex of that brings its slots along."""
+    graph = mesh.graph
+    mesh = only(joined(only(own, index(graph) < 0.5), mesh), index(graph) > 0.5)
+    mesh = graph.node("GeometryNodeSetMaterialIndex", mesh, {"Material Index": slot}).out
+    return graph.node("GeometryNodeSetShadeSmooth", mesh).out
 
 
 def realized(instances: Socket) -> Socket:
@@ -115,21 +122,6 @@ def grid_over(low: Socket, high: Socket, cell: Socket) -> Socket:
     return moved(grid, flat(position(cell.graph) + (first + cells / 2) * cell))
 
 
-def within_box(low: Socket, high: Socket, terrain: Socket, to_lake: Socket) -> Socket:
-    """Whether a terrain's vertex may lie in a rectangle of lake space. Two steps, as it runs on every one."""
-    graph = terrain.graph
-    bottom, top = bounds(box_around(terrain, to_lake))
-    size = flat(high - low) + graph.vector(z=(top.z - bottom.z) * 1.01 + 1)
-    centre = flat(high + low) / 2 + graph.vector(z=(top.z + bottom.z) / 2)
-    box = moved(graph.node("GeometryNodeMeshCube", size).out, position(graph) + centre)
-    first, last = bounds(transformed(box, inverse(to_lake)))
-    inputs = position(graph), 2 / (last - first), (last + first) / (first - last)
-    unit = graph.node("ShaderNodeVectorMath", *inputs, operation="MULTIPLY_ADD").out
-    return graph.node(
-        "FunctionNodeCompare", unit, 0.0, {"Epsilon": 1.0}, data_type="VECTOR", operation="EQUAL"
-    ).out
-
-
 def box_around(geometry: Socket, matrix: Socket) -> Socket:
     return transformed(geometry.graph.node("GeometryNodeBoundBox", geometry).out, matrix)
 
@@ -154,7 +146,7 @@ def own_transform(graph: Graph) -> Socket:
 
 
 def from_origin(origin: Socket, transform: Socket | None = None) -> Socket:
-    """The matrix into lake space, from the world or from an object with this transform."""
+    """The matrix that puts `origin` at zero, from the world or from an object with this transform."""
     shift = origin.graph.node("FunctionNodeCombineTransform", -origin).out
     return (
         shift if transform is None else origin.graph.node("FunctionNodeMatrixMultiply", shift, transform).out
@@ -187,32 +179,3 @@ def for_each(instances: Socket, geometry: Socket, change: Callable[[Socket, Sock
     end.set("Geometry", change(start["Geometry"], instance))
     end.set("Turn", start["Turn"] + 1)
     return end["Geometry"]
-
-
-def setting_inputs(graph: Graph, group: type) -> dict[str, Socket]:
-    """One group input for each field of `Basin`, `Bank` or `Layer`. A menu gives its choice's number."""
-    sockets = {}
-    for name, setting in declared_settings(group).items():
-        default = getattr(group, name)
-        details: dict[str, Any] = {"description": setting.help} | (
-            {"panel": setting.panel} if setting.panel else {}
-        )
-        if setting.choices:
-            sockets[name] = _numbered(graph.input(setting.label, "Menu", **details), setting.choices)
-            continue
-        if type(default) in (int, float):
-            details["min_value"], details["max_value"] = map(type(default), setting.limits)
-        if setting.unit:
-            details["subtype"] = setting.unit
-        sockets[name] = graph.input(setting.label, _INPUT_KINDS[type(default)], default, **details)
-    return sockets
-
-
-def _numbered(menu: Socket, choices: Sequence[str]) -> Socket:
-    node = menu.graph.node("GeometryNodeMenuSwitch", data_type="INT")
-    node.node.enum_items.clear()
-    for number, choice in enumerate(choices):
-        node.node.enum_items.new(choice)
-        node.set(number + 1, number)
-    node.set(0, menu)
-    return node.out
