@@ -164,10 +164,14 @@ def test_a_rivers_ripples_follow_the_world_and_not_the_object():
 
 def test_the_local_profile_lines_ripples_up():
     profile = Texture("Profile", np.full((1, 1, 4), (254, 127, 255, 48), np.uint8))
-    sky_in(material_for(LakeLook(id="lake", name="Lake", textures={"profile": profile})))
+    material = material_for(LakeLook(id="lake", name="Lake", textures={"profile": profile}))
+    sky_in(material)
     camera_above(width=8)
     along_x, along_y = frame(1, 32, 256)[..., :2].std(axis=(0, 1))
     assert along_x > 1.8 * along_y
+    look_node(material).inputs["Use Profile"].default_value = 0
+    along_x, along_y = frame(1, 32, 256)[..., :2].std(axis=(0, 1))
+    assert along_x < 1.3 * along_y
 
 
 def test_river_foam_takes_its_pattern_from_the_games_texture():

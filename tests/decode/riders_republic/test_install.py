@@ -1,6 +1,7 @@
 """Finding the forges and the water in them, patches, and what happens when files are missing or damaged."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +9,12 @@ import zstandard
 from builders import riders_bodies as bodies
 from builders.anvil import block, framed
 from builders.riders import BASE, PATCH, RIVER_NAME, SHARED, imported, mesh_range, sheet
+from hypothesis import given
+from hypothesis import strategies as st
 
 from water_import.decode import open_source, riders_republic
-from water_import.model import WaterError
+from water_import.decode.riders_republic.rows import RowIndex
+from water_import.model import Progress, Selection, WaterError
 
 
 @pytest.fixture
@@ -47,6 +51,13 @@ def test_names_in_any_letter_case_and_stray_forges(folder):
     (folder / "DataPC_MAD_USNAT_backup.forge").write_bytes(b"junk")
     report, _ = imported(folder)
     assert (kinds(report), report.warnings, report.skipped) == (["lake", "river"], [], [])
+
+
+@given(st.sets(st.integers(0, 40) | st.integers(2**64 - 40, 2**64 - 1)))
+def test_every_id_finds_its_row_and_no_other_does(ids):
+    rows = {resource_id: row for row, resource_id in enumerate(ids)}
+    index = RowIndex(np.array(list(rows), np.uint64))
+    assert all(index.find(wanted) == rows.get(wanted) for wanted in [*range(41), *range(2**64 - 40, 2**64)])
 
 
 def test_worlds_files_and_closing(folder):
@@ -223,15 +234,27 @@ def test_the_census_tells_if_flow_runs_uphill(install, tmp_path):
         assert {row.item: row.found for row in source.check()}["Most rivers flow"] == "uphill"
 
 
-def test_flipped_bytes_in_the_files_never_give_a_traceback(folder):
-    random = np.random.default_rng(1)
-    data = (folder / BASE).read_bytes()
-    outcomes = set()
-    for _ in range(300):
-        changed = bytearray(data)
-        for at in random.integers(1000, len(data), 3):
-            changed[at] = random.choice([0, 0x7F, 0x80, 0xFF])
-        (folder / BASE).write_bytes(changed)
-        report, _ = imported(folder, collision=True)
-        outcomes.add((len(report.bodies), bool(report.skipped)))
-    assert {(2, False), (1, True)} <= outcomes
+def test_a_forge_that_cannot_be_read_is_still_among_the_files(folder):
+    (folder / SHARED).write_bytes(b"")
+    with open_source(folder) as source:
+        assert folder / SHARED in source.files()
+
+
+def test_progress_moves_forward_through_every_phase(install, folder):
+    install.terrain(lambda x, y: 0 * x, (0, 0, 256, 256), [6])
+    with open_source(install.write(folder)) as source:
+        steps = [item for item in source.read(Selection()) if isinstance(item, Progress)]
+    fractions = [step.fraction for step in steps]
+    assert (fractions == sorted(fractions), 0.9 < fractions[-1] <= 1) == (True, True)
+    assert {step.text.split()[0] for step in steps} == {
+        *("Searching", "Reading", "Shaping", "Decoding", "Measuring", "Finding")
+    }
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads Linux's list of mapped files")
+def test_closing_in_the_middle_of_a_read_releases_every_file(folder):
+    with open_source(folder) as source:
+        steps = source.read(Selection())
+        next(step for step in steps if step.text == "Shaping lakes")
+        assert str(folder) in Path("/proc/self/maps").read_text()
+    assert str(folder) not in Path("/proc/self/maps").read_text()

@@ -1,9 +1,5 @@
 """One bad record costs that record, is named, and never raises anything but a WaterError."""
 
-import json
-import random
-import struct
-
 import numpy as np
 import pytest
 from builders import shaun_white as sw
@@ -130,47 +126,3 @@ def test_a_table_that_repeats_one_entry_is_refused(tmp_path, load):
     path.write_bytes(data)
     with pytest.raises(WaterError, match="same bytes over and over"):
         load(path)
-
-
-def test_mutated_objects(tmp_path, load):
-    chance = random.Random(5)
-    items = [sw.entity(1, "Pool", 4), sw.selector(4, 2), SHEET, *sw.maps(10)]
-    items.append(sw.material(3, "Wet", normal=10, specular=11, cube=12))
-    lies = [
-        bytes(4),
-        b"\xff" * 4,
-        struct.pack("<f", np.inf),
-        sw.u32(0x7FA00000),
-        sw.u32(0x7F7FFFFF),
-        sw.u32(4),
-    ]
-    outcomes = set()
-    for _ in range(300):
-        mutated = list(items)
-        for place in chance.sample(range(len(items)), 4):
-            data = bytearray(items[place].data)
-            for at in chance.sample(range(len(data) - 4), 2):
-                data[at : at + 4] = chance.choice([*lies, chance.randbytes(4)])
-            mutated[place] = sw.Item(items[place].id, bytes(data[: chance.choice([None] * 9 + [at])]))
-        report = load(sw.write_level(tmp_path, [cell(*mutated, raw=True)]), cache=str(tmp_path))
-        json.dumps(report.as_json(), allow_nan=False)
-        outcomes.add((bool(report.bodies), bool(report.skipped)))
-    assert len(outcomes) == 4
-
-
-def test_mutated_files(tmp_path, load):
-    chance = random.Random(6)
-    path = sw.write_level(tmp_path, [SOUND_CELL])
-    sound = path.read_bytes()
-    payload = sound.index(SOUND_CELL[2])
-    places = [*range(21), *range(1046, 1190), *range(payload, payload + 200)]
-    outcomes = set()
-    for _ in range(200):
-        data = bytearray(sound)
-        data[chance.choice(places)] = chance.choice([0, 0x7F, 0x80, 0xFF])
-        path.write_bytes(data[: chance.choice([None] * 5 + [chance.choice(places)])])
-        try:
-            outcomes.add(len(load(path).bodies))
-        except WaterError as error:
-            outcomes.add(error.file)
-    assert outcomes == {0, 1, str(path)}

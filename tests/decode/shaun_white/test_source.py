@@ -40,6 +40,12 @@ def test_levels_are_listed_by_name_from_the_tables_alone(install, name):
         assert not source.install.archive(install / "DataPC_01.forge").listed
 
 
+def test_a_levels_files_are_all_that_it_may_take_objects_from(install):
+    with open_source(install / "DataPC_01.forge") as source:
+        names = [path.stem for path in source.files()]
+    assert names == ["DataPC", "DataPC_01", "DataPC_03_Multi", "DataPC_Main_Menu"]
+
+
 def test_a_folder_gives_every_level_and_a_forge_its_own(install, load):
     report = load(install)
     assert [body.world for body in report.bodies] == ["01", "03_Multi"]

@@ -37,17 +37,17 @@ def LAKE(graph: Graph) -> None:
     coverage = atlas("Coverage", default=1.0, description="Params' alpha: the shore lies at one half")
     profile = atlas("Local Profile", "Color", (_NO_DIRECTION, _NO_DIRECTION, 0), description="Steers ripples")
     stored_flow = atlas("Flow", "Color", 0.0, description="Its blue is the speed that stirs up sediment")
-    text = "How far the Params atlas replaces the water type's inputs"
-    by_texel = graph.input(
-        "Use Params", default=1.0, min_value=0, max_value=1, panel="Atlases", description=text
-    )
+    share = partial(graph.input, default=1.0, min_value=0, max_value=1, panel="Atlases")
+    by_texel = share("Use Params", description="How far the Params atlas replaces the water type's inputs")
+    steered = share("Use Profile", description="How far the Local Profile atlas steers the ripples")
 
     depth = water_depth(graph, controls)
     depth = replace(depth, presence=depth.presence * graph.smoothstep(0.3, 0.5, coverage))
     space = graph.call(GAME_SPACE)
     position, speed = space["Position"], space["Flow"].length()
     steering = (profile - _NO_DIRECTION) * (1, 1, 0)
-    heading, magnitude = steering.normalize(), profile.z * graph.smoothstep(0.02, 0.1, steering.length())
+    heading = steering.normalize()
+    magnitude = profile.z * steered * graph.smoothstep(0.02, 0.1, steering.length())
     drift = space["Flow"] + heading * (magnitude * _PROFILE_DRIFT) + _BREEZE
     time = graph.call(TIME).out * controls.ripple_speed
     ripples = graph.call(FLOWING_RIPPLES, position, drift, time, controls.ripple_size, 1.6)

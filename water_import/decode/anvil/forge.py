@@ -13,6 +13,7 @@ from ...model import Array, DamagedDataError, WaterError
 from ..binary import Reader, map_file
 
 MAGIC = b"scimitar\0"
+SHAUN_WHITE_VERSION, RIDERS_VERSION = 26, 27
 #: The largest known forge has 767,463.
 MAX_ENTRIES = 8_000_000
 
@@ -52,6 +53,21 @@ def forge_version(path: Path) -> int | None:
     if len(head) < len(MAGIC) + 4 or not head.startswith(MAGIC):
         return None
     return int.from_bytes(head[len(MAGIC) :], "little", signed=True)
+
+
+def version_at(path: Path) -> int | None:
+    """The version to read a file or folder by; None if it is no forge, and holds none.
+
+    A forge too damaged to tell goes by its neighbours, so that its own game can say what is wrong with it.
+    """
+    if not path.is_dir():
+        version = forge_version(path)
+        if version is not None or path.suffix.lower() != ".forge":
+            return version
+    versions = {forge_version(file) for file in forges_beside(path).values()}
+    if SHAUN_WHITE_VERSION in versions and RIDERS_VERSION not in versions:
+        return SHAUN_WHITE_VERSION
+    return RIDERS_VERSION if versions else None
 
 
 def forges_beside(path: Path) -> dict[str, Path]:

@@ -1,10 +1,14 @@
-"""Stored pixels as DDS files, which Blender decodes itself."""
+"""Stored pixels: their formats and sizes, and as DDS files, which Blender decodes itself."""
 
 import struct
 
-from ...model import DamagedDataError
+import numpy as np
+
+from ...model import Array, DamagedDataError
 
 MAX_SIDE = 16384
+#: The format codes that mean the same in both games.
+COMMON_CODECS = {0: "BGRA", 2: "BC1", 3: "BC1", 4: "BC2", 5: "BC3"}
 
 #: Each codec's DXGI number, the side of its blocks in texels and their size in bytes.
 _CODECS = {
@@ -25,6 +29,13 @@ def level_size(codec: str, width: int, height: int) -> int:
         raise DamagedDataError(f"a texture claims {width} x {height} texels; the limit is {MAX_SIDE} a side")
     _, side, size = _CODECS[codec]
     return -(-width // side) * -(-height // side) * size
+
+
+def rgba_of_bgra(width: int, height: int, pixels: bytes) -> Array:
+    stored = np.frombuffer(pixels, np.uint8, 4 * width * height).reshape(height, width, 4)
+    rgba = stored.copy()
+    rgba[..., 0], rgba[..., 2] = stored[..., 2], stored[..., 0]
+    return rgba
 
 
 def dds_file(codec: str, width: int, height: int, pixels: bytes) -> bytes:

@@ -4,25 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...model import Report, Selection, Source, WaterError
-from ..anvil import forge_version, forges_beside
-from .install import FORGE_VERSION, Install
+from ..anvil import SHAUN_WHITE_VERSION, version_at
+from .install import Install
 from .source import RidersSource
 
 __all__ = ["open_source", "recognises"]
 
-_SHAUN_WHITE_VERSION = 26
-
 
 def recognises(path: Path) -> bool:
     """Every forge but Shaun White Skateboarding's, so that a broken one is told what is wrong with it."""
-    if not path.is_dir():
-        version = forge_version(path)
-        if version is not None:
-            return version != _SHAUN_WHITE_VERSION
-        if path.suffix.lower() != ".forge":
-            return False
-    versions = {forge_version(file) for file in forges_beside(path).values()}
-    return FORGE_VERSION in versions or (bool(versions) and _SHAUN_WHITE_VERSION not in versions)
+    return version_at(path) not in (None, SHAUN_WHITE_VERSION)
 
 
 def open_source(paths: Sequence[Path], selection: Selection, report: Report) -> Source:

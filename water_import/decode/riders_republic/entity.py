@@ -16,6 +16,7 @@ from ...model import Array, DamagedDataError
 from ..binary import Reader
 
 MAX_INSTANCES = 4096
+MAX_REPLACEMENTS = 256
 #: Twice the side of the map. Whatever lies further out is damage.
 MAX_COORDINATE = 32768.0
 
@@ -52,7 +53,7 @@ _PATCH_CLASS = 0x6FBE4670
 
 _NULL = 3
 _VISUAL_TAIL_SIZE = 125
-_MOST_CANDIDATES = 256
+_MOST_CANDIDATES, _MOST_FAULTS = 256, 8
 _u32 = struct.Struct("<I").unpack_from
 _u64 = struct.Struct("<Q").unpack_from
 _matrix = struct.Struct("<3f4x3f4x3f4x3f").unpack_from
@@ -86,18 +87,19 @@ class FakeWater:
 class Entity:
     """The water components are parsed at once, so that damage to them makes an older copy count."""
 
-    __slots__ = ("_body", "_end", "_start", "fake_water", "lakes", "visuals")
+    __slots__ = ("_body", "_end", "_start", "fake_water", "faults", "lakes", "visuals")
 
     def __init__(self, body: bytes) -> None:
         self._body = body
         self._start = 2 if body[1] == _NULL else 103
         self._end = _find_trailer(body, self._start + 68)
-        errors: list[DamagedDataError] = []
-        self.visuals = self._components(_VISUAL, _read_visual, errors)
-        self.lakes = self._components(_LAKE, _read_lake, errors)
-        self.fake_water = self._components(_FAKE_WATER, _read_fake_water, errors)
-        if errors and not (self.visuals or self.lakes or self.fake_water):
-            raise errors[0]
+        #: Why components that were found could not be read.
+        self.faults: list[str] = []
+        self.visuals = self._components(_VISUAL, _read_visual)
+        self.lakes = self._components(_LAKE, _read_lake)
+        self.fake_water = self._components(_FAKE_WATER, _read_fake_water)
+        if self.faults and not (self.visuals or self.lakes or self.fake_water):
+            raise DamagedDataError(self.faults[0])
         if self.visuals:
             self._check_placement()
 
@@ -114,7 +116,7 @@ class Entity:
 
     def shapes(self) -> list[int]:
         """What its rigid bodies collide as."""
-        shapes = [shape for shape in self._components(_RIGID_BODY, _read_rigid_body, []) if shape]
+        shapes = [shape for shape in self._components(_RIGID_BODY, _read_rigid_body) if shape]
         if shapes:
             self._check_placement()
         return shapes
@@ -125,17 +127,14 @@ class Entity:
             raise DamagedDataError("its placement is not a number, or lies far outside the map")
 
     def _components(
-        self,
-        mark: bytes,
-        read: Callable[[bytes, int], tuple[_Component, int]],
-        errors: list[DamagedDataError],
+        self, mark: bytes, read: Callable[[bytes, int], tuple[_Component, int]]
     ) -> list[_Component]:
         body, found = self._body, []
         at = self._start + 77
         for _ in range(_MOST_CANDIDATES):
             at = body.find(mark, at, self._end)
-            if at < 0:
-                break
+            if at < 0 or len(self.faults) >= _MOST_FAULTS:
+                return found
             at += 4
             if body[at - 13] in (0, 4):
                 try:
@@ -143,13 +142,13 @@ class Entity:
                     if end > self._end:
                         raise DamagedDataError("a component runs past the end of the entity")
                 except DamagedDataError as error:
-                    errors.append(error)
+                    self.faults.append(error.cause)
                 except (struct.error, IndexError):
-                    errors.append(DamagedDataError("a component ends early"))
+                    self.faults.append("a component ends early")
                 else:
                     found.append(component)
                     at = end
-        return found
+        raise DamagedDataError(f"it has {_MOST_CANDIDATES} or more components of one class")
 
 
 def _find_trailer(body: bytes, start: int) -> int:
@@ -220,10 +219,13 @@ def _read_instance_data(body: bytes, at: int, replacements: dict[int, int]) -> t
     if mark == _IMPOSTOR_INSTANCE:
         return matrices, at + 50
     first = at + 81
-    end = first + 41 * _u32(body, at + 77)[0]
+    swaps = _u32(body, at + 77)[0]
+    if swaps > MAX_REPLACEMENTS:
+        raise DamagedDataError(f"it claims {swaps} material replacements; the limit is {MAX_REPLACEMENTS}")
+    end = first + 41 * swaps
     volumes = _u32(body, end)[0]
-    for item in range(first, end, 41):
-        replacements.setdefault(_u64(body, item + 23)[0], _u64(body, item + 33)[0])
+    for source, replacement in struct.iter_unpack("<23xQ2xQ", body[first:end]):
+        replacements.setdefault(source, replacement)
     return matrices, end + 4 + 40 * volumes
 
 

@@ -10,12 +10,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...model import DamagedDataError, Progress, Report, Steps, WaterError
-from ..anvil import Block, BlockFormat, Forge, class_id, forges_beside
+from ..anvil import RIDERS_VERSION, Block, BlockFormat, Forge, class_id, forges_beside
 from .rows import RowIndex
 
 GAME = "riders-republic"
 WORLD = "USNAT"
-FORGE_VERSION = 27
 WORLD_FORGE = "DataPC_MAD_USNAT"
 SHARED_FORGE = "DataPC"
 
@@ -79,17 +78,20 @@ class Install:
 
     def __init__(self, path: Path, report: Report) -> None:
         self.report = report
-        #: Bytes decoded by the import under way.
-        self.unpacked = 0
+        #: Bytes decoded by the import under way, and those that its textures take as images.
+        self.unpacked = self.texture_bytes = 0
         self._format = BlockFormat(2, 5, "I", _zstandard_decoder())
         self._indexes: dict[Forge, RowIndex] = {}
         self._water: list[WaterEntity] | None = None
         files = forges_beside(path)
         errors: list[WaterError] = []
-        self.world_forges = _open_all(_search_order(files, WORLD_FORGE), errors)
+        world, shared = _search_order(files, WORLD_FORGE), _search_order(files, SHARED_FORGE)
+        #: Those that cannot be read too, since mending one changes the water.
+        self.paths = world + shared
+        self.world_forges = _open_all(world, errors)
         if not self.world_forges:
             raise _why_not(path, files, errors)
-        self.forges = self.world_forges + _open_all(_search_order(files, SHARED_FORGE), errors)
+        self.forges = self.world_forges + _open_all(shared, errors)
         self.folder = self.forges[0].path.parent
         for error in errors:
             report.skip(error)
@@ -187,6 +189,12 @@ class Install:
         self.skip(newest, cause)
         return None
 
+    def count_unpacked(self, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked > MAX_UNPACKED:
+            cause = f"the entries needed unpack to more than the limit of {MAX_UNPACKED:,} bytes"
+            raise WaterError(cause, self.folder)
+
     def skip(self, entry: Entry, cause: str) -> None:
         self.report.skip(DamagedDataError(cause, entry.forge.path, entry.forge.place(entry.row)))
 
@@ -198,11 +206,7 @@ class Install:
         start, end = forge.span(row)
         metadata = Block(forge.data, start, end, self._format)
         block = Block(forge.data, metadata.end, end, self._format)
-        self.unpacked += block.size
-        if self.unpacked > MAX_UNPACKED:
-            raise WaterError(
-                f"the entries needed unpack to more than the limit of {MAX_UNPACKED:,} bytes", forge.path
-            )
+        self.count_unpacked(block.size)
         record = block.read()
         try:
             return parse(_body_of(record, entry.id))
@@ -247,7 +251,7 @@ def _open_all(paths: list[Path], errors: list[WaterError]) -> list[Forge]:
     forges = []
     for path in paths:
         try:
-            forges.append(Forge(path, FORGE_VERSION))
+            forges.append(Forge(path, RIDERS_VERSION))
         except WaterError as error:
             errors.append(error)
     return forges

@@ -34,6 +34,12 @@ def patch_boxes(patches: Array) -> Array:
     return np.stack([low, low + patch_sides(patches)[:, None] * [1, 1, 0]], axis=1)
 
 
+def cell_count(patches: Array, spacing: float) -> float:
+    """The cells of a lake's grid before it is cut to the shore."""
+    sides = patch_sides(patches)
+    return (sides**2).sum() / min(spacing, sides.min()) ** 2
+
+
 def raw_squares(patches: Array, origin: Array) -> Surface:
     positions, uv = _lattice(patches, 1, origin, None)
     triangles = grid_triangles(4 * np.arange(len(patches)), 2)
@@ -66,7 +72,7 @@ def cut_surface(patches: Array, origin: Array, spacing: float, coverage: Array |
 def _on_one_grid(patches: Array, origin: Array, spacing: float, atlas: Array | None) -> tuple[Array, ...]:
     sides = patch_sides(patches)
     spacing = min(spacing, sides.min())
-    if (sides**2).sum() / spacing**2 > MAX_CELLS:
+    if cell_count(patches, spacing) > MAX_CELLS:
         raise DamagedDataError(f"its patches make more than the limit of {MAX_CELLS} cells of {spacing:g} m")
     parts, count = [], 0
     for side in np.unique(sides):

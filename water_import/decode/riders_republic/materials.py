@@ -12,6 +12,9 @@ from ..binary import Reader
 from .install import GAME, Entry, Install
 from .textures import load_texture
 
+#: The game's rivers share one. Each needs its own node group.
+MAX_MATERIALS = 64
+
 _FLOAT, _TEXTURE = (0, 10), (0x7D08460D, 19)
 #: The payload's size by a property's class and type.
 _PROPERTY_SIZES = {
@@ -44,6 +47,7 @@ class Materials:
     def __init__(self, install: Install) -> None:
         self._install = install
         self._known: dict[int, tuple[str, Look] | None] = {}
+        self._count = 0
         self._stand_ins = {
             kind: look(id=f"{GAME}:stand-in-{kind}", name=f"Stand-in {kind}")
             for kind, look in _STAND_INS.items()
@@ -64,6 +68,10 @@ class Materials:
         if entry is None or entry.type != class_id("Material"):
             cause = f"Material {material_id:#x} is in none of the forges; its water gets a stand-in, by name"
             install.report.warn(cause, install.folder)
+            return None
+        self._count += 1
+        if self._count > MAX_MATERIALS:
+            install.warn(entry, f"it is past the limit of {MAX_MATERIALS} materials; a stand-in is used")
             return None
         material = install.read(entry, _read_material)
         if material is None:

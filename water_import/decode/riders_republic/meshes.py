@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model import Array, DamagedDataError, Mesh
 from ..binary import Reader
+from .entity import MAX_COORDINATE
 
 MAX_RANGES = 4096
 
@@ -183,4 +184,7 @@ def read_shape(body: bytes) -> Mesh:
     vertices, faces = sections.get(_SHAPE_VERTICES, b""), sections.get(_SHAPE_FACES, b"")
     if not faces or len(vertices) % 12 or len(faces) % 6:
         raise DamagedDataError("the collision shape lacks whole vertices or faces")
-    return Mesh(np.frombuffer(vertices, "<f4").reshape(-1, 3), np.frombuffer(faces, "<u2").reshape(-1, 3))
+    positions = np.frombuffer(vertices, "<f4").reshape(-1, 3)
+    if not (np.abs(positions) < MAX_COORDINATE).all():
+        raise DamagedDataError("a vertex of the collision shape is not a number, or lies far outside the map")
+    return Mesh(positions, np.frombuffer(faces, "<u2").reshape(-1, 3))

@@ -6,18 +6,20 @@ from typing import Any, cast
 import numpy as np
 
 from ...geometry.river_foam import foam_amounts
-from ...model import Array, Body, DamagedDataError, Helper, Progress, Selection, Steps, WaterError
+from ...model import Array, Body, DamagedDataError, Helper, Mesh, Progress, Selection, Steps, WaterError
 from ...model.source import within
 from ..anvil import class_id
 from . import lakes, rivers
 from .entity import MAX_COORDINATE, Entity, Lake
 from .ground import COARSEST_FOR_RIVERS, depth_of, ground_pieces
 from .install import GAME, WORLD, Entry, Install, WaterEntity
-from .lake_surface import patch_boxes
+from .lake_surface import MAX_CELLS, cell_count, patch_boxes
 from .meshes import read_shape
 from .terrain import Plan, Terrain, decode_terrain, plan_ground
 
 MAX_TRIANGLES = 20_000_000
+#: The game has 2,062.
+MAX_PATCHES = 200_000
 
 _FAMILY_KINDS = {"lake": ("lake",), "distant": ("distant",), "river": rivers.KINDS}
 _ENTITIES_PER_STEP = 32
@@ -31,13 +33,14 @@ class Reading:
         self._counts = install.report.counts
         self._rivers = rivers.Rivers(install, selection)
         self._bodies: list[Body] = []
-        self._size = 0
+        self._size = 0.0
+        self._patches = 0
         self._helpers: list[Helper] = []
         #: A lake's grid depends on the ground's, so lakes wait until the ground is planned.
         self._lakes: list[tuple[Lake, Entity, Entry, dict[str, Any]]] = []
 
     def run(self, entities: list[WaterEntity]) -> Iterator[Body | Helper | Progress]:
-        self._install.unpacked = 0
+        self._install.unpacked = self._install.texture_bytes = 0
         share = 0.25 if self._selection.ground else 0.6
         yield from within(self._read_entities(entities), 0, share)
         plan = self._plan_ground()
@@ -66,6 +69,7 @@ class Reading:
                 try:
                     if entity:
                         self._take(entity, entry, water)
+                        self._report_faults(entity, entry)
                 except DamagedDataError as error:
                     self._install.skip(entry, error.cause)
 
@@ -82,31 +86,41 @@ class Reading:
         elif entity.fake_water:
             self._take_fake_water(entity, named)
         elif entity.visuals:
-            bodies = list(self._rivers.bodies(entity, entry, **named))
-            if not bodies:
+            kept = [self._keep_if_chosen(body) for body in self._rivers.bodies(entity, entry, **named)]
+            if not kept:
                 self._counts["entities without a mesh"] += 1
-            if chosen := [body for body in bodies if self._is_chosen(body)]:
-                self._keep(chosen)
+            if any(kept):
                 self._take_collision(entity, entry, named)
         else:
             self._install.warn(entry, "it is named as water, but has no water component and shows nothing")
 
-    def _keep(self, bodies: list[Body]) -> None:
-        self._bodies += bodies
-        for body in bodies:
-            self._size += max(len(body.mesh.triangles), len(body.mesh.positions))
+    def _report_faults(self, entity: Entity, entry: Entry) -> None:
+        for fault in entity.faults:
+            self._install.warn(entry, f"one of its components is left out: {fault}")
+
+    def _count_triangles(self, count: float) -> None:
+        self._size += count
         if self._size > MAX_TRIANGLES:
             cause = f"the water has more than the limit of {MAX_TRIANGLES:,} triangles; choose a region"
             raise WaterError(cause, self._install.folder)
 
-    def _is_chosen(self, body: Body) -> bool:
+    def _keep_if_chosen(self, body: Body) -> bool:
         selection = self._selection
-        return selection.wants_kind(body.kind) and (
-            not selection.region or selection.touches_region(body.bounds)
-        )
+        if not selection.wants_kind(body.kind) or (
+            selection.region and not selection.touches_region(body.bounds)
+        ):
+            return False
+        self._count_triangles(_size_of(body.mesh))
+        self._bodies.append(body)
+        return True
 
     def _take_lake(self, entity: Entity, entry: Entry, named: dict[str, Any]) -> None:
         for number, lake in enumerate(entity.lakes):
+            self._patches += len(lake.patches)
+            if self._patches > MAX_PATCHES:
+                raise WaterError(
+                    f"the lakes have more than the limit of {MAX_PATCHES:,} patches", entry.forge.path
+                )
             if not len(lake.patches):
                 self._counts["lakes without patches"] += 1
             elif not self._selection.region or any(
@@ -117,8 +131,8 @@ class Reading:
     def _take_fake_water(self, entity: Entity, named: dict[str, Any]) -> None:
         for number, fake in enumerate(entity.fake_water):
             body = lakes.distant_body(fake, **_part(named, number)) if len(fake.triangles) else None
-            if body and self._is_chosen(body):
-                self._keep([body])
+            if body:
+                self._keep_if_chosen(body)
             if self._selection.touches_region(fake.box):
                 if not body:
                     self._counts["distant tiles that are only a box"] += 1
@@ -126,22 +140,22 @@ class Reading:
                     self._helpers.append(lakes.tile_box(fake, **_part(named, number, "box")))
 
     def _take_collision(
-        self, entity: Entity, entry: Entry, named: dict[str, Any], box: Array | None = None
+        self, entity: Entity, entry: Entry, named: dict[str, Any], lake: Body | None = None
     ) -> None:
         for number, shape in enumerate(entity.shapes() if self._selection.collision else ()):
             found = self._install.find(shape)
             if found and found.type != class_id("MeshShape"):
                 self._counts["collision shapes that are no mesh"] += 1
             elif mesh := self._install.load(shape, "MeshShape", read_shape, entry, found):
+                self._count_triangles(_size_of(mesh))
                 matrix = entity.matrix(entity.scale)
                 helper = Helper(
                     role="collision", matrix=matrix, mesh=mesh, **_part(named, number, "collision")
                 )
                 self._helpers.append(helper)
-                if box is not None and ((helper.bounds[0] > box[1]) | (helper.bounds[1] < box[0]))[:2].any():
-                    self._install.warn(
-                        entry, "its collision mesh, placed by the entity, lies beside the lake"
-                    )
+                if lake and _lie_apart(helper.bounds, lake.bounds):
+                    cause = "its collision mesh, placed by the entity, lies beside the lake"
+                    self._install.warn(entry, cause)
 
     def _plan_ground(self) -> Plan | None:
         if not self._selection.ground:
@@ -157,6 +171,10 @@ class Reading:
 
     def _shape_lakes(self, plan: Plan | None) -> Steps[None]:
         spacing = lakes.grid_spacing((lake for lake, *_ in self._lakes), plan.spacing if plan else np.inf)
+        # Counted before any is shaped, since a few bytes of patches can ask for millions of cells.
+        for lake, *_ in self._lakes:
+            cells = len(lake.patches) if self._selection.raw_patches else cell_count(lake.patches, spacing)
+            self._count_triangles(2 * cells if cells <= MAX_CELLS else 0)
         for number, (lake, entity, entry, named) in enumerate(self._lakes):
             yield Progress(number / len(self._lakes), "Shaping lakes")
             atlases = lakes.load_atlases(self._install, lake, entry)
@@ -164,10 +182,9 @@ class Reading:
                 self._counts["lakes without atlases, left uncut"] += 1
             try:
                 if body := lakes.lake_body(lake, atlases, spacing, self._selection, **named):
-                    self._keep([body])
-                    self._take_collision(
-                        entity, entry, named, body.bounds if self._selection.collision else None
-                    )
+                    self._bodies.append(body)
+                    self._take_collision(entity, entry, named, body)
+                    self._report_faults(entity, entry)
                 else:
                     self._counts["lakes whose atlas shows no water"] += 1
             except DamagedDataError as error:
@@ -209,6 +226,14 @@ class Reading:
                 yield Progress(number / len(waiting), "Finding rapids")
                 _add_foam(batch)
                 batch, vertices = [], 0
+
+
+def _size_of(mesh: Mesh) -> int:
+    return max(len(mesh.triangles), len(mesh.positions))
+
+
+def _lie_apart(first: Array, second: Array) -> bool:
+    return bool(((first[0] > second[1]) | (first[1] < second[0]))[:2].any())
 
 
 def _attributes(body: Body) -> dict[str, Array]:

@@ -91,6 +91,7 @@ class Rivers:
             copies = len(visual.instances) // 64
             positions, triangles = _instanced(positions, triangles, visual.instances)
             vertices = np.tile(vertices, (copies, 1))
+            self._install.count_unpacked(positions.nbytes + vertices.nbytes + triangles.nbytes)
         if max(map(abs, positions[0].tolist())) > _FAR_FROM_ORIGIN:
             centre = np.rint(positions.mean(axis=0))
             positions, matrix = positions - centre, matrix @ translation(centre)

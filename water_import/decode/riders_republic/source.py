@@ -27,7 +27,7 @@ class RidersSource(Source):
         yield from Reading(self._install, selection).run(entities)
 
     def files(self) -> list[Path]:
-        return [forge.path for forge in self._install.forges]
+        return list(self._install.paths)
 
     def check(self) -> list[CheckRow]:
         return take_census(self._install)

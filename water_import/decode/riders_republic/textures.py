@@ -4,23 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model import DamagedDataError, Texture
-from ..anvil import dds_file, level_size
+from ...model import Array, DamagedDataError, Texture
+from ..anvil import COMMON_CODECS, dds_file, level_size, rgba_of_bgra
 from ..binary import Reader
 from .install import Entry, Install
 
-_CODECS = {
-    0: "BGRA",
-    2: "BC1",
-    3: "BC1",
-    4: "BC2",
-    5: "BC3",
-    6: "BC4",
-    7: "BC5",
-    10: "BC7",
-    11: "R8",
-    12: "R8",
-}
+MAX_TEXELS = 4096 * 4096
+#: Of one import's textures together, at four bytes a texel.
+MAX_TEXTURE_BYTES = 512 << 20
+
+_CODECS = COMMON_CODECS | {6: "BC4", 7: "BC5", 10: "BC7", 11: "R8", 12: "R8"}
 _COMPILED_TEXTURE = 0x13237FE9
 _MOST_LEVELS = 15
 
@@ -38,6 +31,9 @@ class _TextureMap:
 
 def load_texture(install: Install, texture_id: int, user: Entry) -> Texture | None:
     """A texture's largest level that can be read."""
+    if install.texture_bytes >= MAX_TEXTURE_BYTES:
+        install.skip(user, f"its texture is left out, being past the limit of {MAX_TEXTURE_BYTES >> 20} MB")
+        return None
     entry = install.find(texture_id)
     stored = install.load(texture_id, "TextureMap", _read_texture_map, user, entry)
     if stored is None or entry is None:
@@ -47,11 +43,15 @@ def load_texture(install: Install, texture_id: int, user: Entry) -> Texture | No
         return None
     for level, mip in enumerate((*stored.external, None)):
         pixels = stored.pixels if mip is None else install.load(mip, "CompiledMip", _read_mip, entry)
+        width, height = max(1, stored.width >> level), max(1, stored.height >> level)
         if pixels is not None:
             try:
-                return _texture(entry.name, stored, level, pixels)
+                content = _content(_CODECS[stored.format], width, height, pixels)
             except DamagedDataError as error:
                 install.skip(entry, error.cause)
+            else:
+                install.texture_bytes += 4 * width * height
+                return Texture(entry.name, content, stored.is_srgb)
     return None
 
 
@@ -72,17 +72,14 @@ def _read_mip(body: bytes) -> bytes:
     return reader.take(reader.u32())
 
 
-def _texture(name: str, stored: _TextureMap, level: int, pixels: bytes) -> Texture:
-    codec = _CODECS[stored.format]
-    width, height = max(1, stored.width >> level), max(1, stored.height >> level)
+def _content(codec: str, width: int, height: int, pixels: bytes) -> bytes | Array:
+    if width * height > MAX_TEXELS:
+        raise DamagedDataError(f"a texture claims {width} x {height} texels; the limit is {MAX_TEXELS:,}")
     if codec.startswith("BC"):
-        return Texture(name, dds_file(codec, width, height, pixels), stored.is_srgb)
+        return dds_file(codec, width, height, pixels)
     size = level_size(codec, width, height)
     if len(pixels) < size:
         raise DamagedDataError(f"a {width} x {height} texture needs {size} bytes, not {len(pixels)}")
-    texels = np.frombuffer(pixels, np.uint8, size).reshape(height, width, -1)
     if codec == "R8":
-        return Texture(name, texels.repeat(4, axis=2), stored.is_srgb)
-    rgba = texels.copy()
-    rgba[..., 0], rgba[..., 2] = texels[..., 2], texels[..., 0]
-    return Texture(name, rgba, stored.is_srgb)
+        return np.frombuffer(pixels, np.uint8, size).reshape(height, width, 1).repeat(4, axis=2)
+    return rgba_of_bgra(width, height, pixels)

@@ -13,11 +13,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...model import Array, DamagedDataError, Report
-from ..anvil import Block, BlockFormat, Forge
+from ..anvil import SHAUN_WHITE_VERSION, Block, BlockFormat, Forge
 from ..binary import Reader
 from .lzo2a import Stream
 
-VERSION = 26
 #: A level has about 400 entries and 50,000 objects.
 MAX_ENTRIES = 20_000
 MAX_OBJECTS = 1_000_000
@@ -51,7 +50,7 @@ class Archive:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.forge = Forge(path, VERSION)
+        self.forge = Forge(path, SHAUN_WHITE_VERSION)
         if self.forge.count > MAX_ENTRIES:
             self.close()
             raise DamagedDataError(f"claims {self.forge.count} entries; the limit is {MAX_ENTRIES}", path)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...model import Array
+from ..anvil import rgba_of_bgra
 
 _TEXELS = np.arange(16, dtype=np.uint64)
 
@@ -10,7 +11,7 @@ _TEXELS = np.arange(16, dtype=np.uint64)
 def decode_pixels(codec: str, width: int, height: int, stored: bytes) -> Array:
     """RGBA uint8 (rows, columns, 4), the first stored row first."""
     if codec == "BGRA":
-        return np.frombuffer(stored, np.uint8).reshape(height, width, 4)[..., [2, 1, 0, 3]]
+        return rgba_of_bgra(width, height, stored)
     blocks = np.frombuffer(stored, "<u8").reshape(-1, 1 if codec == "BC1" else 2)
     texels = _colors(blocks[:, -1], may_be_clear=codec == "BC1")
     if codec == "BC2":

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...model import DamagedDataError, Report, WaterError
-from ..anvil import forge_version, forges_beside
-from .archive import VERSION, Archive, Stored, Work
+from ..anvil import SHAUN_WHITE_VERSION, forge_version, forges_beside
+from .archive import Archive, Stored, Work
 
 # A backup such as "DataPC_01 - Copy.forge" does not match, and a sound forge holds no objects.
 _DATA_FORGE = re.compile(r"datapc(?!_streamedsounds)(_\w+)?\.forge")
@@ -21,7 +21,7 @@ def data_forges(path: Path) -> list[Path]:
     found = [file for name, file in sorted(forges.items()) if _DATA_FORGE.fullmatch(name)]
     if found or not path.is_dir():
         return found
-    return [file for file in forges.values() if forge_version(file) == VERSION]
+    return [file for file in forges.values() if forge_version(file) == SHAUN_WHITE_VERSION]
 
 
 def level_name(path: Path) -> str:

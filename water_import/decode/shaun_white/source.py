@@ -101,6 +101,11 @@ class ShaunWhiteSource(Source):
         reader = LevelReader(self.install, archive, index, selection, self.report)
         return (yield from _watched(reader.bodies(), middle, start + share, f"Reading the water of {title}"))
 
+    def files(self) -> list[Path]:
+        # A level may take its meshes and materials from any forge beside it.
+        levels = self._levels.values()
+        return sorted({path for level in levels for path in (level.path, *self.install.neighbours(level))})
+
     def check(self) -> list[CheckRow]:
         rows: list[CheckRow] = []
         water_ids: set[int] = set()

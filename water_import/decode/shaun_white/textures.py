@@ -5,15 +5,15 @@ import struct
 import numpy as np
 
 from ...model import Array, DamagedDataError, Texture
-from ..anvil import level_size
+from ..anvil import COMMON_CODECS, level_size
 from .archive import Record, Work
 from .block_compression import decode_pixels
 
 MAX_SIDE = 4096
 MAX_CUBE_SIDE = 2048
 
-_CODECS = {0: "BGRA", 2: "BC1", 3: "BC1", 4: "BC2", 5: "BC3", 12: "BC3"}
 _NORMAL_FORMAT = 12
+_CODECS = COMMON_CODECS | {_NORMAL_FORMAT: "BC3"}
 _CUBE = 2
 _PIXELS_AT = 89
 _ROWS_PER_STEP = 128
