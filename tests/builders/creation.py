@@ -35,6 +35,11 @@ def record(tag, form, *fields, flags=0, form_version=44):
     data = b"".join(fields)
     if flags & COMPRESSED:
         data = struct.pack("<I", len(data)) + zlib.compress(data)
+    return stored_record(tag, form, data, flags, form_version)
+
+
+def stored_record(tag, form, data, flags=0, form_version=44):
+    """A record around any bytes, taken as they are."""
     return struct.pack("<4sIIIIHH", tag.encode(), len(data), flags, form, 0, form_version, 0) + data
 
 

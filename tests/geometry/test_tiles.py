@@ -8,6 +8,7 @@ from water_import.geometry.overlap import without
 from water_import.geometry.rings import cross
 from water_import.geometry.splitting import Pieces
 from water_import.geometry.tiles import linked, neighbours_of, side_divisions, stretches, tessellate
+from water_import.model import Progress, finish
 
 places = st.tuples(st.integers(-2, 2), st.integers(-2, 2))
 layouts = st.dictionaries(places, st.sampled_from([1, 2, 4, 8, 16, 32]), min_size=1, max_size=25)
@@ -51,12 +52,31 @@ def test_stretches_agree_with_a_flood_fill(labels):
     assert found.tolist() == [wanted[tile] for tile in tiles]
 
 
+def cut_out(points, triangles, polygons, afford=lambda _: True):
+    mesh = Pieces.whole(np.column_stack([points, np.zeros(len(points))]), triangles)
+    return finish(without(mesh, polygons, afford, Progress(0, "")))
+
+
+def test_many_holes_leave_no_crack_and_cost_only_the_triangles_near_them():
+    diamond = 0.07 * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+    work = {}
+    for side in (2, 4):
+        points, triangles = welded(dict.fromkeys(np.ndindex(side, side), 32))
+        holes = [100 * (diamond + 0.26 + np.divide(at, 2)) for at in np.ndindex(2 * side, 2 * side)]
+        steps = work[side] = []
+        rest = cut_out(100 * points, triangles, holes, lambda step, steps=steps: not steps.append(step))
+        assert areas(rest.points, rest.triangles).sum() == pytest.approx((100 * side) ** 2 - 98 * len(holes))
+        outlines = 400 * side + 28 * np.sqrt(2) * len(holes)
+        assert open_length(rest.points, rest.triangles) == pytest.approx(outlines)
+    assert sum(work[4]) < 5.5 * sum(work[2])
+
+
 @given(st.integers(3, 7), st.floats(0, 7), st.floats(0.2, 0.9), st.sampled_from([1, 4, 32]))
 def test_a_polygon_cuts_a_hole_of_its_own_area_and_outline(corners, turn, radius, divisions):
     points, triangles = welded({(-1, -1): divisions, (0, -1): 2, (-1, 0): 1, (0, 0): 8})
     angles = turn + np.arange(corners) * 2 * np.pi / corners
     polygon = 100 * radius * np.column_stack([np.cos(angles), np.sin(angles)])
-    rest = without(Pieces.whole(np.column_stack([100 * points, np.zeros(len(points))]), triangles), polygon)
+    rest = cut_out(100 * points, triangles, [polygon])
     hole = corners / 2 * (100 * radius) ** 2 * np.sin(2 * np.pi / corners)
     assert 40_000 - areas(rest.points, rest.triangles).sum() == pytest.approx(hole, rel=1e-3)
     outline = corners * 200 * radius * np.sin(np.pi / corners)

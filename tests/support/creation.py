@@ -82,25 +82,3 @@ def open_length(positions, triangles):
 def upward_areas(placed):
     a, b, c = placed.world_positions[placed.mesh.triangles].transpose(1, 0, 2)
     return np.cross(b - a, c - a)[:, 2] / 2
-
-
-def mutations(data, count, seed=0):
-    """Truncated, with flipped bytes, and with a lying count or a NaN written over four bytes."""
-    random = np.random.default_rng(seed)
-    lies = [
-        b"\xff\xff\xff\x7f",
-        b"\xff\xff\xff\xff",
-        bytes(4),
-        b"\0\0\x80\x7f",
-        b"\1\0\x80\x7f",
-        b"\xff\xff\x7f\xff",
-    ]
-    for turn in range(count):
-        changed, at = bytearray(data), int(random.integers(len(data)))
-        if turn % 5 == 0:
-            del changed[at:]
-        elif turn % 5 < 3:
-            changed[at] ^= int(random.integers(1, 256))
-        else:
-            changed[at : at + 4] = lies[random.integers(len(lies))]
-        yield bytes(changed)

@@ -1,9 +1,9 @@
 """Damaged files give a clear error or lose only what is damaged."""
 
 import json
+import math
 import struct
 import zlib
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -11,29 +11,27 @@ import numpy as np
 import pytest
 from builders import creation as build
 from builders import creation_assets as assets
+from builders.creation import stored_record as raw
 from support.creation import (
-    LAKE,
     POND,
-    WORLD,
     bodies,
     cells_by_water,
     decode,
     island,
-    mutations,
     new_world,
+    warnings,
     write_master,
     write_mod,
 )
 
 from water_import.decode import open_source
-from water_import.decode.creation.archives import open_archive
-from water_import.decode.creation.dds import dds_pixels
 from water_import.decode.creation.nif import water_shapes
-from water_import.model import DamagedDataError, Progress, Selection, WaterError
+from water_import.model import Progress, Selection, WaterError
 
-
-def raw(tag, form, data, flags=0):
-    return struct.pack("<4sIII8x", tag, len(data), flags, form) + data
+RIPPLE_FILE = {"textures/water/defaultwater.dds": assets.plain_dds()}
+needs_proc = pytest.mark.skipif(
+    not Path("/proc/self/maps").exists(), reason="needs Linux's list of open files"
+)
 
 
 def row_of_cells(count, damaged=b""):
@@ -49,8 +47,8 @@ def row_of_cells(count, damaged=b""):
         (b"", "empty"),
         (b"<html>Not found</html>", "not a plugin"),
         (b"TES4\x10", "ends inside its header"),
-        (raw(b"TES4", 0, b""), "lacks the HEDR"),
-        (raw(b"TES4", 0, b"HEDR\xff\0ab"), "TES4 header: its 'HEDR' field runs past"),
+        (raw("TES4", 0, b""), "lacks the HEDR"),
+        (raw("TES4", 0, b"HEDR\xff\0ab"), "TES4 header: its 'HEDR' field runs past"),
         (build.plugin("", header=(7.0, 44)), "version 7, form 44"),
     ],
     ids=range(6),
@@ -63,17 +61,17 @@ def test_a_file_that_is_no_plugin(tmp_path, data, said):
 @pytest.mark.parametrize(
     ("record", "said"),
     [
-        (raw(b"CELL", 0x999, b"\x40\0\0\0junk", build.COMPRESSED), "compressed data is damaged"),
+        (raw("CELL", 0x999, b"\x40\0\0\0junk", build.COMPRESSED), "compressed data is damaged"),
         (
-            raw(b"CELL", 0x999, b"\x08\0\0\0" + zlib.compress(bytes(10**7)), build.COMPRESSED),
+            raw("CELL", 0x999, b"\x08\0\0\0" + zlib.compress(bytes(10**7)), build.COMPRESSED),
             "stated 8 bytes",
         ),
         (
-            raw(b"CELL", 0x999, b"\xff\xff\xff\xff" + zlib.compress(bytes(99)), build.COMPRESSED),
+            raw("CELL", 0x999, b"\xff\xff\xff\xff" + zlib.compress(bytes(99)), build.COMPRESSED),
             "past the limit",
         ),
-        (raw(b"CELL", 0x999, b"XCLC\xff\0abc"), "runs past its end"),
-        (raw(b"CELL", 0x999, bytes(60_000)), "more than 1024"),
+        (raw("CELL", 0x999, b"XCLC\xff\0abc"), "runs past its end"),
+        (raw("CELL", 0x999, bytes(60_000)), "more than 256"),
         (build.record("CELL", 0x999, build.sub("XCLC", b"abc")), "XCLC is shorter than 8"),
         (build.cell(0x999, (2**31 - 1, 0)), "grid position"),
     ],
@@ -95,7 +93,7 @@ def test_a_damaged_cell_is_skipped(tmp_path, record, said):
     [
         build.record("LAND", 0x999, build.sub("VHGT", bytes(100))),
         build.record("LAND", 0x999, build.packed("VHGT", "f1092x", float("nan"))),
-        raw(b"LAND", 0x999, b"\x40\0\0\0junk", build.COMPRESSED),
+        raw("LAND", 0x999, b"\x40\0\0\0junk", build.COMPRESSED),
         build.reference(0x999, POND, (float("nan"), 0, 0)),
         build.reference(0x999, POND, scale=0),
         struct.pack("<4sI16x", b"REFR", 2**32 - 1),
@@ -111,7 +109,7 @@ def test_damage_inside_a_cell_leaves_its_water(tmp_path, count, record):
 
 def test_a_damaged_override_or_plugin_leaves_the_earlier_values(tmp_path, private_home):
     write_master(tmp_path, row_of_cells(1))
-    junk = [raw(tag, form, b"EDID\xff\xff") for tag, form in ((b"WATR", 0x18), (b"CELL", 0x1000))]
+    junk = [raw(tag, form, b"EDID\xff\xff") for tag, form in (("WATR", 0x18), ("CELL", 0x1000))]
     write_mod(tmp_path / "Mod.esp", junk[0], new_world(cells=[((0, 0), junk[1])]))
     build.write(tmp_path / "Empty.esp", b"")
     build.write(private_home / "Fallout4/plugins.txt", "*Mod.esp\n*Empty.esp")
@@ -142,90 +140,115 @@ def test_cells_scattered_too_far_for_a_horizon(tmp_path):
     assert (len(contents.report.bodies), contents.helpers) == (130, [])
 
 
-def test_mutated_plugins(tmp_path):
-    ponds = [
-        build.reference(0x910, POND, (900, 900, 450), (0, 0, 1), scale=2, parent=(0x911, 0)),
-        build.reference(0x911, POND, (0, 900, 450), current=((1, 0, 0), (0, 0, 1))),
+@pytest.mark.parametrize("bad", [math.nan, math.inf, -math.inf, 3e38])
+def test_numbers_out_of_all_range_never_reach_the_scene(tmp_path, bad):
+    current = (bad, bad, 0), (0, 0, bad)
+    damaged = [
+        build.reference(0x910, POND, (0, bad, 0)),
+        build.reference(0x911, POND, scale=bad),
+        build.record("LAND", 0x912, build.packed("VHGT", "f1092x", bad)),
     ]
-    world = new_world().add(0x900, (0, 0), build.land(0x901, -8000), *ponds, flags=0)
-    world.add(0x902, (1, 0), height=8, water_type=LAKE, current=((1, 0, 0), (0, 0, 1)), flags=0)
-    child = build.World(0x903, "Child", parent=WORLD, inherits=9).add(0x904, (0, 0))
-    room = build.cell(
-        0x905, None, build.reference(0x912, POND, (0, 0, 9)), editor_id="Room", height=9, flags=0
+    sound = build.reference(0x913, POND, (0, 0, 900), current=current)
+    wild = build.water(
+        0x803, "Wild", build.fallout4_visual(depth=bad, color_range=(bad, -bad)), spin=current[1]
     )
-    path = write_master(tmp_path, world, child, room)
-    outcomes = set()
-    for data in mutations(path.read_bytes(), 100):
-        path.write_bytes(data)
-        try:
-            contents = decode(path)
-        except WaterError:
-            outcomes.add("refused")
-            continue
-        json.dumps(contents.report.as_json(), allow_nan=False)
-        for body in contents.report.bodies:
-            assert np.isfinite(body.mesh.attributes["flow"]).all()
-        outcomes.add("skipped" if contents.report.skipped else "read")
-    assert outcomes == {"refused", "skipped", "read"}
+    world = new_world(heights=(bad, 450), water_type=0x803).add(
+        0x900, (0, 0), *damaged, sound, current=current
+    )
+    world.add(0x901, (1, 0), build.land(0x902, 0))
+    room = build.cell(0x905, None, build.reference(0x914, 0x999, (bad, 0, 0)), height=9)
+    lost = build.World(0x906, "Lost", heights=(0, bad)).add(0x907, (0, 0))
+    build.write(tmp_path / "meshes/water/water1024.nif", assets.wedge_nif().replace(b"\x40\x5e", b"\0\x7c"))
+    contents = decode(write_master(tmp_path, wild, world, lost, room))
+    assert [notice.place[:13] for notice in contents.report.skipped] == [
+        "REFR 00000910",
+        "REFR 00000911",
+        "LAND 00000912",
+    ]
+    assert [body.kind for body in contents.report.bodies] == ["placed", "cell", "interior"]
+    assert any("not a finite number" in text and ".nif" in text for text in warnings(contents))
+    json.dumps(contents.report.as_json(), allow_nan=False)
+    for placed in (*contents.report.bodies, *contents.helpers):
+        assert abs(placed.bounds).max() < 30_000
+        assert np.isfinite(placed.mesh.attributes.get("flow", 0)).all()
+        assert not np.isinf(placed.mesh.attributes.get("depth", 0)).any()
+    assert any("Wild: out of range" in text and "Angular Velocity" in text for text in warnings(contents))
 
 
-@pytest.mark.parametrize("edition", [assets.ORIGINAL, assets.SPECIAL_EDITION, assets.FALLOUT4])
-def test_mutated_meshes(edition):
-    for data in mutations(assets.wedge_nif(edition), 400):
-        with suppress(DamagedDataError):
-            assert np.isfinite(water_shapes(data).positions).all()
+@pytest.mark.parametrize("name", ["../../x", "..\\x", "a\"b'c", "a\nb\x1b[2J\x07", "%s{0}$(x)"])
+def test_names_stay_text(tmp_path, name):
+    water = build.water(0x803, name, build.fallout4_visual(), name=name, textures=[name])
+    world = build.World(0x804, name, name, water_type=0x803).add(0x900, (0, 0), build.reference(0x901, 0x805))
+    contents = water, build.activator(0x805, name, 0x803, model=name), world
+    path = build.write(tmp_path / "Data/Mod.esp", build.plugin("fallout4", *contents, masters=[name]))
+    build.write(tmp_path / "x", b"")
+    name = name.replace("\n", r"\n").replace("\x1b", r"\x1b").replace("\x07", r"\x07")
+    report = decode(path, worlds=name).report
+    assert (report.worlds[0].name, report.worlds[0].display_name) == (name, name)
+    pond, sea = json.loads(json.dumps(report.as_json()))["bodies"]
+    assert (pond["name"], sea["name"], sea["world"]) == (f"{name} 000901", f"{name} (0, 0)", name)
+    assert {notice.file for notice in report.warnings} == {str(path), ""}
 
 
-def test_mutated_textures():
-    for data in mutations(assets.plain_dds(side=2), 400):
-        with suppress(DamagedDataError):
-            assert dds_pixels(data).size <= 2 * len(data)
+def test_a_mesh_whose_nodes_form_a_ring_or_a_deep_chain(tmp_path):
+    nif = assets.Nif(assets.FALLOUT4)
+    below = nif.shape([(0, 0, 0), (400, 0, 0), (0, 200, 0)], [(0, 1, 2)])
+    root = below + 3000
+    for _ in range(3000):
+        below = nif.node(below, below, root, translation=(1, 0, 0))
+    assert water_shapes(bytes(nif)).positions[:, 0].tolist() == [3000, 3400, 3000]
+
+
+def overwritten(data, offset, value=b"\xff\xff\xff\x7f"):
+    return data[:offset] + value + data[offset + len(value) :]
 
 
 @pytest.mark.parametrize(
-    "archive",
+    ("name", "data", "said"),
     [
-        assets.ba2({"a/b.c": b"data" * 9}),
-        assets.ba2({"a/b.c": (4, 4, 71, bytes(8))}),
-        assets.ba2({"a/b.c": (4, 4, 71, bytes(8))}, names=False),
-        assets.bsa({"a/b.c": b"data" * 9}, embed_names=True),
-        assets.bsa({"a/b.c": b"data" * 9}, version=104),
+        ("Fallout4 - Main.ba2", overwritten(assets.ba2(RIPPLE_FILE), 12), "files are past the limit"),
+        ("Fallout4 - Main.ba2", overwritten(assets.ba2(RIPPLE_FILE), 12, b"\xff\xff"), "are left"),
+        ("Fallout4 - Main.ba2", overwritten(assets.ba2(RIPPLE_FILE), 52), "bytes are past the limit"),
+        ("Fallout4 - Main.ba2", overwritten(assets.ba2(RIPPLE_FILE), 52, b"\x08\0"), "the stated 8 bytes"),
+        ("Fallout4.bsa", overwritten(assets.bsa(RIPPLE_FILE), 16), "files are past the limit"),
+        ("Fallout4.bsa", overwritten(assets.bsa(RIPPLE_FILE), 44), "are left"),
+        ("meshes/water/water1024.nif", overwritten(assets.wedge_nif(), 48), "blocks are past the limit"),
+        ("textures/water/defaultwater.dds", overwritten(assets.plain_dds(), 12), "pixels a side"),
+        ("strings/fallout4_en.strings", overwritten(assets.string_table({7: "Name"}), 0), "are left"),
     ],
-    ids=range(5),
+    ids=range(9),
 )
-def test_mutated_archives(tmp_path, archive):
-    for data in mutations(archive, 200):
-        with suppress(DamagedDataError):
-            assert len(open_archive(build.write(tmp_path / "archive", data)).read("a/b.c") or b"") < 400
+def test_an_assets_counts_and_sizes_may_lie(tmp_path, name, data, said):
+    world = new_world(name=7).add(0x900, (0, 0), build.reference(0x901, POND))
+    path = build.write(tmp_path / name, data)
+    contents = decode(write_master(tmp_path, world, flags=build.LOCALIZED))
+    assert len(contents.report.bodies) == 2
+    assert any(text.startswith(str(path)) and said in text for text in warnings(contents))
 
 
-def test_mutated_lists_and_string_tables(tmp_path):
-    write_master(tmp_path / "Game/Data", new_world(name=7).add(0x900, (0, 0)), flags=build.LOCALIZED)
-    files = {
-        "ModOrganizer.ini": b"gamePath=@ByteArray(Game)\nselected_profile=@ByteArray(\\x50)\n",
-        "profiles/P/modlist.txt": b"+A\n-B\n",
-        "profiles/P/plugins.txt": "*A.esp\n".encode("utf-16"),
-        "mods/A/Strings/Fallout4_en.STRINGS": assets.string_table({7: "Name"}),
-    }
-    for name, original in files.items():
-        build.write(tmp_path / name, original)
-    assert decode(tmp_path).report.worlds[0].display_name == "Name"
-    for name, original in files.items():
-        for data in mutations(original, 30):
-            build.write(tmp_path / name, data)
-            with suppress(WaterError):
-                assert len(decode(tmp_path, horizon=False).report.bodies) == 1
-        build.write(tmp_path / name, original)
+def held_files():
+    links = (link.resolve() for link in Path("/proc/self/fd").iterdir())
+    return Path("/proc/self/maps").read_text() + "\n".join(map(str, links))
 
 
-@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux's list of mapped files")
+@needs_proc
 @pytest.mark.parametrize("steps", [0, 3, 6, None])
 def test_closing_releases_every_file_even_in_mid_read(tmp_path, steps):
     world = new_world(extra=build.sub("OFST", bytes(300_000))).add_terrain(0x1000, (0, 0), island(2, 2))
     path = write_master(tmp_path, world)
+    build.write(tmp_path / "Fallout4 - Main.ba2", assets.ba2(RIPPLE_FILE))
     with open_source(path) as source:
         items = source.read(Selection())
         fractions = [item.fraction for item in islice(items, steps) if isinstance(item, Progress)]
-        assert str(path) in Path("/proc/self/maps").read_text()
-    assert str(path) not in Path("/proc/self/maps").read_text()
+        assert str(path) in held_files()
+    assert str(tmp_path) not in held_files()
     assert fractions == sorted(fractions)
+
+
+@needs_proc
+def test_a_refused_load_order_holds_no_file(tmp_path):
+    master = write_master(tmp_path, new_world(extra=build.sub("OFST", bytes(300_000))))
+    with pytest.raises(WaterError, match="for Skyrim") as kept_alive:
+        open_source([master, write_mod(tmp_path / "Other.esp", game="skyrim")])
+    assert kept_alive.traceback
+    assert str(tmp_path) not in held_files()

@@ -23,7 +23,7 @@ def write_game(folder, game="fallout4", **header):
 
 def loaded(paths, **options):
     with open_source(paths, Selection(**options)) as source:
-        return [path.name for path in source.files()]
+        return [path.name for path in source.files() if path.suffix[:3] == ".es"]
 
 
 @pytest.fixture
@@ -77,6 +77,14 @@ def test_a_doubtful_list_is_explained(game, private_home, content, said):
         build.write(private_home / "Fallout4/plugins.txt", content)
     (warning,) = warnings(decode(game))
     assert said in warning
+
+
+def test_accents_that_macos_stores_apart(game, tmp_path):
+    (game / "Data/Café Lake.esp").rename(game / "Data/Cafe\u0301 Lake.esp")
+    write_mod(game / "Data/Patch.esp", masters=["Café Lake.esp"])
+    order = str(build.write(tmp_path / "plugins.txt", "*Café Lake.esp\n*Patch.esp"))
+    assert len(loaded(game, load_order=order)) == 3
+    assert not warnings(decode(game, load_order=order))
 
 
 def test_options_that_name_nothing_are_errors(game, tmp_path):
@@ -222,6 +230,25 @@ def test_modlist_txt_as_notepad_and_the_manager_save_it(instance, encoding):
     content = "+high RÍO \r\n\r\n# Generated\r\n+Water_separator\r\n+Low"
     build.write(instance / "profiles/Été/modlist.txt", content.encode(encoding))
     assert first_height(instance) == 10
+
+
+def test_the_files_are_all_that_could_change_the_water_even_before_a_read(instance, game):
+    wanted = [game / "Data/Fallout4.esm", game / "Data/B.esp", instance / "Staged/High Río/A.esp"]
+    wanted += [
+        instance / name
+        for name in ("ModOrganizer.ini", "profiles/Été/modlist.txt", "profiles/Été/plugins.txt")
+    ]
+    loose = [
+        "Textures/Water/DefaultWater.dds",
+        "meshes/water/water1024.nif",
+        "textures/water/a.esp/flow.0.0.dds",
+    ]
+    wanted += [build.write(instance / "Staged/Low" / name, b"") for name in ("B - Main.ba2", *loose)]
+    wanted.append(build.write(game / "Fallout4.ccc", b""))
+    for name in ("Unloaded - Main.ba2", "textures/rock.dds", loose[0]):
+        build.write(game / "Data" / name, b"")
+    with open_source(instance) as source:
+        assert sorted(source.files()) == sorted(wanted)
 
 
 def test_an_instance_whose_game_has_moved_takes_data(instance, game):

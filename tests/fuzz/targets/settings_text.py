@@ -14,12 +14,12 @@ APPS = "Steam/steamapps"
 FILES = {
     "MO2/ModOrganizer.ini": (
         f"[General]\r\ngamePath=@ByteArray(..\\\\{APPS}/common/FO4)\r\nselected_profile=@ByteArray(\\x50)\r\n"
-        '[Settings]\r\nbase_directory="."\r\nmod_directory=%BASE_DIR%/mods ; a\r\noverwrite_directory=C:/o\r\n'
+        '[Settings]\r\nbase_directory="."\r\nmod_directory=%BASE_DIR%/mods ; a\r\noverwrite_directory=C:/o'
     ).encode(),
     "MO2/profiles/P/modlist.txt": "# Generated\n+Río\n-B\n*DLC: Far Harbor\n+A_separator\n".encode(),
     "MO2/profiles/P/plugins.txt": "# Generated\r\n*A.esp\r\nB.esp.ghost\r\n*Café.esp".encode("cp1252"),
     f"{APPS}/common/FO4/Fallout4.ccc": "ccOne.esl\r\nccTwo.esl\r\n".encode("utf-16"),
-    f"{APPS}/libraryfolders.vdf": b'"libraryfolders"\n{\n\t"0"\n\t{\n\t\t"path"\t\t"/a\\\\b"\n\t}\n"1" "/c"\n}',
+    f"{APPS}/libraryfolders.vdf": b'"libraryfolders"\n{\n"0"\n{\n\t"path"\t"/a\\\\b"\n\t}\n"1" "/c"\n}',
     f"{APPS}/appmanifest_1.acf": b'"AppState"\n{\n\t"name"\t\t"Fallout 4"\n\t"installdir"\t\t"FO4"\n}\n',
 }
 

@@ -2,6 +2,7 @@
 
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +16,13 @@ from .records import inflate
 MAX_ASSET_SIZE = 128 << 20
 MAX_TABLE_SIZE = 128 << 20
 MAX_FILES = 1 << 20
+
+#: Is told a file's size before it is unpacked, and may refuse it.
+Claim = Callable[[int], None]
+
+
+def check_size(size: int) -> None:
+    _within(size, MAX_ASSET_SIZE, "bytes")
 
 
 def open_archive(path: Path) -> "Archive":
@@ -37,7 +45,7 @@ class Archive(ABC):
         """False if no file lies in this folder. Most of a game's archives hold no water."""
 
     @abstractmethod
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, claim: Claim = check_size) -> bytes | None:
         """The file at a folded path, if the archive holds it."""
 
     def _range(self, offset: int, size: int, limit: int = MAX_ASSET_SIZE) -> bytes:
@@ -73,7 +81,7 @@ class Ba2(Archive):
     def may_hold(self, folder: str) -> bool:
         return not (self._names_at and folder.isascii()) or folder.encode() in self._folded_names
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, claim: Claim = check_size) -> bytes | None:
         index = self._find(path)
         if index is None:
             return None
@@ -85,7 +93,7 @@ class Ba2(Archive):
             height, width, mips, dxgi_format = entry.unpack("HHBB2x")
             header = dds_header(width, height, mips, dxgi_format)
             chunks = [entry.unpack("QII8x") for _ in range(chunk_count)]
-        _within(sum(max(packed, size) for _, packed, size in chunks), MAX_ASSET_SIZE, "bytes")
+        claim(sum(max(packed, size) for _, packed, size in chunks))
         return header + b"".join(
             inflate(self._range(offset, packed), size) if packed else self._range(offset, size)
             for offset, packed, size in chunks
@@ -162,7 +170,7 @@ class Bsa(Archive):
     def may_hold(self, folder: str) -> bool:
         return folder in self._folders
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str, claim: Claim = check_size) -> bytes | None:
         folder, _, name = path.rpartition("/")
         first, records = self._folders.get(folder, (0, b""))
         if folder not in self._listings:
@@ -173,10 +181,11 @@ class Bsa(Archive):
             return None
         size, offset = Reader(records, 16 * index + 8).unpack("II")
         stored = Reader(self._range(offset, size & self._SIZE))
+        claim(stored.remaining)
         if self.flags & self._EMBEDDED_NAMES:
             stored.skip(stored.u8())
         if bool(self.flags & self._COMPRESSED) == bool(size & self._INVERTED):
             return stored.take(stored.remaining)
-        unpacked_size = _within(stored.u32(), MAX_ASSET_SIZE, "bytes")
+        claim(unpacked_size := stored.u32())
         unpack = inflate if self.version == 104 else unpack_frame
         return unpack(stored.take(stored.remaining), unpacked_size)

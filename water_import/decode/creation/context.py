@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...model import Progress, Report, Selection
+from .allowance import Allowance
 from .assets import Assets
 from .load_order import LoadOrder
 from .references import References
@@ -17,6 +18,7 @@ class Context:
     references: References
     selection: Selection
     report: Report
+    allowance: Allowance
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import numpy as np
 from ...geometry.tiles import SPAN, finest_neighbour
 from ...model import Array, Selection, WaterError
 from ...model.looks.creation import CreationLook, Fallout4Look
-from .cells import CELL_METRES, UNIT
+from .cells import CELL_METRES, MARKER, UNIT
 from .sheet import Sheet
 
-#: For the cell water, ground and horizon of all the worlds of an import.
-VERTEX_BUDGET = 2_400_000
 MAX_GROUND_VERTICES = 16_000_000
 
 #: The artist may raise Clarity, and see this many times deeper than the game lets one.
@@ -50,10 +48,9 @@ def opaque_depth(look: CreationLook) -> float:
     """The depth, in game units, below which the game shows no more change in this water."""
     values = {**look.drawn, **look.fields}
     if isinstance(look, Fallout4Look):
-        return abs(values["Depth Amount"]) * (
-            1 - min(values["Alpha Deep Range"], values["Color Deep Range"], 1)
-        )
-    return abs(values["Above Water Fog Far"])
+        deep_range = min(values["Alpha Deep Range"], values["Color Deep Range"], 1)
+        return min(abs(values["Depth Amount"]) * (1 - deep_range), MARKER)
+    return min(abs(values["Above Water Fog Far"]), MARKER)
 
 
 def visible_depth(opaque: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from .flow import FlowMaps, follows_flow_maps
 from .ground import build_ground
 from .horizon import build_horizon
 from .land import Land, read_land
-from .placed import Pond, Shapes, cells_under, is_buried, placed_bodies
+from .placed import placed_bodies
+from .ponds import Pond, Shapes, cells_under
 from .references import Children
 from .sheet import Sheet, assumed_beds, water_levels
 from .surfaces import cell_bodies
@@ -44,14 +45,6 @@ def selected_box(selection: Selection) -> Box | None:
 
 def _widened(box: Box | None) -> Box | None:
     return box and (box[0] - _MARGIN, box[1] - _MARGIN, box[2] + _MARGIN, box[3] + _MARGIN)
-
-
-@dataclass
-class Budget:
-    """The vertices that the worlds still to be read may spend."""
-
-    cells: float
-    placed: float
 
 
 class Exterior:
@@ -87,29 +80,28 @@ class Exterior:
         children = yield from self.context.references.read(groups, progress, land=False, water=True)
         return {"cell": int((~np.isnan(levels)).sum()) + unknown, "placed": len(children.water)}
 
-    def read(self, shapes: Shapes, budget: Budget, share: float) -> Iterator[Body | Helper | Progress]:
-        """Spend at most `share` of what is left of the budget."""
+    def read(
+        self, shapes: Shapes, lent: dict[int, Array], share: float
+    ) -> Iterator[Body | Helper | Progress]:
+        """Spend at most `share` of the vertices left. `lent` keeps the terrain of parents once read."""
         context, place, selection = self.context, self.place, self.context.selection
         children = yield from self._children()
-        lands = yield from self._lands(children)
+        lands = yield from self._lands(children, lent)
         ponds = yield from self._ponds(children, shapes)
         holders = [plugin.name for plugin, _, _ in reversed(self.world.children)]
         maps = FlowMaps(context.assets, [*holders, context.order.keys.owner(self.world.key)])
         if ponds:
-            land = yield from self._land(np.unique(cells_under(ponds), axis=0), lands, 0.1, 0.1)
+            context.allowance.claim_cells_reached(len(reached := cells_under(ponds)))
+            land = yield from self._land(np.unique(reached, axis=0), lands, 0.1, 0.1)
             ponds = yield from self._unburied(ponds, land)
-            allowed = budget.placed * share
-            for item in placed_bodies(context, place, ponds, land=land, maps=maps, budget=allowed):
-                if isinstance(item, Body):
-                    budget.placed = max(budget.placed - len(item.mesh.positions), 1000)
-                yield item
+            yield from placed_bodies(context, place, ponds, land=land, maps=maps, share=share)
         if not len(self.cells) or not (ponds or selection.wants_kind("cell")):
             return
         sheet = yield from self._sheet(lands)
         if not (ponds or sheet.has_water.any()):
             return
-        chosen = yield from self._detail(sheet, ponds, maps, budget.cells * share)
-        budget.cells -= chosen.vertices
+        chosen = yield from self._detail(sheet, ponds, maps, context.allowance.cell_vertices * share)
+        context.allowance.cell_vertices -= chosen.vertices
         has_bodies = bool(ponds)
         if selection.wants_kind("cell"):
             for item in cell_bodies(context, place, sheet, chosen.water, ponds, maps):
@@ -132,18 +124,23 @@ class Exterior:
         wants_placed = self.context.selection.wants_kind("placed")
         return (yield from self.context.references.read(groups, progress, land=True, water=wants_placed))
 
-    def _lands(self, children: Children) -> Steps[Array]:
+    def _lands(self, children: Children, lent: dict[int, Array]) -> Steps[Array]:
         """The terrain records: the parent's, in a world that shows its parent's land."""
         lands = _on_grid(self.found, children)
         parent = self.worlds.by_key.get(self.defaults.land_key)
         if parent and parent is not self.world and len(grid := self.cells["grid"]):
+            if parent.key not in lent:
+                lent[parent.key] = yield from self._lands_of(parent)
             box = _widened((*grid.min(axis=0).tolist(), *grid.max(axis=0).tolist()))
-            progress = self.place.progress(0.1, "reading the parent's terrain")
-            found = yield from read_exteriors(self.context.order, parent, box, progress)
-            groups = found.children_of(found.cells["has_grid"] & in_box(box, found.cells["grid"]))
-            inherited = yield from self.context.references.read(groups, progress, land=True, water=False)
-            lands = np.vstack([lands, _on_grid(found, inherited)])
+            lands = np.vstack([lands, lent[parent.key][in_box(box, lent[parent.key][:, :2])]])
         return lands[last_of_each(lands[:, :2] @ (1, 1 << 20))]
+
+    def _lands_of(self, parent: Worldspace) -> Steps[Array]:
+        box, progress = _widened(self.box), self.place.progress(0.1, "reading the parent's terrain")
+        found = yield from read_exteriors(self.context.order, parent, box, progress)
+        groups = found.children_of(found.cells["has_grid"] & in_box(box, found.cells["grid"]))
+        children = yield from self.context.references.read(groups, progress, land=True, water=False)
+        return _on_grid(found, children)
 
     def _land(self, grid: Array, lands: Array, start: float, end: float) -> Steps[Land]:
         def progress(done: float) -> Progress:
@@ -177,7 +174,7 @@ class Exterior:
     def _unburied(self, ponds: list[Pond], land: Land) -> Steps[list[Pond]]:
         kept = []
         for pond in ponds:
-            if self.context.selection.keep_buried or not is_buried(pond, land):
+            if self.context.selection.keep_buried or not land.buries(pond.cells, pond.bounds):
                 kept.append(pond)
             else:
                 self.context.report.counts["buried references left out (see --keep-buried)"] += 1

@@ -10,6 +10,7 @@ from ...model.looks.creation import CreationLook
 from .assets import Assets
 from .cells import CELL_METRES, Velocity
 from .dds import dds_pixels
+from .folders import folded
 
 #: The games do not say what their velocities measure. With this factor a lake's 0.2 to 0.5 is a drift of
 #: about 0.1 m/s and a river's 2.9 runs at 0.9 m/s.
@@ -44,6 +45,10 @@ def follows_flow_maps(look: CreationLook) -> bool:
     return bool(look.facts.get("enable_flowmap"))
 
 
+def flow_map_folder(plugin_name: str) -> str:
+    return f"textures/water/{folded(plugin_name)}"
+
+
 class FlowMaps:
     """Skyrim Special Edition's pictures of a river's direction, one for each cell."""
 
@@ -54,7 +59,7 @@ class FlowMaps:
 
     @cached_property
     def _folders(self) -> list[str]:
-        named = dict.fromkeys(f"textures/water/{name.lower()}" for name in self._plugin_names)
+        named = dict.fromkeys(map(flow_map_folder, self._plugin_names))
         return list(filter(self._assets.may_hold, named))
 
     def of_cell(self, x: int, y: int) -> Array | None:

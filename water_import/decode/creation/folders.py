@@ -1,13 +1,19 @@
 """Files found as Windows finds them: in any letter case, through several folders laid over each other."""
 
 import os
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 
+def folded(name: str) -> str:
+    """Lower case, with accents joined to their letters: macOS may store them apart."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
 def folded_path(path: str) -> str:
     """The one spelling of an asset's path: lower case, forward slashes, no empty or `.` parts."""
-    return "/".join(part for part in path.lower().replace("\\", "/").split("/") if part not in ("", "."))
+    return "/".join(part for part in folded(path).replace("\\", "/").split("/") if part not in ("", "."))
 
 
 def asset_path(path: str, folder: str) -> str:
@@ -51,7 +57,7 @@ class Folders:
 
     def top_file(self, name: str) -> Path | None:
         """A file directly in a root, as a plugin must be."""
-        return next(filter(Path.is_file, self.listing().get(name.lower(), [])), None)
+        return next(filter(Path.is_file, self.listing().get(folded(name), [])), None)
 
 
 def _list(folders: list[Path]) -> dict[str, list[Path]]:
@@ -62,5 +68,5 @@ def _list(folders: list[Path]) -> dict[str, list[Path]]:
         except (OSError, ValueError):
             continue
         for name in sorted(names):
-            listing.setdefault(name.lower(), []).append(folder / name)
+            listing.setdefault(folded(name), []).append(folder / name)
     return listing

@@ -7,7 +7,7 @@ from ...model import Array, Ground, Mesh, Steps
 from ...model.mesh import translation
 from .cells import CELL_METRES, UNIT
 from .context import Context, Place
-from .placed import Pond
+from .ponds import Pond
 from .sheet import Sheet
 from .surfaces import level_mesh, middle_cell
 

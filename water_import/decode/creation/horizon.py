@@ -20,11 +20,11 @@ from .context import Context, Place
 from .detail import opaque_depth, visible_depth
 from .flow import current_of, flow_field
 from .land import SAMPLE_METRES
-from .placed import Pond, outlines
+from .overlaps import uncovered
+from .ponds import Pond
 from .sheet import Sheet
-from .surfaces import middle_cell, uncovered
+from .surfaces import middle_cell
 
-MAX_TILES = 250_000
 #: Where the rings of ever larger tiles end, in cells beyond the outermost cell. The last is 20 km out.
 _RINGS = np.array([8, 48, 342])
 
@@ -41,9 +41,10 @@ def build_horizon(
     # Tiles lie between grid lines: a cell apart in and around the world's cells, far apart elsewhere.
     lines = [_lines(axis) for axis in sheet.grid.T]
     shape = (len(lines[1]) - 1, len(lines[0]) - 1)
-    if shape[0] * shape[1] > MAX_TILES:
+    if (tiles := shape[0] * shape[1] - len(sheet.grid)) > context.allowance.horizon_tiles:
         context.report.warn("its cells lie too far apart for a sea to the horizon", place=place.name)
         return None
+    context.allowance.horizon_tiles -= tiles
     taken = np.column_stack([np.searchsorted(*pair) for pair in zip(lines, sheet.grid.T, strict=True)])
     is_free = np.ones(shape, bool)
     is_free[taken[:, 1], taken[:, 0]] = False
@@ -71,9 +72,8 @@ def build_horizon(
     ]
     if covers:
         everywhere = np.ones(len(mesh.triangles), bool)
-        mesh = yield from uncovered(
-            mesh, origin, everywhere, outlines(context, covers), place.progress(0.8, "building the horizon")
-        )
+        progress = place.progress(0.8, "building the horizon")
+        mesh = yield from uncovered(context, mesh, origin, everywhere, covers, progress)
     return Helper(
         id=f"{context.order.game}:horizon:{context.order.keys.id(place.key)}",
         name=f"{place.name} Horizon",

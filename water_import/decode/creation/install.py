@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ...model import Report, Selection, WaterError
@@ -56,13 +57,15 @@ class Install:
     data: Folders
     #: A mod manager's own list, in place of the game's.
     plugin_list: Path | None = None
+    #: The manager's files that said where the mods are.
+    settings: tuple[Path, ...] = ()
 
     @property
     def game(self) -> str:
         """The game whose main master is here; nothing for a mere folder of mods."""
         return next((game for game, master in MAIN_MASTERS.items() if self.data.top_file(master)), "")
 
-    @property
+    @cached_property
     def is_original_skyrim(self) -> bool:
         master = self.data.top_file(MAIN_MASTERS["skyrim"])
         if master is None:
@@ -76,15 +79,19 @@ class Install:
         )
         return [file for file in files if file]
 
-    def active_plugins(self, load_order: str, report: Report) -> list[Path]:
+    def lists(self, load_order: str) -> tuple[Path | None, Path | None]:
+        """The Creation Club's list and the player's."""
+        club_list = Folders([self.folder]).file(f"{self.game}.ccc")
+        return club_list, Path(
+            load_order
+        ).expanduser() if load_order else self.plugin_list or self._players_list()
+
+    def active_plugins(self, club_list: Path | None, plugin_list: Path | None, report: Report) -> list[Path]:
         """The plugins that the game would load, before masters are moved ahead."""
         original = self.is_original_skyrim
         names = list(FIXED_MASTERS.get(self.game, ())[: 2 if original else None])
-        if club_list := Folders([self.folder]).file(f"{self.game}.ccc"):
+        if club_list:
             names += read_lines(club_list)
-        plugin_list = (
-            Path(load_order).expanduser() if load_order else self.plugin_list or self._players_list()
-        )
         if plugin_list:
             names += (listed := active_plugins(plugin_list, not original, report))
             if absent := [name for name in dict.fromkeys(listed) if not self.data.top_file(name)]:
@@ -142,7 +149,8 @@ def open_install(folder: Path, selection: Selection, report: Report) -> Install:
         game = _game_at(data_folder(selection))
     elif not game.game:
         report.warn(f"its game is not in {instance.game_folder}; name the game's folder with --data", ini)
-    return Install(game.folder, Folders([*instance.mods, *game.data.roots]), instance.plugin_list)
+    settings = tuple(filter(None, (ini, instance.mod_list)))
+    return Install(game.folder, Folders([*instance.mods, *game.data.roots]), instance.plugin_list, settings)
 
 
 def data_folder(selection: Selection) -> Path:

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...geometry.overlap import without
 from ...geometry.splitting import Pieces
-from ...model import Array, Body, DamagedDataError, Mesh, Progress, Steps
+from ...model import Array, Body, DamagedDataError, Mesh, Progress, Selection, Steps
 from ...model.mesh import translation
 from .cells import GROUP, UNIT, Velocity, fields_of, read_current, read_interiors
 from .context import Context, Place
 from .flow import current_of, flow_field
 from .load_order import LoadOrder
-from .placed import Pond, Shapes, outlines, placed_bodies, rectangle
+from .overlaps import cut_out
+from .placed import placed_bodies
 from .plugin import Plugin
+from .ponds import Pond, Shapes, rectangle
 from .records import DELETED, Fields
 from .references import Reference
 
@@ -42,9 +43,12 @@ class Interior:
     def is_flagged(self) -> bool:
         return self.has_water and self.height != -math.inf
 
-    def has_plane(self, game: str) -> bool:
-        """Whether the game itself shows a plane. Other flagged interiors are dry or have placed water."""
-        return game == "fallout4" and self.is_flagged and self.height not in (0, math.inf)
+    def gets_plane(self, game: str, selection: Selection) -> bool:
+        """Only Fallout 4 shows a plane. Other flagged interiors are dry or have placed water."""
+        is_shown = game == "fallout4" and self.height not in (0, math.inf)
+        return (
+            self.is_flagged and selection.wants_kind("interior") and (is_shown or selection.interior_planes)
+        )
 
     @property
     def holds(self) -> dict[str, int]:
@@ -100,27 +104,26 @@ def pack_in_cells(order: LoadOrder) -> set[int]:
 def read_interior(
     context: Context, place: Place, interior: Interior, shapes: Shapes
 ) -> Iterator[Body | Progress]:
-    selection = context.selection
     ponds = yield from shapes.ponds(interior.water, place.progress(0, "reading meshes"))
     yield from placed_bodies(context, place, ponds)
-    if not (interior.is_flagged and selection.wants_kind("interior")):
-        return
-    if interior.has_plane(context.order.game) or selection.interior_planes:
+    if interior.gets_plane(context.order.game, context.selection):
         yield from _plane(context, place, interior, ponds)
-    else:
+    elif interior.is_flagged and context.selection.wants_kind("interior"):
         context.report.counts["interiors flagged Has Water but given no plane (see --interior-planes)"] += 1
 
 
-def _plane(context: Context, place: Place, interior: Interior, ponds: list[Pond]) -> Iterator[Body]:
+def _plane(
+    context: Context, place: Place, interior: Interior, ponds: list[Pond]
+) -> Iterator[Body | Progress]:
     height = interior.height if math.isfinite(interior.height) else 0.0
     positions = context.references.positions(interior.groups)[:, :2]
     positions = positions if len(positions) else np.zeros((1, 2))
     low, high = (positions.min(axis=0) - _PLANE_MARGIN) * UNIT, (positions.max(axis=0) + _PLANE_MARGIN) * UNIT
     origin = np.r_[(low + high) / 2, height * UNIT]
     square = rectangle(low - origin[:2], high - origin[:2], 0)
-    pieces = Pieces.whole(square.positions, square.triangles)
-    for polygon in outlines(context, (pond for pond in ponds if pond.lies_at(origin[2]))):
-        pieces = without(pieces, polygon - origin[:2])
+    covers = [pond for pond in ponds if pond.lies_at(origin[2])]
+    whole = Pieces.whole(square.positions, square.triangles)
+    pieces = yield from cut_out(context, whole, origin, covers, place.progress(1, "cutting overlaps"))
     if not len(pieces.triangles) or not context.selection.touches_region(np.array([low, high])):
         return
     points, triangles, _ = pieces.only(np.arange(len(pieces.triangles)))

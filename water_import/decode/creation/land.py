@@ -1,5 +1,6 @@
 """Terrain heights (LAND) for a set of cells."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 
 from ...geometry.tiles import SAMPLES, SPAN, TileIndex
 from ...model import Array, Progress, Steps
-from .cells import CELL_METRES, MARKER
+from .cells import CELL_METRES, MARKER, UNIT
 from .load_order import LoadOrder
 from .tables import field_tables
 
@@ -40,6 +41,22 @@ class Land:
     def reaches(self, cells: Array) -> bool:
         """Whether any of these cells has terrain."""
         return bool(self.known[self.index.rows(cells)].any())
+
+    def buries(self, cells: Array, bounds: Array) -> bool:
+        """Whether all the terrain around a box in metres lies in these cells, is known and is above it."""
+        (west, south, _), (east, north, top) = bounds.tolist()
+        first_x, first_y = (math.floor(edge / SAMPLE_METRES + 1e-6) for edge in (west, south))
+        last_x, last_y = (math.ceil(edge / SAMPLE_METRES - 1e-6) for edge in (east, north))
+        squares = 0
+        for row, (x, y) in zip(self.index.find(cells).tolist(), (cells * SPAN).tolist(), strict=True):
+            left, right = max(first_x - x, 0), min(last_x - x, SPAN)
+            bottom, upper = max(first_y - y, 0), min(last_y - y, SPAN)
+            if left < right and bottom < upper:
+                rise = int(self.rises[row, bottom : upper + 1, left : right + 1].min()) * _UNITS_A_STEP
+                if row < 0 or not (self.bases[row] + rise) * UNIT >= top:
+                    return False
+                squares += (right - left) * (upper - bottom)
+        return 0 < squares == (last_x - first_x) * (last_y - first_y)
 
     def rise_at(self, cells: Array, samples: Array) -> Array:
         """The height of samples above their cells' bases."""
@@ -82,21 +99,20 @@ def read_land(
             stated = fields[:, :4].copy().view("<f4")[:, 0].astype(np.float64) * _UNITS_A_STEP
         table.refuse(~(np.abs(stated) < MARKER), "its height is out of range or not a finite number")
         bases[rows] = np.where(table.has(b"VHGT"), stated, np.nan)
-        sums = _summed(fields[:, 4:] * table.has(b"VHGT")[:, None])
-        rises[rows] = sums.T.reshape(-1, SAMPLES, SAMPLES)
-        lowest[rows] = bases[rows] + sums.min(axis=0) * float(_UNITS_A_STEP)
-        highest[rows] = bases[rows] + sums.max(axis=0) * float(_UNITS_A_STEP)
+        fields[~table.is_sound] = 0
+        rises[rows] = sums = _summed(fields[:, 4:])
+        sums = sums.reshape(len(rows), -1)
+        lowest[rows] = bases[rows] + sums.min(axis=1) * float(_UNITS_A_STEP)
+        highest[rows] = bases[rows] + sums.max(axis=1) * float(_UNITS_A_STEP)
         yield progress(run.stop / len(present))
     return Land(grid, bases, rises, lowest, highest)
 
 
 def _summed(steps: Array) -> Array:
-    """Heights (samples, cells) from steps (cells, samples). Cells come last so that one addition serves all.
-
-    Each row's first step is from the row before, and every other from the sample to its west.
-    """
-    sums = np.ascontiguousarray(steps.T).astype(np.int16).reshape(SAMPLES, SAMPLES, -1)
-    sums[:, 0] = sums[:, 0].cumsum(axis=0, dtype=np.int16)
+    """Each row's first step is from the row before, and every other from the sample to its west."""
+    sums = steps.astype(np.int16).reshape(-1, SAMPLES, SAMPLES)
+    sums[..., 0] = sums[..., 0].cumsum(axis=1, dtype=np.int16)
+    # A column at a time is quicker than `cumsum` along such short rows.
     for column in range(1, SAMPLES):
-        sums[:, column] += sums[:, column - 1]
-    return sums.reshape(SAMPLES**2, -1)
+        sums[..., column] += sums[..., column - 1]
+    return sums

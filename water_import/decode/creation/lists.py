@@ -1,6 +1,7 @@
 """The text files that hold a load order: plugins.txt, the Creation Club list and modlist.txt."""
 
 import json
+from itertools import filterfalse
 from pathlib import Path
 
 from ...model import Report, WaterError
@@ -30,17 +31,19 @@ def read_lines(path: Path) -> list[str]:
 def active_plugins(path: Path, needs_star: bool, report: Report) -> list[str]:
     """The active names of a plugins.txt. In the original Skyrim's, every listed plugin is active."""
     lines = read_lines(path)
-    plugins = [line for line in lines if line.casefold().removesuffix(".ghost").endswith(EXTENSIONS)]
-    if len(plugins) < len(lines):
-        stray = next(
-            line for line in lines if not line.casefold().removesuffix(".ghost").endswith(EXTENSIONS)
+    plugins = list(filter(_names_plugin, lines))
+    if stray := list(filterfalse(_names_plugin, lines)):
+        report.warn(
+            f"lines that name no plugin are ignored: {len(stray)}, the first being {stray[0][:80]!r}", path
         )
-        count = len(lines) - len(plugins)
-        report.warn(f"lines that name no plugin are ignored: {count}, the first being {stray[:80]!r}", path)
     active = [line.lstrip("*").strip() for line in plugins if line.startswith("*") or not needs_star]
     if plugins and not active:
         report.warn("no plugin in this list is marked active with a leading *", path)
     return [name for name in active if name.casefold().endswith(EXTENSIONS)]
+
+
+def _names_plugin(line: str) -> bool:
+    return line.casefold().removesuffix(".ghost").endswith(EXTENSIONS)
 
 
 def enabled_mods(path: Path, report: Report) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...model import Array, DamagedDataError, Report, Selection, UsageError, WaterError
 from ..games import GAME_TITLES
-from .folders import Folders
+from .folders import Folders, folded
 from .install import FIXED_MASTERS, Install, data_folder, known_install, open_install
 from .organizer import SETTINGS_FILE
 from .plugin import FIRST_OWN_ID, MAIN_MASTERS, SPECIAL_EDITION_FORM, FormKeys, Plugin
@@ -27,6 +27,8 @@ class LoadOrder:
     loaded: frozenset[int]
     is_install: bool
     is_original_skyrim: bool
+    #: The text files that were read to find it.
+    lists: list[Path]
 
     def has_origin(self, key: int, first_holder: Plugin) -> bool:
         """Whether the file that brought a record into being is loaded."""
@@ -74,6 +76,7 @@ class _Opener:
         self.opened = opened
         #: By lower-case name; None for a file that is damaged or missing.
         self.plugins: dict[str, Plugin | None] = {}
+        self.lists: list[Path] = []
 
     def open(self, paths: list[Path]) -> LoadOrder:
         paths = [path.parent if path.name.casefold() == SETTINGS_FILE.casefold() else path for path in paths]
@@ -95,7 +98,7 @@ class _Opener:
         data = Folders([*data.roots, *(home.data.roots if home else ())])
         view = Install(home.folder if home else paths[0].parent, data)
         if self.selection.load_order and not installs:
-            active = view.active_plugins(self.selection.load_order, self.report)
+            active = self._active(view)
             chosen = [*filter(None, map(self._optional, active)), *chosen]
         plugins = self._with_masters(chosen, data)
         game = self._game(plugins, view)
@@ -105,33 +108,41 @@ class _Opener:
         for position, plugin in enumerate(plugins):
             plugin.join(keys, game, position)
         loaded = frozenset(plugin.number for plugin in plugins)
-        return LoadOrder(game, plugins, keys, data, loaded, bool(games), original)
+        self.lists += (path for install in (*installs, home) if install for path in install.settings)
+        return LoadOrder(
+            game, plugins, keys, data, loaded, bool(games), original, list(dict.fromkeys(self.lists))
+        )
 
     def _plugins_of(self, install: Install) -> list[Path]:
         if install.game or install.plugin_list or self.selection.load_order:
-            return install.active_plugins(self.selection.load_order, self.report)
+            return self._active(install)
         return install.plugin_files()
 
+    def _active(self, install: Install) -> list[Path]:
+        club_list, plugin_list = install.lists(self.selection.load_order)
+        self.lists += filter(None, (club_list, plugin_list))
+        return install.active_plugins(club_list, plugin_list, self.report)
+
     def _given(self, path: Path) -> Plugin:
-        twin = self.plugins.get(path.name.lower())
+        twin = self.plugins.get(folded(path.name))
         if twin and not twin.path.samefile(path):
             raise WaterError(f"has the same name as {twin.path}; a load order holds each name once", path)
         return twin or self._open(path)
 
     def _open(self, path: Path) -> Plugin:
-        plugin = self.plugins[path.name.lower()] = Plugin(path, self.report)
+        plugin = self.plugins[folded(path.name)] = Plugin(path, self.report)
         self.opened.callback(plugin.close)
         return plugin
 
     def _optional(self, path: Path) -> Plugin | None:
         """A plugin that the import can do without if it is damaged."""
-        if path.name.lower() not in self.plugins:
+        if folded(path.name) not in self.plugins:
             try:
                 self._open(path)
             except DamagedDataError as error:
-                self.plugins[path.name.lower()] = None
+                self.plugins[folded(path.name)] = None
                 self.report.skip(error)
-        return self.plugins[path.name.lower()]
+        return self.plugins[folded(path.name)]
 
     def _home(self, chosen: list[Plugin], beside: Folders) -> Install | None:
         """The install that lends its masters and textures to plugins outside it."""
@@ -147,16 +158,16 @@ class _Opener:
         return known_install(game, game == "skyrim" and _is_original(chosen), self.selection)
 
     def _master(self, name: str, dependant: Plugin, data: Folders) -> Plugin | None:
-        if name.lower() not in self.plugins:
+        if folded(name) not in self.plugins:
             if path := data.top_file(name):
                 return self._optional(path)
-            self.plugins[name.lower()] = None
+            self.plugins[folded(name)] = None
             self.report.warn(
                 f"its master {name} is missing, so what only that file holds is left out or stood in for; "
                 "put it beside the plugin, or name the game's folder with --data",
                 dependant.path,
             )
-        return self.plugins[name.lower()]
+        return self.plugins[folded(name)]
 
     def _with_masters(self, plugins: Iterable[Plugin], data: Folders) -> list[Plugin]:
         """The plugins in their order, each after all its masters."""

@@ -20,6 +20,7 @@ class Instance:
     #: The overwrite folder and the enabled mods, the winning one first.
     mods: list[Path]
     plugin_list: Path | None
+    mod_list: Path | None
 
 
 def read_instance(ini: Path, profile: str, report: Report) -> Instance:
@@ -47,7 +48,8 @@ def read_instance(ini: Path, profile: str, report: Report) -> Instance:
                 report.warn(f"the enabled mod {name!r} is not in {installed.roots[0]}", mod_list)
     else:
         report.warn("this profile has no modlist.txt, so no mod is enabled", chosen.roots[0])
-    return Instance(_host_path(settings.get("gamepath", ""), ini.parent), mods, chosen.file("plugins.txt"))
+    game_folder = _host_path(settings.get("gamepath", ""), ini.parent)
+    return Instance(game_folder, mods, chosen.file("plugins.txt"), mod_list)
 
 
 def _qt_value(value: str) -> str:

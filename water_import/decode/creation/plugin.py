@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...model import DamagedDataError, Report, WaterError
+from .folders import folded
 from .records import HEADER_SIZE, RecordFile, numbers, tag_number, text
 
 EXTENSIONS = (".esm", ".esp", ".esl")
@@ -32,7 +33,7 @@ class FormKeys:
         self.main = self.number_of(MAIN_MASTERS[game])
 
     def number_of(self, name: str) -> int:
-        number = self._numbers.setdefault(name.casefold(), len(self._names))
+        number = self._numbers.setdefault(folded(name), len(self._names))
         if number == len(self._names):
             self._names.append(name)
         return number

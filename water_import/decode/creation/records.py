@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...model import Array, DamagedDataError, Report
+from ...model import Array, DamagedDataError, Report, WaterError
+from ...model.text import one_line
 from ..binary import map_file
 
 HEADER_SIZE = 24
@@ -22,14 +23,18 @@ COMPRESSED = 0x40000
 
 MAX_RECORD_SIZE = 64 << 20
 #: Past this size a record may unpack to no more than `_MAX_RATIO` times what it takes in the file.
-_ALWAYS_UNPACKED = 64 << 10
+_ALWAYS_UNPACKED = 16 << 10
 _MAX_RATIO = 100
 #: A mapping holds a file handle, and a load order can have more small plugins than a process has handles.
 _SMALLEST_MAPPED = 256 << 10
 #: With fewer groups left than this, a plain loop hops faster than array steps do.
 _FEWEST_IN_STEP = 48
+_BYTES_A_SEARCH = 1 << 20
 
-MOST_FIELDS = 1024
+MOST_FIELDS = 256
+MAX_DAMAGED = 5000
+#: Longer names and paths are cut.
+MAX_TEXT = 512
 
 #: The parts of a record's first 34 bytes that tell most references apart.
 START = np.dtype(
@@ -57,7 +62,7 @@ def tag_number(tag: bytes) -> int:
 
 
 def text(field: bytes, codec: str = "cp1252") -> str:
-    return field.partition(b"\0")[0].decode(codec, "replace")
+    return field[:MAX_TEXT].partition(b"\0")[0].decode(codec, "replace")
 
 
 def numbers(fields: Fields, tag: bytes, layout: str, default: tuple = ()) -> tuple:
@@ -152,6 +157,7 @@ class RecordFile:
     def __init__(self, path: Path, report: Report) -> None:
         self.path = path
         self.report = report
+        self._damaged: set[int] = set()
         mapped = map_file(path)
         self.data: bytes | mmap.mmap = mapped
         if len(mapped) < _SMALLEST_MAPPED:
@@ -181,7 +187,20 @@ class RecordFile:
 
     def skip(self, error: DamagedDataError, offset: int) -> None:
         tag, _, _, form = self.header(offset)
-        self.report.skip(error, self.path, f"{text(tag)} {form:08X} at byte {offset}")
+        self._report(error, offset, f"{one_line(text(tag))} {form:08X} at byte {offset}")
+
+    def forms_like(self, tag: bytes) -> Array:
+        """The form id of every record with a tag, and of any other bytes that look like one.
+
+        A search for the tag is many times quicker than hopping, and rules most plugins out.
+        """
+        found = [np.zeros(0, np.uint32)]
+        last = len(self.data) - HEADER_SIZE + 1
+        for start in range(0, last, _BYTES_A_SEARCH):
+            piece = np.frombuffer(self.data, np.uint8, min(_BYTES_A_SEARCH, last - start), start)
+            places = (piece == tag[0]).nonzero()[0] + start
+            found.append(self._words[places[self._words[places] == tag_number(tag)] + 12])
+        return np.concatenate(found)
 
     def entries(self, offset: int, end: int) -> Iterator[Entry]:
         """The records and groups that lie side by side in a range, less the records flagged Ignored."""
@@ -304,4 +323,14 @@ class RecordFile:
 
     def _report_break(self, offset: int, cause: str = "") -> None:
         cause = cause or "a header is damaged or cut short, so the rest of its group is left out"
-        self.report.skip(DamagedDataError(cause), self.path, f"byte {offset}")
+        self._report(DamagedDataError(cause), offset, f"byte {offset}")
+
+    def _report(self, error: DamagedDataError, offset: int, place: str) -> None:
+        self._damaged.add(offset)
+        if len(self._damaged) > MAX_DAMAGED:
+            raise WaterError(
+                f"more than {MAX_DAMAGED:,} of its records are damaged, so it cannot be used; "
+                f"the last is {place}: {error.cause}",
+                self.path,
+            )
+        self.report.skip(error, self.path, place)

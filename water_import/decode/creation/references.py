@@ -7,14 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from ...model import Array, DamagedDataError, Progress, Steps
+from .allowance import too_much
 from .cells import CELL_UNITS, MAX_GRID, Velocity, read_current
-from .children import Records, is_tagged, records_in
+from .children import Records, records_in
 from .load_order import LoadOrder
+from .locator import Locator, Seen
 from .plugin import Plugin
-from .records import COMPRESSED, DELETED, DISABLED, START, Fields, numbers, text
+from .records import COMPRESSED, DELETED, DISABLED, Fields, numbers, text
 from .tables import Stored, last_of_each
 
 MIN_SCALE, MAX_SCALE = 0.001, 1000.0
+MAX_REFERENCES = 50_000
 _MAX_PARENTS = 64
 _PLAYER_ID = 0x14
 
@@ -46,6 +49,10 @@ class Reference:
     is_enabled: bool
 
     @property
+    def name(self) -> str:
+        return f"{self.base.name} {self.key & 0xFFFFFF:06X}"
+
+    @property
     def grid(self) -> tuple[int, int]:
         return int(self.position[0] // CELL_UNITS), int(self.position[1] // CELL_UNITS)
 
@@ -60,7 +67,7 @@ class Children:
 class References:
     def __init__(self, order: LoadOrder) -> None:
         self._order = order
-        self._whole_plugins: dict[Plugin, tuple[Array, Array]] = {}
+        self._locator = Locator(order)
 
     @cached_property
     def activators(self) -> dict[int, Activator]:
@@ -86,7 +93,7 @@ class References:
         order = self._order
         lands = [np.zeros((0, 4), np.int64)]
         found: dict[int, tuple[Plugin, int, int]] = {}
-        seen: list[Records] = []
+        seen = Seen()
         water = water and bool(self.activators)
         for records in records_in(order, groups) if land or water else ():
             if land:
@@ -97,8 +104,10 @@ class References:
                     )
                 )
             if water:
-                seen.append(records)
+                seen.add(records)
                 found |= self._placing_water(records)
+                if len(found) > MAX_REFERENCES:
+                    raise too_much(f"more than {MAX_REFERENCES:,} references to placed water")
             yield progress
         winners = np.vstack(lands)
         winners = winners[last_of_each(winners[:, 0])]
@@ -138,9 +147,11 @@ class References:
         return np.bincount([key & 0xFFFF for key in self.activators], minlength=0x10000) > 0
 
     def _winning_water(
-        self, found: dict[int, tuple[Plugin, int, int]], seen: list[Records], progress: Progress
+        self, found: dict[int, tuple[Plugin, int, int]], seen: Seen, progress: Progress
     ) -> Steps[list[Reference]]:
-        overridden = yield from self._overridden({key: place[0] for key, place in found.items()}, progress)
+        overridden = yield from self._locator.overridden(
+            {key: place[0] for key, place in found.items()}, progress
+        )
         states = {self._order.keys.main << 24 | _PLAYER_ID: True}
         references = []
         for key, (plugin, offset, cell) in sorted(found.items()):
@@ -153,55 +164,18 @@ class References:
                 yield progress
         return references
 
-    def _all_of(self, plugin: Plugin) -> tuple[Array, Array]:
-        """The form id and the offset of every reference in a plugin."""
-        if plugin not in self._whole_plugins:
-            ranges = np.array(plugin.top_groups[b"CELL"] + plugin.top_groups[b"WRLD"], np.int64)
-            offsets, _ = plugin.records_within(*ranges.reshape(-1, 2).T)
-            starts = plugin.starts_of(offsets).view(START)
-            wanted = is_tagged(starts, b"REFR")
-            self._whole_plugins[plugin] = starts["form"][wanted], offsets[wanted]
-        return self._whole_plugins[plugin]
-
-    def _overridden(self, holders: dict[int, Plugin], progress: Progress) -> Steps[set[int]]:
-        """The references that a later plugin deletes, gives another base or moves to a cell not read."""
-        overridden: set[int] = set()
-        owners = {key >> 24 for key in holders}
-        ids = np.bincount([key & 0xFFFF for key in holders], minlength=0x10000) > 0
-        first = min((plugin.position for plugin in holders.values()), default=len(self._order.plugins))
-        for plugin in self._order.plugins[first + 1 :]:
-            if plugin.number in owners or not owners.isdisjoint(plugin.master_numbers):
-                forms, _ = self._all_of(plugin)
-                keys = map(plugin.key, forms[ids.take(forms & 0xFFFF)].tolist())
-                overridden.update(key for key in keys if holders.get(key, plugin).position < plugin.position)
-                yield progress
-        return overridden
-
-    def _winner(self, key: int, seen: list[Records]) -> Stored | None:
-        """Any reference's winning record. It is usually among those seen, which spares reading its master."""
-        winner = None
-        for records in seen:
-            for row in np.flatnonzero(records.starts["form"] & 0xFFFFFF == key & 0xFFFFFF).tolist():
-                plugin = self._order.plugins[records.positions[row]]
-                if plugin.key(int(records.starts["form"][row])) == key:
-                    winner = plugin, int(records.offsets[row])
-        for plugin in self._order.plugins[winner[0].position + 1 if winner else 0 :]:
-            if key >> 24 == plugin.number or key >> 24 in plugin.master_numbers:
-                forms, offsets = self._all_of(plugin)
-                for row in (forms & 0xFFFFFF == key & 0xFFFFFF).nonzero()[0].tolist():
-                    if plugin.key(int(forms[row])) == key:
-                        winner = plugin, int(offsets[row])
-        return winner
-
-    def _is_enabled(
-        self, record: Stored, seen: list[Records], states: dict[int, bool], depth: int = 0
-    ) -> bool:
+    def _is_enabled(self, record: Stored, seen: Seen, states: dict[int, bool], depth: int = 0) -> bool:
         """The state at the start of the game: the enable parent's if there is one, or else the flag's."""
         plugin, offset = record
         own = not plugin.header(offset)[2] & (DISABLED | DELETED)
         form, flags = numbers(plugin.fields(offset), b"XESP", "<IB", (0, 0))
         parent = plugin.key(form)
-        if parent and parent not in states and depth < _MAX_PARENTS and (found := self._winner(parent, seen)):
+        if (
+            parent
+            and parent not in states
+            and depth < _MAX_PARENTS
+            and (found := self._locator.winner(parent, seen))
+        ):
             # Set first, so that a ring of parents ends here.
             states[parent] = own
             states[parent] = self._is_enabled(found, seen, states, depth + 1)

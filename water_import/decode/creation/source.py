@@ -7,16 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from ...model import Body, Helper, Look, Progress, Report, Selection, Source, Steps, World, finish
+from ...model import Array, Body, Helper, Look, Progress, Report, Selection, Source, Steps, World, finish
 from ...model.looks.creation import CreationLook
-from . import detail, placed
+from ...model.text import one_line
+from .allowance import Allowance
 from .assets import Assets
 from .context import Context, Place
-from .exteriors import Budget, Exterior
+from .exteriors import Exterior
+from .flow import flow_map_folder
+from .folders import asset_path
 from .interiors import Interior, find_interiors, find_placed_water, pack_in_cells, read_interior
 from .load_order import LoadOrder
-from .placed import Shapes
 from .plugin import Plugin
+from .ponds import Shapes
 from .records import Fields, text
 from .references import References
 from .strings import Names
@@ -46,7 +49,13 @@ class CreationSource(Source):
         self._order.close()
 
     def files(self) -> list[Path]:
-        return [plugin.path for plugin in self._order.plugins]
+        """The plugins in load order, then the lists that gave it, the archives and water's loose assets."""
+        order = self._order
+        paths = self._waters.texture_paths()
+        paths.update(asset_path(base.model, "meshes") for base in self._references.activators.values())
+        for folder in (flow_map_folder(plugin.name) for plugin in order.plugins):
+            paths.update(f"{folder}/{name}" for name in order.data.listing(folder))
+        return [*(plugin.path for plugin in order.plugins), *order.lists, *self._assets.files(paths)]
 
     def worlds(self) -> list[World]:
         """Every worldspace of the load order, and every interior that has water or is flagged to."""
@@ -61,7 +70,7 @@ class CreationSource(Source):
         return selection.chosen_worlds(self.worlds())
 
     def read(self, selection: Selection) -> Iterator[Body | Helper | Look | Progress]:
-        context = self._context(selection)
+        context, self._assets.bytes_read = self._context(selection), 0
         used: dict[str, CreationLook] = {}
         for item in self._read_worlds(context):
             if isinstance(item, Body | Helper) and isinstance(item.look, CreationLook):
@@ -103,13 +112,21 @@ class CreationSource(Source):
         return worlds
 
     def _world(self, key: int, editor_id: str, plugin: Plugin | None, fields: Fields) -> World:
-        name = editor_id
+        name = editor_id = one_line(editor_id)
         if not name or self._owners_of_names.setdefault(name.casefold(), key) != key:
-            name = f"{editor_id} {self._order.keys.label(key)}".strip()
-        return World(name, self._names.display_name(plugin, fields) if plugin else "")
+            name = one_line(f"{editor_id} {self._order.keys.label(key)}").strip()
+        return World(name, one_line(self._names.display_name(plugin, fields)) if plugin else "")
 
     def _context(self, selection: Selection) -> Context:
-        return Context(self._order, self._assets, self._waters, self._references, selection, self.report)
+        return Context(
+            self._order,
+            self._assets,
+            self._waters,
+            self._references,
+            selection,
+            self.report,
+            Allowance.whole(),
+        )
 
     def _list(self) -> Steps[list[World]]:
         context = self._context(Selection(worlds=tuple(world.name for world in self._outdoors.values())))
@@ -152,6 +169,7 @@ class CreationSource(Source):
                 Exterior(context, self._worldspaces, worldspace, Place(worldspace.key, world.name))
             )
             yield from exteriors[-1].survey(_READING_CELLS)
+        context.allowance.claim_bodies(sum(one.gets_plane(self.game, selection) for one in indoors))
         yield from _read_exteriors(exteriors, shapes)
         listing = [_holding(outdoors[one.world], one.holds) for one in exteriors]
 
@@ -172,12 +190,13 @@ def _read_exteriors(exteriors: list[Exterior], shapes: Shapes) -> Iterator[Body 
     """The smallest first, so that what a small world leaves of its share of vertices goes to the large."""
     exteriors = sorted(exteriors, key=lambda exterior: len(exterior.cells))
     weights = [math.sqrt(len(exterior.cells) + 1) for exterior in exteriors]
-    budget, start, left = Budget(detail.VERTEX_BUDGET, placed.VERTEX_BUDGET), _SURVEYED, sum(weights)
+    start, left = _SURVEYED, sum(weights)
+    lent: dict[int, Array] = {}
     per_cell = (_EXTERIORS_READ - _SURVEYED) / max(sum(len(exterior.cells) for exterior in exteriors), 1)
     for exterior, weight in zip(exteriors, weights, strict=True):
         end = min(start + per_cell * len(exterior.cells), _EXTERIORS_READ)
         exterior.place = replace(exterior.place, start=start, end=end)
-        yield from exterior.read(shapes, budget, weight / left)
+        yield from exterior.read(shapes, lent, weight / left)
         start, left = end, left - weight
 
 

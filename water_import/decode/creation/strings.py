@@ -1,10 +1,12 @@
 """Display names, which a localized plugin keeps in a string table for each language."""
 
-from ...model import Array
+import numpy as np
+
 from ..binary import Reader
 from .assets import Assets
+from .folders import folded
 from .plugin import Plugin
-from .records import Fields, text
+from .records import MAX_TEXT, Fields, text
 
 #: Fallout 4's name for each language, and Skyrim's.
 _LANGUAGES = {
@@ -26,20 +28,23 @@ _ORIGINAL_CODECS = {
     "japanese": "utf-8",
     "chinese": "utf-8",
 }
-_LONGEST_NAME = 1024
 
 
 class _Table:
     def __init__(self, data: bytes, codec: str) -> None:
         reader = Reader(data)
         count, _ = reader.unpack("II")
-        self._entries: Array = reader.array("<u4", 2 * count).reshape(-1, 2)
+        entries = reader.array("<u4", 2 * count).reshape(-1, 2)
+        self._ids, self._offsets = entries[np.argsort(entries[:, 0], kind="stable")].T.copy()
         self._text = reader.take(reader.remaining)
         self._codec = codec
 
     def get(self, string_id: int) -> str:
-        offsets = self._entries[self._entries[:, 0] == string_id, 1].tolist()
-        return text(self._text[offsets[0] : offsets[0] + _LONGEST_NAME], self._codec) if offsets else ""
+        row = self._ids.searchsorted(np.uint32(string_id))
+        if row == len(self._ids) or self._ids[row] != string_id:
+            return ""
+        start = int(self._offsets[row])
+        return text(self._text[start : start + MAX_TEXT], self._codec)
 
 
 class Names:
@@ -51,7 +56,7 @@ class Names:
     def display_name(self, plugin: Plugin, fields: Fields) -> str:
         field = fields.get(b"FULL", b"")
         if not plugin.localized:
-            return text(field[:_LONGEST_NAME])
+            return text(field)
         string_id = int.from_bytes(field[:4], "little")
         if string_id and plugin not in self._tables:
             self._tables[plugin] = self._find_table(plugin)
@@ -74,5 +79,5 @@ class Names:
         codec = "cp1252" if long == "english" else "utf-8"
         if order.is_original_skyrim:
             codec = _ORIGINAL_CODECS.get(long, "cp1252")
-        path = f"strings/{plugin.path.stem.lower()}_{short if order.game == 'fallout4' else long}.strings"
+        path = f"strings/{folded(plugin.path.stem)}_{short if order.game == 'fallout4' else long}.strings"
         return self._assets.load(path, lambda data: _Table(data, codec))

@@ -1,15 +1,12 @@
 """Cell water: one welded surface for each connected stretch of one level and type."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ...geometry.contour import used_vertices
-from ...geometry.overlap import without
-from ...geometry.splitting import Pieces
 from ...geometry.tiles import Patch, TileIndex, linked, side_divisions, stretches, tessellate
-from ...model import Array, Body, Mesh, Progress, Steps
+from ...model import Array, Body, Mesh, Progress
 from ...model.looks.creation import CreationLook
 from ...model.mesh import translation
 from .cells import CELL_METRES, UNIT, fields_of, read_current
@@ -17,7 +14,8 @@ from .context import Context, Place
 from .flow import FlowMaps, current_of, flow_field, follows_flow_maps
 from .land import SAMPLE_METRES
 from .load_order import LoadOrder
-from .placed import SAME_LEVEL, Pond, cells_under, outlines
+from .overlaps import uncovered
+from .ponds import SAME_LEVEL, Pond, cells_under
 from .sheet import Sheet
 
 _AROUND = np.indices((3, 3)).reshape(2, -1).T - 1
@@ -44,8 +42,9 @@ def cell_bodies(
     rows = rows[sheet.has_water[rows]]
     sides = side_divisions(divisions, same_level)[rows]
     bounds = np.r_[np.flatnonzero(np.diff(anchors[rows], prepend=-1)), len(rows)].tolist()
+    context.allowance.claim_bodies(len(bounds) - 1)
     yield (progress := place.progress(0.75, "building water"))
-    pond_levels = np.array([pond.level for pond in ponds])
+    covers = _covers(sheet, anchors, ponds)
     patches = tessellate(sheet.grid[rows], divisions[rows], sides, anchors[rows])
     for patch, start, end in zip(patches, bounds, bounds[1:], strict=False):
         yield progress
@@ -59,13 +58,11 @@ def cell_bodies(
         level = float(sheet.levels[own[0]])
         origin = np.r_[middle_cell(sheet.grid[own]) * CELL_METRES, level * UNIT]
         mesh = _surface(context.order, sheet, own, patch, look, maps, origin)
-        if len(at_level := np.flatnonzero(np.abs(pond_levels - origin[2]) < SAME_LEVEL)):
-            index = TileIndex(sheet.grid[own])
-            if covers := [ponds[at] for at in at_level if len(index.rows(ponds[at].cells))]:
-                is_near = np.zeros(len(own), bool)
-                is_near[index.rows(cells_under(covers)[:, None] + _AROUND)] = True
-                near = is_near.take(patch.tiles).take(mesh.triangles[:, 0])
-                mesh = yield from uncovered(mesh, origin, near, outlines(context, covers), progress)
+        if over := covers.get(int(anchors[own[0]])):
+            is_near = np.zeros(len(own), bool)
+            is_near[TileIndex(sheet.grid[own]).rows(cells_under(over)[:, None] + _AROUND)] = True
+            near = is_near.take(patch.tiles).take(mesh.triangles[:, 0])
+            mesh = yield from uncovered(context, mesh, origin, near, over, progress)
         if not len(mesh.triangles):
             context.report.counts["cells wholly covered by placed water"] += len(own)
             continue
@@ -80,6 +77,20 @@ def cell_bodies(
             look=look,
             facts=_facts(context.order, sheet, own, look),
         )
+
+
+def _covers(sheet: Sheet, anchors: Array, ponds: list[Pond]) -> dict[int, list[Pond]]:
+    """The ponds that lie on each stretch at its level, by the stretch's anchor."""
+    owners = np.arange(len(ponds)).repeat([len(pond.cells) for pond in ponds])
+    rows = sheet.land.index.find(cells_under(ponds))
+    gaps = np.array([pond.level for pond in ponds])[owners] - sheet.levels[rows] * UNIT
+    lies_on = (rows >= 0) & (np.abs(gaps) < SAME_LEVEL)
+    covers: dict[int, list[Pond]] = {}
+    for anchor, owner in dict.fromkeys(
+        zip(anchors[rows[lies_on]].tolist(), owners[lies_on].tolist(), strict=True)
+    ):
+        covers.setdefault(anchor, []).append(ponds[owner])
+    return covers
 
 
 def _surface(
@@ -118,27 +129,6 @@ def _blended(currents: Array, grid: Array, patch: Patch) -> Array:
     weights = (around >= 0)[..., None]
     blended[border] = (currents[around] * weights).sum(axis=1) / weights.sum(axis=1)
     return blended
-
-
-def uncovered(
-    mesh: Mesh, origin: Array, near: Array, polygons: Iterable[Array], progress: Progress
-) -> Steps[Mesh]:
-    """The surface less what placed water at its level draws. Only the triangles marked `near` are cut."""
-    used, triangles = np.unique(mesh.triangles[near], return_inverse=True)
-    columns = [mesh.positions, *mesh.attributes.values()]
-    pieces = Pieces.whole(np.column_stack([column[used] for column in columns]), triangles.reshape(-1, 3))
-    for polygon in polygons:
-        pieces = without(pieces, polygon - origin[:2])
-        yield progress
-    count, added = len(mesh.positions), pieces.points[len(used) :].astype(np.float32)
-    renumbered = np.r_[used, count + np.arange(len(added))].astype(np.int32)[pieces.triangles]
-    kept, triangles = used_vertices(np.vstack([mesh.triangles[~near], renumbered]), count + len(added))
-    parts = np.split(added, np.cumsum([column[0].size for column in columns]), axis=1)
-    positions, *values = (
-        np.concatenate([column, part.reshape(-1, *column.shape[1:])])[kept]
-        for column, part in zip(columns, parts, strict=False)
-    )
-    return Mesh(positions, triangles, dict(zip(mesh.attributes, values, strict=True)))
 
 
 def _facts(order: LoadOrder, sheet: Sheet, rows: Array, look: CreationLook) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """The water types of a load order, as looks."""
 
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from ...model import DamagedDataError, Texture
 from ...model.looks.creation import CreationLook, Fallout4Look, SkyrimLook
+from .allowance import too_much
 from .assets import Assets
 from .dds import check_dds
 from .folders import asset_path
@@ -14,6 +17,8 @@ from .watr import LINKS, SHORTEST_VISUAL, read_flags, read_texture_paths, read_v
 
 #: The engine's own water type, which every chain of defaults ends in.
 DEFAULT_WATER_ID = 0x18
+
+MAX_WATER_TYPES = 2000
 
 _LOOKS: dict[str, type[CreationLook]] = {"fallout4": Fallout4Look, "skyrim": SkyrimLook}
 _DEFAULT_NAMES = {"fallout4": "ExtOceanWater", "skyrim": "DefaultWater"}
@@ -46,8 +51,18 @@ class Waters:
     def look(self, key: int) -> CreationLook:
         """A water type's look. A negative key is that of a missing worldspace, whose type is unknown."""
         if key not in self._looks:
+            if len(self._looks) == MAX_WATER_TYPES:
+                raise too_much(f"more than {MAX_WATER_TYPES:,} water types")
             self._looks[key] = self._winning(key) or self._stand_in(key)
         return self._looks[key]
+
+    def texture_paths(self) -> set[str]:
+        """Every texture that a water type may ask for, below Data."""
+        spelled = set(_STAND_IN_TEXTURES.values())
+        for plugin, _, offset in chain.from_iterable(self._versions.values()):
+            with suppress(DamagedDataError):
+                spelled.update(read_texture_paths(plugin.field_list(offset)).values())
+        return {asset_path(path, "textures") for path in spelled}
 
     def warn_of_procedural_ripples(self, looks: list[CreationLook]) -> None:
         lacking = [look for look in looks if not all(layer in look.textures for layer in _LAYERS)]
@@ -80,7 +95,9 @@ class Waters:
         values, broken = read_values(game, fields)
         if broken:
             self._report.warn(
-                f"not a finite number, so a default is used: {', '.join(broken)}", plugin.path, name
+                f"out of range or not a finite number, so a default is used: {', '.join(broken)}",
+                plugin.path,
+                name,
             )
         if (size := len(fields.get(b"DNAM", b""))) < SHORTEST_VISUAL[game]:
             cause = f"its DNAM holds only {size} bytes, so defaults stand in for the other values"

@@ -1,6 +1,5 @@
 """The layout of a water type (WATR) in each game."""
 
-import math
 import struct
 from typing import Any
 
@@ -42,6 +41,8 @@ _SKYRIM_RUNS = {
 }
 # fmt: on
 _RUNS = {"fallout4": _FALLOUT4_RUNS, "skyrim": _SKYRIM_RUNS}
+#: Larger values would overflow the 32-bit floats of a material.
+MAX_VALUE = 1e9
 _REFLECTIONS_AT = 200
 #: The size of the shortest DNAM that each game's editor writes.
 SHORTEST_VISUAL = {"fallout4": 188, "skyrim": 228}
@@ -61,11 +62,13 @@ LINKS = {
     "fallout4": {**_SHARED_LINKS, b"XNAM": "consume_spell", b"YNAM": "contact_spell"},
     "skyrim": {**_SHARED_LINKS, b"XNAM": "contact_spell"},
 }
+#: Fields that the games no longer read. Any that holds more than zeros is kept, in hexadecimal.
+_UNUSED = {"fallout4": (b"DATA", b"GNAM"), "skyrim": (b"MNAM", b"GNAM")}
 _TEXTURES = {b"NAM2": "layer1", b"NAM3": "layer2", b"NAM4": "layer3", b"NAM5": "flow"}
 
 
 def read_values(game: str, fields: Fields) -> tuple[dict[str, Any], list[str]]:
-    """The record's values by the editor's names, and the names of those left out as not finite."""
+    """The record's values by the editor's names, and the names of those left out as NaN or too large."""
     visual = fields.get(b"DNAM", b"")
     values: dict[str, Any] = {}
     for start, names in _RUNS[game].items():
@@ -78,7 +81,7 @@ def read_values(game: str, fields: Fields) -> tuple[dict[str, Any], list[str]]:
         values["Opacity"] = fields[b"ANAM"][0]
     for tag, name in ((b"NAM0", "Linear Velocity"), (b"NAM1", "Angular Velocity")):
         values[name] = numbers(fields, tag, "<3f", (0.0, 0.0, 0.0))
-    broken = [name for name, value in values.items() if not _is_finite(value)]
+    broken = [name for name, value in values.items() if not _is_in_range(value)]
     values = {name: value for name, value in values.items() if name not in broken}
     return values | {name: value for name, value in _SHORT_FORM[game].items() if name not in values}, broken
 
@@ -88,7 +91,8 @@ def read_flags(game: str, fields: Fields) -> dict[str, Any]:
     facts: dict[str, Any] = {name: bool(flags & bit) for name, bit in _FLAGS[game].items()}
     if game == "skyrim" and len(fields.get(b"DATA", b"")) >= 2:
         facts["damage_per_second"] = numbers(fields, b"DATA", "<H")[0]
-    return facts | {"flags": flags}
+    unused = {f"unused_{text(tag).lower()}": fields.get(tag, b"")[:64] for tag in _UNUSED[game]}
+    return facts | {"flags": flags} | {name: field.hex() for name, field in unused.items() if any(field)}
 
 
 def read_texture_paths(fields: list[tuple[bytes, bytes]]) -> dict[str, str]:
@@ -103,5 +107,5 @@ def _float_at(data: bytes, offset: int) -> float:
     return struct.unpack_from("<f", data, offset)[0]
 
 
-def _is_finite(value: Any) -> bool:
-    return all(map(math.isfinite, value if isinstance(value, tuple) else (value,)))
+def _is_in_range(value: Any) -> bool:
+    return all(abs(number) <= MAX_VALUE for number in (value if isinstance(value, tuple) else (value,)))

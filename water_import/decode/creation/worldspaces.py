@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...model import DamagedDataError
+from ...model import DamagedDataError, WaterError
 from .load_order import LoadOrder
 from .plugin import Plugin
 from .records import DELETED, HEADER_SIZE, PARTIAL, Fields, numbers, text
 
+MAX_WORLDSPACES = 1000
 USES_PARENT_LAND = 0x01
 USES_PARENT_WATER = 0x08
 _WORLD_CHILDREN = 1
@@ -92,12 +93,17 @@ class Worldspaces:
             for start, end in plugin.top_groups[b"WRLD"]:
                 for tag, flags, form, offset, stop in plugin.entries(start, end):
                     if tag == b"WRLD":
-                        self._add(plugin.key(form)).versions.append((plugin, flags, offset))
+                        self._add(plugin, form).versions.append((plugin, flags, offset))
                     elif tag == b"GRUP" and form == _WORLD_CHILDREN:
-                        self._add(plugin.key(flags)).children.append((plugin, offset + HEADER_SIZE, stop))
+                        self._add(plugin, flags).children.append((plugin, offset + HEADER_SIZE, stop))
 
-    def _add(self, key: int) -> Worldspace:
+    def _add(self, plugin: Plugin, form: int) -> Worldspace:
+        key = plugin.key(form)
         if key not in self.by_key:
+            if len(self.by_key) == MAX_WORLDSPACES:
+                raise WaterError(
+                    f"it takes the load order past the limit of {MAX_WORLDSPACES:,} worldspaces", plugin.path
+                )
             self.by_key[key] = Worldspace(key)
         return self.by_key[key]
 
