@@ -1,4 +1,4 @@
-"""Run the checkout with nothing but Python: `python run.py demo`, `python run.py test`, or any command.
+"""Run the checkout with nothing but Python: `python run.py test`, `benchmark`, `demo` or any command.
 
 The first run installs the package, with Blender as a Python module, into `.venv`.
 """
@@ -27,6 +27,6 @@ def install() -> None:
 
 if __name__ == "__main__":
     install()
-    if sys.argv[1:2] == ["test"]:
-        sys.exit(subprocess.call([PYTHON, "-m", "pytest", *sys.argv[2:]], cwd=ROOT))
+    if module := {"test": "pytest", "benchmark": "benchmarks"}.get("".join(sys.argv[1:2])):
+        sys.exit(subprocess.call([PYTHON, "-m", module, *sys.argv[2:]], cwd=ROOT))
     sys.exit(subprocess.call([PYTHON, "-m", "water_import", *sys.argv[1:]]))

@@ -1,9 +1,9 @@
 """What dragging a shore point costs on a million-vertex terrain, beside a Displace modifier on it."""
 
 import os
+import resource
 import sys
-import time
-from statistics import median
+from itertools import cycle
 
 import bpy
 import numpy as np
@@ -11,29 +11,34 @@ import numpy as np
 from water_import.blender.lake import add_lake
 from water_import.blender.lake.terrain import add_terrain
 
+from .timing import cost, show, show_memory
+
 CELLS = 1024
 DIAMETER = 120.0
-EDITS = 9
 
 
-def cost(edit):
-    """Median wall and processor seconds from an edit until the whole scene is evaluated."""
-    walls, processors = [], []
-    for turn in range(EDITS + 1):
-        wall, processor = time.perf_counter(), time.process_time()
-        edit(turn)
+def edit_cost(edit, repeats=9):
+    """From an edit until the whole scene is evaluated."""
+    steps = cycle((0.5, -0.5))
+
+    def work():
+        edit(next(steps))
         bpy.context.view_layer.update()
-        walls.append(time.perf_counter() - wall)
-        processors.append(time.process_time() - processor)
-    return np.array([median(walls[1:]), median(processors[1:])])
+
+    return cost(work, repeats)
 
 
 def displace_cost(terrain):
     modifier = terrain.modifiers.new("Displace", "DISPLACE")
     modifier.texture = bpy.data.textures.new("Clouds", "CLOUDS")
-    seconds = cost(lambda turn: setattr(modifier, "strength", 1 + turn / 10))
+    seconds = edit_cost(lambda step: setattr(modifier, "strength", 1 + step))
     terrain.modifiers.remove(modifier)
     return seconds
+
+
+def new_terrain(cells):
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes])
+    return add_terrain(bpy.context.scene.collection, size=cells, cells=cells)
 
 
 def new_lake(centre):
@@ -42,36 +47,33 @@ def new_lake(centre):
     return add_lake(points, 0.0, bpy.context.scene.collection, material=bpy.data.materials.new("Water"))
 
 
-def drag_cost(lake):
+def drag_cost(lake, repeats=9):
     point = lake.shore.data.splines[0].bezier_points[0]
-
-    def drag(turn):
-        point.co.x += 0.5 if turn % 2 else -0.5
-
-    return cost(drag)
+    return edit_cost(lambda step: setattr(point.co, "x", point.co.x + step), repeats)
 
 
-def show(title, ours, peer_title, peer, target):
-    ratio = ours / peer
-    print(
-        f"{title}: {ours[0]:.3f} s; {peer_title}: {peer[0]:.3f} s; ratio {ratio[0]:.2f}, "
-        f"target at most {target} (processor time: {ours[1]:.3f} s, {peer[1]:.3f} s, ratio {ratio[1]:.2f})"
-    )
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def main():
     bpy.ops.wm.read_homefile(use_empty=True)
-    terrain = add_terrain(bpy.context.scene.collection, size=CELLS, cells=CELLS)
+    empty = peak_megabytes()
+    terrain = new_terrain(CELLS)
     print(
         f"Blender {bpy.app.version_string}, {os.cpu_count()} cores, {len(terrain.data.vertices):,} vertices"
     )
     displace = displace_cost(terrain)
     lake = new_lake((0, 0))
-    one = drag_cost(lake)
+    one, usual = drag_cost(lake), peak_megabytes() - empty
     show("One lake", one, "Displace with Clouds", displace, 1)
     for angle in np.linspace(0, 2 * np.pi, 9, endpoint=False):
         new_lake((340 * np.cos(angle), 340 * np.sin(angle)))
     show("Ten lakes", drag_cost(lake), "one lake", one, 15)
+    show_memory(peak_megabytes() - empty, usual)
+    new_terrain(round(CELLS * 10**0.5))
+    show("Ten times the vertices", drag_cost(new_lake((0, 0)), 5), "one lake", one, 12)
+    show_memory(peak_megabytes() - empty, usual)
 
 
 if __name__ == "__main__":

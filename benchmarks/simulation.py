@@ -2,7 +2,7 @@
 
 import os
 import sys
-import time
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -12,29 +12,17 @@ from mathutils.bvhtree import BVHTree
 from water_import.blender import import_water, query_water
 from water_import.blender.bake import reading
 from water_import.blender.bake.cast import Cast
+from water_import.blender.tools.framing import select_only
 from water_import.blender.tools.surfaces import world_mesh
 from water_import.blender.ui import bake
 from water_import.model.mesh import triangle_areas
 from water_import.simulate.shallow_water import ShallowWater
 
+from .timing import Cost, cost, show, show_memory, traced_megabytes
+
 VALLEY = Path(__file__).parents[1] / "water_import" / "samples" / "valley"
 POINTS = 50_000
 FRAMES = 250
-
-
-def seconds(work, repeats=3):
-    """The shortest of a few runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def show(title, ours, peer_title, peer, target=None):
-    goal = f", target at most {target}" if target else ""
-    print(f"{title}: {ours:.4f} s; {peer_title}: {peer:.4f} s; ratio {ours / peer:.2f}{goal}", flush=True)
 
 
 def merged(objects):
@@ -68,67 +56,75 @@ def time_queries(scene):
     points, origins = many[:POINTS], many[:POINTS].tolist()
     lists = positions.tolist(), triangles.tolist()
     tree = BVHTree.FromPolygons(*lists)
-    rays = seconds(lambda: ray_casts(tree, origins))
+    rays = cost(lambda: ray_casts(tree, origins))
     print(f"{len(triangles):,} triangles of water over {len(merged(cast.ground)[1]):,} of ground")
-    building = seconds(lambda: BVHTree.FromPolygons(*lists))
-    show("First query", seconds(lambda: first_query(points, False)), "tree and ray casts", building + rays)
-    show("First query with depth", seconds(lambda: first_query(points, True), 1), "the same", building + rays)
-    plain = seconds(lambda: query_water(points))
+    both = cost(lambda: ray_casts(BVHTree.FromPolygons(*lists), origins))
+    show("First query", cost(lambda: first_query(points, False)), "tree and ray casts", both)
+    show("First query with depth", cost(lambda: first_query(points, True), 1), "the same", both)
+    plain = cost(lambda: query_water(points))
     show(f"Query of {POINTS:,} points", plain, "bare ray casts", rays, 2)
-    show("Ten times the points", seconds(lambda: query_water(many)), "the query", plain, 12)
+    show("Ten times the points", cost(lambda: query_water(many)), "the query", plain, 12)
     beside = points + np.array([150, 0, 0])
-    show("Points beside the water", seconds(lambda: query_water(beside)), "bare ray casts", rays)
+    show("Points beside the water", cost(lambda: query_water(beside)), "bare ray casts", rays)
     bpy.ops.object.select_all(action="DESELECT")
     scene.cursor.location = points.mean(axis=0)
     bpy.ops.water.add_waves()
-    full = seconds(lambda: query_water(points, 10.0, depth=True))
+    usual, large = (partial(query_water, some, 10.0, depth=True) for some in (points, many))
+    full = cost(usual)
     show("With depth and waves", full, "bare ray casts", rays, 5)
-    show(
-        "Ten times the points",
-        seconds(lambda: query_water(many, 10.0, depth=True), 2),
-        "that query",
-        full,
-        12,
-    )
-    sample = query_water(points, depth=True)
+    show("Ten times the points", cost(large, 2), "that query", full, 12)
+    show_memory(traced_megabytes(large), traced_megabytes(usual))
+    sample = usual()
     return sample.location[sample.depth > 0.5]
 
 
+def floating_cost(scene, places, repeats):
+    """The time of a whole bake, and the memory of one of a tenth of the frames."""
+    for place in places:
+        bpy.ops.mesh.primitive_cube_add(size=1, location=place, scale=(3, 1.2, 0.5))
+        bpy.context.object.water_float.samples = 64
+    boats = [obj for obj in scene.objects if obj.name.startswith("Cube")]
+    select_only(boats)
+    scene.frame_end = FRAMES
+    seconds = cost(bpy.ops.water.bake_floating, repeats)
+    scene.frame_end = FRAMES // 10
+    megabytes = traced_megabytes(bpy.ops.water.bake_floating)
+    bpy.data.batch_remove(boats)
+    return seconds, megabytes
+
+
 def time_floating(scene, places):
-    times = []
-    for count in (20, 200):
-        for place in places[:count]:
-            bpy.ops.mesh.primitive_cube_add(size=1, location=place, scale=(3, 1.2, 0.5))
-            bpy.context.object.water_float.samples = 64
-        boats = [obj for obj in scene.objects if obj.name.startswith("Cube")]
-        for boat in boats:
-            boat.select_set(True)
-        times.append(seconds(bpy.ops.water.bake_floating, 2 if count == 20 else 1))
-        bpy.data.batch_remove(boats)
-    show(f"Floating 20 objects for {FRAMES} frames", times[0], "playing them", FRAMES / scene.render.fps, 1)
-    show("Ten times the objects", times[1], "20 objects", times[0], 12)
+    usual, usual_memory = floating_cost(scene, places[:20], 2)
+    large, large_memory = floating_cost(scene, places[:200], 1)
+    playing = Cost(*[FRAMES / scene.render.fps] * 2)
+    show(f"Floating 20 objects for {FRAMES} frames", usual, "playing them", playing, 1)
+    show("Ten times the objects", large, "20 objects", usual, 12)
+    show_memory(large_memory, usual_memory)
 
 
-def step_time(side, second_order):
+def dam_break(side, second_order):
     y, x = np.mgrid[:side, :side] / side
     bed = np.sin(9 * x) * np.cos(7 * y) - 0.5
-    solver = ShallowWater(bed, np.maximum((x < 0.5) - bed, 0), 1.0, second_order=second_order)
-    steps = 4_000_000 // side**2
-    return seconds(lambda: [solver.step() for _ in range(steps)]) / steps
+    return ShallowWater(bed, np.maximum((x < 0.5) - bed, 0), 1.0, second_order=second_order)
+
+
+def step_cost(side, second_order):
+    solver, steps = dam_break(side, second_order), 4_000_000 // side**2
+    seconds = cost(lambda: [solver.step() for _ in range(steps)]).each(steps)
+    return seconds, traced_megabytes(lambda: dam_break(side, second_order).step())
 
 
 def time_shallow_water():
     for quality, second_order in (("Draft", False), ("Final", True)):
-        small, large = step_time(256, second_order), step_time(810, second_order)
-        title = f"{quality} step of 810² cells ({256**2 / small / 1e6:.0f} million cells a second at 256²)"
-        show(title, large, "256² cells", small, 12)
+        (usual, usual_memory), (large, large_memory) = (step_cost(side, second_order) for side in (256, 810))
+        show(f"{quality} step of 810² cells", large, "256² cells", usual, 12)
+        show_memory(large_memory, usual_memory)
 
 
 def main():
     bpy.ops.wm.read_homefile(use_empty=True)
     bake.register()
     scene = bpy.context.scene
-    scene.frame_end = FRAMES
     import_water([VALLEY])
     time_floating(scene, time_queries(scene))
     time_shallow_water()

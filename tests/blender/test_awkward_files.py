@@ -25,7 +25,7 @@ def odd(tmp_path):
 
 
 def test_a_name_adds_no_line_to_an_obj_and_no_file_outside_its_folder(odd, tmp_path, capfd):
-    out = tmp_path / "湾 б" / "湖 #1 'x'.obj"
+    out = tmp_path / "湾 ж" / "湖 #1 'x'.obj"
     assert main(["convert", str(odd), "-o", str(out), "--no-horizon"]) == 0
     assert "\x1b" not in "".join(capfd.readouterr())
     assert sorted(tmp_path.iterdir()) == [odd, out.parent]

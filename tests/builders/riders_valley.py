@@ -225,17 +225,20 @@ def _add_waterfall(install, material):
         -1,
     )
     uv = np.stack([x / 5, along * 0.55], axis=-1)
-    alpha = smooth(-0.6, 0.6, along + 0.3 * noise(x, 0.5, 1.3, 30)) * smooth(1, 0.85, np.abs(across))
+    # The lip is glassy, and breaks into white sooner along some streaks than along others.
+    alpha = smooth(-0.5, 0.9, along + 0.5 * noise(x, 0.5, 1.3, 30)) * smooth(1, 0.85, np.abs(across))
     _add_strip(install, "3_Waterfall", material, points, uv, _white_with_alpha(alpha))
 
 
 def _add_skirt(install, material):
-    across, out = np.meshgrid(np.linspace(-1, 1, 41), np.linspace(1, 0, 15))
-    x = across * (7.6 + 4 * out)
-    y = -FALL_RUN - 0.2 - out * (12 - 6 * across**2)
-    boil = 0.3 * smooth(0.36, 0.04, out) * (0.7 + 0.4 * noise(x, y, 1.3, 31))
-    alpha = (0.3 * (1 - out) ** 1.8 + 0.7 * smooth(0.42, 0.14, out)) * smooth(1, 0.7, np.abs(across))
-    points, uv = np.stack([x, y + bow(x, y), 0.03 + boil], axis=-1), np.stack([x / 5, -y / 4], axis=-1)
+    across, out = np.meshgrid(np.linspace(-1, 1, 49), np.linspace(1, 0, 21) ** 1.4)
+    x = across * (7.6 + 5 * out)
+    y = -FALL_RUN - 0.2 - out * (17 - 8 * across**2)
+    boil = 0.5 * smooth(0.17, 0.03, out) * (0.7 + 0.5 * noise(x, y, 1.1, 31))
+    trails = 1 + 0.7 * noise(across * 9, y / 2.5, 2.2, 32)
+    alpha = 0.26 * smooth(1, 0, out) ** 2 * trails + 0.9 * smooth(0.36, 0.1, out / trails)
+    alpha = alpha.clip(0, 1) * smooth(1, 0.7, np.abs(across))
+    points, uv = np.stack([x, y + bow(x, y), 0.03 + boil], axis=-1), np.stack([x / 4.2, -y / 6], axis=-1)
     _add_strip(install, "4_Skirt", material, points, uv, _white_with_alpha(alpha))
 
 
@@ -283,8 +286,8 @@ def _add_materials(install):
         )
 
     lace = 0.62 - 0.24 * np.sqrt(np.abs(_tile(128, (7, 7), 40, 2))) + 0.11 * _tile(128, (5, 5), 44)
-    churn = 0.5 * _tile(128, (3, 3), 52, 5) - np.abs(_tile(128, (4, 4), 48))
-    churn = 0.6 * smooth(-0.9, 0.2, churn) ** 2 + 0.32 * smooth(-3.2, -0.4, churn)
+    churn = 0.75 * _tile(128, (4, 4), 52, 5) - np.abs(_tile(128, (7, 7), 48))
+    churn = 0.62 * smooth(-0.9, 0.9, churn) ** 2 + 0.3 * smooth(-3.0, 0.2, churn)
     foam, mask = (
         texture("Valley Foam", lace),
         texture("Valley Foam Mask", 0.5 + 0.15 * _tile(64, (3, 3), 56, 2)),

@@ -52,9 +52,7 @@ def test_the_command_passes_on_its_exit_status(blender, tmp_path):
 
 
 def test_a_batch_inside_blender(blender, bay, tmp_path):
-    blender.water_import(
-        "batch", bay, "-o", tmp_path, "--world", "Pond", "--format", "obj", "--blender", blender.path
-    )
+    blender.water_import("batch", bay, "-o", tmp_path, "--world", "Pond", "--format", "obj")
     assert "o PondWater" in (tmp_path / "Bay-Pond.obj").read_text()
 
 

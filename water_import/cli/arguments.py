@@ -171,7 +171,7 @@ def options_of(arguments: argparse.Namespace) -> ImportOptions:
 def as_flags(options: Selection) -> list[str]:
     """The flags that give these options. Text is joined to its flag, so that a leading dash is no flag."""
     flags = []
-    for name, option in declared_options(type(options)).items():
+    for name, option in declared_options(options).items():
         value, flag = getattr(options, name), flag_of(name)
         if value == getattr(type(options), name):
             continue

@@ -43,6 +43,7 @@ class Terminal:
 
     def message(self, text: str) -> None:
         self._clear_bar()
+        self._last_shown = time.monotonic()
         with suppress(BrokenPipeError):
             print(printable(text), file=sys.stderr, flush=True)
 
@@ -73,7 +74,6 @@ class Terminal:
                 print(f"\r{line[:width]:{width}}", end="", file=sys.stderr, flush=True)
                 self._bar_shown = line
         elif time.monotonic() - self._last_shown > _LOG_SECONDS:
-            self._last_shown = time.monotonic()
             self.message(f"{progress.fraction:4.0%} {progress.text}")
 
     def _clear_bar(self) -> None:

@@ -163,9 +163,9 @@ def border_edges(triangles: Array) -> Array:
     edges = triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64)
     low, high = np.sort(edges, axis=1).T
     keys, which = np.unique(low << 32 | high, return_inverse=True)
-    balance = np.bincount(which, np.sign(edges[:, 1] - edges[:, 0]), len(keys)).astype(int)
+    balance: Array = np.bincount(which, np.sign(edges[:, 1] - edges[:, 0]), len(keys)).astype(int)
     rising = np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
-    return np.repeat(np.where(balance[:, None] > 0, rising, rising[:, ::-1]), abs(balance), axis=0)
+    return np.repeat(np.where(balance[:, None] > 0, rising, rising[:, ::-1]), np.abs(balance), axis=0)
 
 
 def border_rings(points: Array, triangles: Array) -> list[Array]:

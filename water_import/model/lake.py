@@ -195,10 +195,19 @@ NATURAL = LakeSettings(
         Layer(name="mud", falloff=4.0, opacity=0.75),
     ),
 )
+#: For a lake in a finished landscape: it spares all ground but the steepest, and paints nothing.
+LIGHT_TOUCH = LakeSettings(
+    bank=Bank(angle=math.radians(40), edge_offset=1.5, beach_height=0.3, displacement_channel="Red")
+)
 REFERENCE = LakeSettings(layers=(Layer(name="sand"), Layer(name="mud")))
 UNREAL_LAKE = LakeSettings(Basin(ramp_width=20.0), Bank(edge_offset=5.0), REFERENCE.layers)
 
-SHAPE_PRESETS = {"Natural": NATURAL, "Reference": REFERENCE, "Unreal Lake": UNREAL_LAKE}
+SHAPE_PRESETS = {
+    "Natural": NATURAL,
+    "Light Touch": LIGHT_TOUCH,
+    "Reference": REFERENCE,
+    "Unreal Lake": UNREAL_LAKE,
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import cache
 from os import PathLike, fspath
 from typing import Any
 
@@ -138,7 +137,7 @@ class Selection:
     # fmt: on
 
     def __post_init__(self) -> None:
-        for name, option in declared_options(type(self)).items():
+        for name, option in declared_options(self).items():
             value = getattr(self, name)
             if isinstance(value, PathLike):
                 value = fspath(value)
@@ -219,8 +218,7 @@ class ImportOptions(Selection):
 # fmt: on
 
 
-@cache
-def declared_options(options: type[Selection] = ImportOptions) -> dict[str, Option]:
+def declared_options(options: Selection | type[Selection] = ImportOptions) -> dict[str, Option]:
     return {item.name: item.metadata["option"] for item in fields(options) if item.metadata}
 
 

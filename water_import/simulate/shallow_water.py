@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class ShallowWater:
             self._state[1:][_INNER] = np.moveaxis(velocity, -1, 0) * depth
         self._held = (slice(None), *np.nonzero(np.zeros_like(bed, bool) if held is None else held))
         self._held_state = self._state[_INNER][self._held]
-        self._fed = (slice(None), *np.nonzero(np.zeros_like(bed) if feed is None else feed))
+        self._fed: Any = (slice(None), *np.nonzero(np.zeros_like(bed) if feed is None else feed))
         self._feed = np.zeros(0, np.float32) if feed is None else feed[self._fed[1:]].astype(np.float32)
         self._fed_water = np.vstack([np.ones_like(self._feed), _velocities(self._state[_INNER][self._fed])])
         self._fastest = _fastest(self._state)

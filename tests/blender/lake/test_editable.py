@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from builders.unreal import actor, level, spline_line
-from support.lakes import LEVEL, area, circle, mesh_of, square, terrain
+from support.lakes import LEVEL, area, circle, heights, mesh_of, square, terrain
 
 import water_import
 from water_import.blender import ImportOptions, import_water
@@ -12,6 +12,7 @@ from water_import.blender.lake import lakes_in
 from water_import.blender.lake.editable import make_editable
 from water_import.blender.lake.exact import filled
 from water_import.blender.lake.paste import paste_lakes
+from water_import.blender.lake.terrain import carve
 from water_import.blender.materials import look_node, material_for
 from water_import.blender.scene.meshes import build_mesh
 from water_import.geometry.rings import segments_of, signed_area
@@ -70,6 +71,21 @@ def test_a_sheet_that_runs_under_its_terrain_can_follow_the_contour():
     assert signed_area(water.rings()[0]) == pytest.approx(np.pi * 40**2, rel=0.01)
     assert water.terrains == [ground]
     assert not ground.modifiers
+
+
+def test_carving_an_imported_lake_keeps_its_bed_and_its_hills():
+    def bowl(x, y):
+        inward = np.clip((40 - np.hypot(x, y)) / 20, 0, 1)
+        return 2.0 - 8 * inward**2 * (3 - 2 * inward) + np.maximum(np.hypot(x, y) - 40, 0) * 0.6
+
+    ground = terrain(bowl)
+    before = heights(ground)
+    (water,) = make_editable([imported(circle(40, count=90), level=2.0)], Report())
+    assert (water.basin.depth, water.basin.ramp_width) == pytest.approx((8, 20), rel=0.1)
+    carve(water, [ground])
+    change = abs(heights(ground) - before)
+    assert change.max() < 1
+    assert not change[before > 2 + 3].any()
 
 
 def test_sloping_water_stays_a_mesh():

@@ -22,7 +22,7 @@ from ..scene.checksums import checksum
 from ..scene.transaction import all_or_nothing
 from ..tools.surfaces import rendered, units_per_metre, world_bounds
 from .actors import Outcome, baked_objects, forward_of
-from .cast import Cast, is_body
+from .cast import Cast
 from .flow_nodes import BAKED_FLOW, SHEET_INPUT, STATES_INPUT, flow_modifier
 from .flow_sheets import Sheets
 from .reading import read_water
@@ -84,9 +84,7 @@ class FlowBake:
         self.warnings: list[str] = []
         without = baked_objects(self.scene)
         self.bodies = Cast.of(self.scene, without).bodies
-        chosen = rendered(obj for obj in selected if is_body(obj)) or [
-            b for b in self.bodies if tags.is_water(b)
-        ]
+        chosen = rendered(selected) or [b for b in self.bodies if tags.is_water(b)]
         if not chosen:
             raise UsageError("the scene has no visible water; the flow needs a body to take its look from")
         for lake in filter(None, map(Lake.of, chosen)):

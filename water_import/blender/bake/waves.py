@@ -12,7 +12,7 @@ from ...model import Array, Progress, Steps, UsageError
 from ...model.mesh import transformed
 from ...simulate.wave_mesh import refine_for_waves
 from ...simulate.waves import Waves, WaveSettings, generate_waves
-from ..lake.lake import MAX_WAVE_HEIGHT, Lake
+from ..lake.lake import MAX_WAVE_HEIGHT
 from ..nodes.modifiers import add_modifier
 from ..scene import tags
 from ..scene.meshes import write_attribute
@@ -62,8 +62,7 @@ def bodies_with(tree: Any) -> list[Any]:
 def bodies_for_waves(selected: Sequence[Any]) -> list[Any]:
     """The selected water or, if there is none, all visible water that lies flat enough for waves."""
     scene: Any = bpy.context.scene
-    lakes = (Lake.of(obj) for obj in selected)
-    chosen = {obj for obj in selected if is_body(obj)} | {lake.surface for lake in lakes if lake}
+    chosen = set(selected)
     everything = [obj for obj in rendered(filter(is_body, scene.objects)) if obj.get(tags.KIND) not in VEILS]
     if not (chosen or everything):
         raise UsageError("the scene has no visible water")

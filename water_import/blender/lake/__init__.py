@@ -1,7 +1,7 @@
 """Spline lakes: one shoreline gives the surface, the basin, collision and navigation."""
 
 from .authoring import add_lake, lake_from_body, lake_from_curve
-from .lake import Lake, lakes_in
+from .lake import Lake, lakes_in, surface_of
 from .overlap import exclusion_volumes, overlap_priority, precedence
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "lakes_in",
     "overlap_priority",
     "precedence",
+    "surface_of",
 ]

@@ -160,9 +160,9 @@ def add_lake(
 def lake_from_body(body: LakeBody, collection: Any, matrix: Array, material: Any) -> bpy.types.Object:
     """Build an imported spline, and give its surface. `matrix` leads from the body's metres to the scene."""
     scale = float(np.linalg.norm(matrix[:3, 2]))
-    parts: Any = (body.shore.points, body.shore.left, body.shore.right)
     # The scale goes into the points, so that the lake's objects have none.
-    spline = Spline(*(part if part is None else part * scale for part in parts))
+    handles = (side if side is None else side * scale for side in (body.shore.left, body.shore.right))
+    spline = Spline(body.shore.points * scale, *handles)
     shore = new_shore(body.name, [spline], collection, matrix @ np.diag([1 / scale] * 3 + [1]))
     surface = lake_from_curve(shore, (), body.settings, material, body.name, scale).surface
     tags.store_facts(surface, {**body.facts, tags.ID: body.id})

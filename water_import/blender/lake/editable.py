@@ -9,10 +9,10 @@ import numpy as np
 
 from ...geometry.rings import border_edges, outline_above, segments_of, signed_area, simplified, winding
 from ...model import Array, Report, WaterError
-from ...model.lake import COPLANAR, NATURAL, SHORE_TOLERANCE, Spline
+from ...model.lake import COPLANAR, LIGHT_TOUCH, SHORE_TOLERANCE, Spline
 from ...model.mesh import transformed, translation, triangle_areas
 from ..scene import tags
-from ..scene.meshes import read_mesh
+from ..scene.meshes import DEPTH, SHORE_DISTANCE, read_mesh
 from ..scene.placement import GameFrame
 from ..scene.transaction import all_or_nothing
 from ..tools.looks import without_atlases
@@ -142,12 +142,12 @@ def _new_lake(sheet: _Sheet, rings: list[Array], follow_terrain: bool) -> Lake:
     splines = [Spline(ring - centre) for ring in rings]
     shore = new_shore(name, splines, collection_of(source), translation([*centre, sheet.level]))
     basin = replace(
-        NATURAL.basin, dilation=_CONTOUR_DILATION * follow_terrain, priority=overlap_priority(source)
+        LIGHT_TOUCH.basin, dilation=_CONTOUR_DILATION * follow_terrain, priority=overlap_priority(source)
     )
     lake = lake_from_curve(
         shore,
         (),
-        replace(NATURAL, basin=basin),
+        replace(LIGHT_TOUCH, basin=basin),
         sheet.material and without_atlases(sheet.material),
         name,
         scale,
@@ -156,4 +156,19 @@ def _new_lake(sheet: _Sheet, rings: list[Array], follow_terrain: bool) -> Lake:
         # The ripples stay where they were.
         GameFrame.of(source).store(lake.surface)
     set_terrains(lake, terrains_under(bpy.context.scene, rings[0]))
+    _fit_channel(lake)
     return lake
+
+
+def _fit_channel(lake: Lake) -> None:
+    """Take the depth and the ramp nearest the bed that is there, so that carving changes it little."""
+    found = world_mesh(lake.surface, (DEPTH, SHORE_DISTANCE)).attributes if lake.terrains else {}
+    if DEPTH not in found or not (wet := (found[DEPTH] > 0) & (found[SHORE_DISTANCE] > 0)).any():
+        return
+    depth, distance = found[DEPTH][wet], found[SHORE_DISTANCE][wet]
+    ramps = distance.max() * np.geomspace(0.02, 1, 24)
+    along = np.minimum(distance / ramps[:, None], 1)
+    profiles = along * along * (3 - 2 * along)
+    depths = profiles @ depth / (profiles**2).sum(axis=1)
+    best = ((profiles * depths[:, None] - depth) ** 2).sum(axis=1).argmin()
+    lake.basin_inputs.change(depth=float(depths[best]), ramp_width=float(ramps[best]))

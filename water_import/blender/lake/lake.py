@@ -210,5 +210,10 @@ class Lake:
         return self.shore.evaluated_get(bpy.context.evaluated_depsgraph_get())
 
 
+def surface_of(obj: Any) -> Any:
+    """A lake's surface for its shore, by which it is usually selected, and else the object itself."""
+    return lake.surface if (lake := Lake.of(obj)) else obj
+
+
 def lakes_in(scene: Any) -> list[Lake]:
     return [Lake(obj) for obj in scene.objects if obj.get(tags.KIND) == KIND and shore_of(obj)]

@@ -36,11 +36,11 @@ def _waterfall(graph: Graph, textures: Mapping[str, Texture]) -> None:
     broad = height.centred(uv) if height else tile_slope(graph, uv * graph.mix(0.55, 0.07, abs(fall))).z
 
     # How much of a waterfall one repeat covers is not known, so fine streaks go by metres instead.
-    place = (graph.call(GAME_SPACE)["Position"] + graph.vector(z=travel * _METRES_PER_REPEAT)) * (1, 1, 0.12)
-    inputs = {"Vector": place, "Scale": 2.6, "Detail": 3.0, "Roughness": 0.75}
+    place = (graph.call(GAME_SPACE)["Position"] + graph.vector(z=travel * _METRES_PER_REPEAT)) * (1, 1, 0.09)
+    inputs = {"Vector": place, "Scale": 3.6, "Detail": 3.0, "Roughness": 0.85}
     streaks = (graph.node("ShaderNodeTexNoise", inputs)["Fac"] - 0.5) / _NOISE_SPREAD
     pattern = broad.max(-1.3).min(1.3) * 0.75 + streaks * fine
-    crests = graph.smoothstep(-1.3, 1.1, pattern)
+    crests = graph.smoothstep(-2.0, 1.2, pattern)
     color = graph.mix(tint, _SPRAY, crests * whiteness)
     # A fading edge frays along the streaks.
     edge = graph.smoothstep(0.0, 0.5, fade * (pattern * 0.3 + 1) - (1 - fade) * 0.3).max(fade**4)

@@ -76,7 +76,7 @@ class Graph:
         self.tree.links.new(output, target)
 
     def finish(self) -> None:
-        arrange(list(self.tree.nodes), self._links)
+        arrange(self.tree.nodes, self._links)
 
     def node(self, kind: str, *inputs: Any, **settings: Any) -> Node:
         """Add a node. Inputs go in order, or in a mapping by identifier or name; None leaves one alone."""

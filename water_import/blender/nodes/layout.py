@@ -9,7 +9,7 @@ _HEADER_HEIGHT = 110
 _SOCKET_HEIGHT = 24
 
 
-def arrange(nodes: list[Any], links: list[tuple[Any, Any]]) -> None:
+def arrange(nodes: Any, links: list[tuple[Any, Any]]) -> None:
     users: dict[Any, list[Any]] = {node: [] for node in nodes}
     for source, target in links:
         users[source].append(target)
@@ -29,6 +29,9 @@ def arrange(nodes: list[Any], links: list[tuple[Any, Any]]) -> None:
         free = float("inf")
         for node in sorted(wishes, key=lambda node: -wishes[node]):
             tops[node] = min(wishes[node], free)
-            node.location = (-column * _COLUMN_WIDTH - node.width, tops[node])
             sockets = sum(socket.enabled for socket in (*node.inputs, *node.outputs))
             free = tops[node] - _HEADER_HEIGHT - _SOCKET_HEIGHT * sockets
+
+    # All at once, since moving one node makes Blender go over the whole tree.
+    places = ((-column_of[node] * _COLUMN_WIDTH - node.width, tops[node]) for node in nodes)
+    nodes.foreach_set("location", [value for place in places for value in place])

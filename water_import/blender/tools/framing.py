@@ -26,7 +26,7 @@ def frame_in_views(objects: Sequence[Any], screens: Sequence[Any]) -> None:
         if space.clip_end < reach:
             space.clip_end = reach
             # The depth buffer has too few digits for a near plane far smaller than this.
-            space.clip_start = max(space.clip_start, reach / 100_000)
+            space.clip_start = max(space.clip_start, reach / 100_000, min(diagonal / 2000, 0.2))
         view = space.region_3d
         view.view_location = (low + high) / 2
         view.view_distance = diagonal * 0.9

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ...decode.games import GAME_TITLES
+from ..lake import surface_of
 from ..materials import look_node
 from ..materials.shared.controls import LOOK_CONTROLS, RENDER_CONTROLS
 from ..scene import collections, tags
@@ -94,7 +95,7 @@ class WATER_PT_body(WaterTab, bpy.types.Panel):
     bl_order = -1
 
     def draw(self, context: Any) -> None:
-        layout, obj = self.layout, context.object
+        layout, obj = self.layout, surface_of(context.object)
         is_water = obj is not None and shows_water(obj)
         if is_water:
             _draw_source(layout.box().column(align=True), obj)

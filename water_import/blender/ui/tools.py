@@ -10,6 +10,7 @@ from bpy_extras.io_utils import ExportHelper
 
 from ...model import Steps, WaterError
 from ...model.summary import counted
+from ..lake import surface_of
 from ..materials.library import set_raytraced
 from ..scene import collections, tags
 from ..tools import assets, looks, mask, measuring, staging, underwater
@@ -20,11 +21,11 @@ from .stepped import QuickOperator, SteppedOperator
 
 def _has_active_water(cls: Any, context: Any) -> bool:
     cls.poll_message_set("Make a water surface the active object, in Object Mode")
-    return context.mode == "OBJECT" and bool(context.object) and shows_water(context.object)
+    return context.mode == "OBJECT" and bool(context.object) and shows_water(surface_of(context.object))
 
 
 def _selected_meshes(context: Any) -> list[Any]:
-    return [obj for obj in context.selected_objects if obj.type == "MESH"]
+    return [obj for obj in dict.fromkeys(map(surface_of, context.selected_objects)) if obj.type == "MESH"]
 
 
 class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
@@ -56,7 +57,7 @@ class WATER_OT_measure_depth(SteppedOperator, bpy.types.Operator):
         solids = [obj for obj in _selected_meshes(context) if not shows_water(obj)]
         if not solids:
             raise WaterError("select the rocks, quays or terrain first, and the water last")
-        return measuring.measure_depth(context.object, solids, self.spacing, self.foam)
+        return measuring.measure_depth(surface_of(context.object), solids, self.spacing, self.foam)
 
     def done(self, context: Any, result: Any) -> None:
         self.report({"INFO"}, f"Measured at {counted(result, 'vertex', 'vertices')}")
@@ -98,7 +99,7 @@ class WATER_OT_toggle_raytracing(QuickOperator, bpy.types.Operator):
     poll = classmethod(_has_active_water)
 
     def run(self, context: Any) -> None:
-        for material in water_materials(context.object):
+        for material in water_materials(surface_of(context.object)):
             set_raytraced(material, context.scene, material.surface_render_method == "BLENDED")
 
 
@@ -111,13 +112,14 @@ class WATER_OT_toggle_underwater(QuickOperator, bpy.types.Operator):
     poll = classmethod(_has_active_water)
 
     def run(self, context: Any) -> None:
-        if fog := underwater.fog_of(context.object):
+        water = surface_of(context.object)
+        if fog := underwater.fog_of(water):
             bpy.data.batch_remove([fog, fog.data])
             return
         camera = context.scene.camera
         near = camera.matrix_world.translation if camera else context.scene.cursor.location
-        if not underwater.add_underwater_fog([context.object], np.array(near)):
-            raise WaterError("is no water body with a look", context.object.name)
+        if not underwater.add_underwater_fog([water], np.array(near)):
+            raise WaterError("is no water body with a look", water.name)
 
 
 class WATER_OT_add_mask_pass(QuickOperator, bpy.types.Operator):

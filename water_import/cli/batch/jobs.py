@@ -1,6 +1,5 @@
 """One job for each world of each source."""
 
-import shutil
 import sys
 import zlib
 from argparse import Namespace
@@ -12,7 +11,7 @@ from typing import Any
 from ...decode import open_source
 from ...model import ImportOptions, Progress, Steps, WaterError, World
 from ..arguments import as_flags
-from ..blenders import find_blender, needs_another_blender, running_blender
+from ..blenders import find_blender, needs_another_blender, running_blender, this_blender
 from ..outputs import safe_name
 
 
@@ -100,9 +99,9 @@ def _is_wanted(world: World, options: ImportOptions) -> bool:
 
 
 def _program(arguments: Namespace) -> list[str]:
-    if own := running_blender():
-        blender = find_blender(arguments.blender or (own if shutil.which(own) else None))
-        return [blender, "--background", "--command", "water_import", "convert"]
+    if running_blender():
+        blender = [find_blender(arguments.blender)] if arguments.blender else this_blender()
+        return [*blender, "--background", "--command", "water_import", "convert"]
     command = [sys.executable, "-m", "water_import", "convert"]
     if needs_another_blender(arguments) and (arguments.blender or not arguments.dry_run):
         command.append(f"--blender={find_blender(arguments.blender)}")

@@ -129,8 +129,8 @@ class Entity:
     def _components(
         self, mark: bytes, read: Callable[[bytes, int], tuple[_Component, int]]
     ) -> list[_Component]:
-        body, found = self._body, []
-        at = self._start + 77
+        found: list[_Component] = []
+        body, at = self._body, self._start + 77
         for _ in range(_MOST_CANDIDATES):
             at = body.find(mark, at, self._end)
             if at < 0 or len(self.faults) >= _MOST_FAULTS:

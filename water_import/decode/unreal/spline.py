@@ -33,9 +33,8 @@ def bezier_controls(values: Struct) -> Array:
     spans = np.append(np.diff(inputs), position.number("LoopKeyOffset", 1.0))[:, None]
     spans = np.where(spans > 1e-6, spans, 1.0)
     # Unreal works out an automatic tangent that a script left out.
-    unset = (
-        np.array([["auto" in mode] for mode in modes])
-        & ~(arriving.any(axis=1) | leaving.any(axis=1))[:, None]
+    unset = np.array([["auto" in mode] for mode in modes]) & ~np.hstack([arriving, leaving]).any(
+        axis=1, keepdims=True
     )
     automatic = (chords + np.roll(chords, 1, axis=0)) / (spans + np.roll(spans, 1, axis=0))
     arriving, leaving = np.where(unset, automatic, arriving), np.where(unset, automatic, leaving)

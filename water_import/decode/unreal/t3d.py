@@ -109,7 +109,8 @@ def _opened(kind: str, header: str, line: int) -> Block:
 
 def parse_value(text: str, name: str) -> Any:
     """A string, or a `Struct` of such values."""
-    path, key, value = [Struct()], "", None
+    path, key = [Struct()], ""
+    value: Struct | str | None = None
     keys: list[str] = []
     for token in [*filter(None, map(str.strip, _TOKEN.findall(text))), ","]:
         if token == "(":

@@ -12,6 +12,7 @@ from ...bake.cast import GROUND_MARK, is_body
 from ...bake.flow_nodes import flow_modifier
 from ...bake.swimming import bake_swimming
 from ...bake.wave_nodes import wave_modifier
+from ...lake import surface_of
 from ...tools.framing import select_only
 from ..stepped import QuickOperator, SteppedOperator, chosen_objects
 
@@ -30,6 +31,10 @@ class _Bake(SteppedOperator, _InObjectMode):
         self.report({"INFO"}, result.summary)
         for warning in result.warnings:
             self.report({"WARNING"}, warning)
+
+
+def _selected_water(context: Any) -> list[Any]:
+    return list(filter(is_body, dict.fromkeys(map(surface_of, context.selected_objects))))
 
 
 class WATER_OT_add_waves(SteppedOperator, _InObjectMode):
@@ -51,7 +56,7 @@ class WATER_OT_add_waves(SteppedOperator, _InObjectMode):
     )
 
     def steps(self, context: Any) -> Steps[Any]:
-        bodies = waves.bodies_for_waves(context.selected_objects)
+        bodies = waves.bodies_for_waves(_selected_water(context))
         return waves.add_waves(bodies, waves.PRESETS[self.preset], waves.focus_of(context.scene))
 
 
@@ -63,10 +68,11 @@ class WATER_OT_refine_waves(SteppedOperator, _InObjectMode):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and bool(context.active_object and wave_modifier(context.active_object))
+        water = surface_of(context.active_object)
+        return super().poll(context) and bool(water and wave_modifier(water))
 
     def steps(self, context: Any) -> Steps[Any]:
-        tree = wave_modifier(context.active_object).node_group
+        tree = wave_modifier(surface_of(context.active_object)).node_group
         return waves.add_waves(
             waves.bodies_with(tree), waves.settings_of(tree), waves.focus_of(context.scene)
         )
@@ -79,7 +85,7 @@ class WATER_OT_remove_waves(QuickOperator, _InObjectMode):
     bl_label = "Remove Waves"
 
     def run(self, context: Any) -> None:
-        waves.remove_waves(list(filter(is_body, chosen_objects(context))))
+        waves.remove_waves(list(filter(is_body, map(surface_of, chosen_objects(context)))))
 
 
 class WATER_OT_bake_floating(_Bake):
@@ -176,7 +182,7 @@ class WATER_OT_bake_flow(_Bake):
 
     def invoke(self, context: Any, event: Any) -> Any:
         try:
-            self._estimate = flow.FlowBake(context.selected_objects).estimate()
+            self._estimate = flow.FlowBake(_selected_water(context)).estimate()
         except WaterError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -191,7 +197,7 @@ class WATER_OT_bake_flow(_Bake):
         )
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return flow.FlowBake(context.selected_objects).run()
+        return flow.FlowBake(_selected_water(context)).run()
 
 
 class WATER_OT_clear_flow(QuickOperator, _InObjectMode):
@@ -201,7 +207,7 @@ class WATER_OT_clear_flow(QuickOperator, _InObjectMode):
     bl_label = "Clear"
 
     def run(self, context: Any) -> None:
-        flow.clear_flow(list(filter(flow_modifier, context.selected_objects)) or context.scene.objects)
+        flow.clear_flow(list(filter(flow_modifier, _selected_water(context))) or context.scene.objects)
 
 
 CLASSES = (

@@ -11,6 +11,7 @@ from ...bake.floating import pontoon_record
 from ...bake.flow import RATE, SOURCE, SPEED
 from ...bake.flow_nodes import flow_modifier
 from ...bake.wave_nodes import wave_modifier
+from ...lake import surface_of
 from ...lake.lake import MAX_WAVE_HEIGHT
 from ...scene import tags
 from ..sidebar import SettingsPanel, section
@@ -48,7 +49,7 @@ class WATER_PT_waves(SettingsPanel, bpy.types.Panel):
     bl_order = 40
 
     def fill(self, layout: Any, context: Any) -> None:
-        obj = context.active_object
+        obj = surface_of(context.active_object)
         modifier = obj and wave_modifier(obj)
         row = layout.row(align=True)
         row.scale_y = 1.3

@@ -78,7 +78,7 @@ class WATER_OT_lake_look(LakeAction, bpy.types.Operator):
 
 
 class WATER_OT_lake_preset(LakeAction, bpy.types.Operator):
-    """Set the channel, the bank and the sand and mud layers from a preset"""
+    """Set the channel, the bank and its layers from a preset"""
 
     bl_idname = "water.lake_preset"
     bl_label = "Bank Preset"

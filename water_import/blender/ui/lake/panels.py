@@ -68,6 +68,8 @@ class WATER_PT_lake(SettingsPanel, bpy.types.Panel):
         if adaptive.bake_is_stale(lake):
             _alert(layout, "The baked surface is stale").operator("water.bake_adaptive", text="Bake Again")
         layout.operator("water.edit_shore", icon="EDITMODE_HLT")
+        if not lake.carving_modifiers:
+            layout.operator("water.carve_terrain", icon="MODIFIER")
         row = layout.row(align=True)
         row.operator("water.add_island", text="Island", icon="ADD")
         row.operator("water.add_exclusion", text="Exclusion", icon="ADD")

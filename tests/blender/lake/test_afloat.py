@@ -2,33 +2,24 @@ import bpy
 import numpy as np
 import pytest
 from builders.afloat import add_boat, add_ground, add_object, add_water, place_at, select, shown_vertices
-from builders.waters import disc, sheet
+from builders.waters import sheet
+from support.lakes import LEVEL, circle
+from support.lakes import lake as new_lake
 
 from water_import.blender import query_water
 from water_import.blender.bake.actors import stale_objects
-from water_import.blender.lake import lake_from_curve
 from water_import.blender.lake.adaptive import bake_adaptive
 from water_import.blender.lake.authoring import add_exclusion
 from water_import.blender.lake.physics import build_navigation, navigation_facts
-from water_import.model.lake import REFERENCE
-
-LEVEL = 3.0
 
 
-def new_lake(outline, terrains=()):
-    curve = bpy.data.curves.new("Shore", "CURVE")
-    spline = curve.splines.new("POLY")
-    spline.points.add(len(outline) - 1)
-    for point, (x, y) in zip(spline.points, outline, strict=True):
-        point.co = (x, y, 0, 1)
-    shore = bpy.data.objects.new("Shore", curve)
-    bpy.context.scene.collection.objects.link(shore)
-    shore.location.z = LEVEL
-    return lake_from_curve(shore, terrains, REFERENCE, bpy.data.materials.new("Water"))
+@pytest.fixture(autouse=True)
+def _registered(operators, empty_scene):
+    empty_scene.frame_end = 49
 
 
 def round_lake(terrains=()):
-    return new_lake(disc(50, sides=128)[0][:-1, :2], terrains)
+    return new_lake(circle(count=128), on=terrains)
 
 
 def test_a_round_lake_answers_at_its_shore_in_its_channel_and_in_an_exclusion(empty_scene):
@@ -62,6 +53,18 @@ def test_waves_on_a_lake_match_the_query_stay_in_bounds_and_leave_navigation_at_
         assert LEVEL + 0.1 < vertices[:, 2].max() <= top == pytest.approx(LEVEL + 5.08, abs=0.01)
         assert shown_vertices(navigation)[:, 2] == pytest.approx(LEVEL)
     assert navigation_facts(lake)["nav_offset_z"] == pytest.approx(-5.08, abs=0.01)
+
+
+def test_the_waters_buttons_work_on_a_lake_that_is_selected_by_its_shore():
+    lake = new_lake(circle(10, count=24))
+    select(lake.shore)
+    bpy.ops.water.apply_look(look="Mountain Lake")
+    assert lake.surface.active_material["water_look"] == "preset:lake"
+    bpy.ops.water.add_waves(preset="POND")
+    assert bpy.ops.water.refine_waves() == {"FINISHED"}
+    assert np.ptp(shown_vertices(lake.surface)[:, 2]) > 0.01
+    bpy.ops.water.remove_waves()
+    assert shown_vertices(lake.surface)[:, 2] == pytest.approx(LEVEL)
 
 
 def test_a_boat_does_not_fall_through_the_hole_that_keeps_it_dry(empty_scene):
