@@ -6,8 +6,10 @@ from typing import Any
 _PUBLIC = {
     "ImportOptions": "model",
     "Report": "model",
+    "Selection": "model",
     "WaterError": "model",
     "open_source": "decode",
+    "read_water": "decode",
     "import_water": "blender",
     "query_water": "blender",
 }

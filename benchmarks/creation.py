@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from tests.builders import creation as build
-from water_import.decode import open_source, read_contents
-from water_import.model import Selection, finish
+from water_import.decode import open_source, read_water
+from water_import.model import Selection
 
 SIDE = 192
 #: The part of the world that players visit, where nearly all references are.
@@ -161,8 +161,7 @@ def plain_loop(folder):
 
 def decode(folder, **options):
     selection = Selection(worlds=("Commonwealth",), load_order=str(folder / "plugins.txt"), **options)
-    with open_source(folder, selection) as source:
-        contents = finish(read_contents(source, selection))
+    contents = read_water(folder, selection)
     vertices = sum(len(item.mesh.positions) for item in (*contents.report.bodies, *contents.helpers))
     return f"{len(contents.report.bodies)} bodies, {vertices:,} vertices"
 

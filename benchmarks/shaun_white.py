@@ -16,9 +16,10 @@ from pathlib import Path
 import numpy as np
 
 from tests.builders.shaun_white_midtown import write_midtown
-from water_import.decode import open_source, read_contents
+from water_import.decode import open_source, read_water
+from water_import.decode.contents import read_contents
 from water_import.decode.shaun_white.archive import Archive
-from water_import.model import ImportOptions, finish
+from water_import.model import ImportOptions
 
 MOST_UNPACKED = 0.35
 LEAST_SPEEDUP = 2.5
@@ -56,15 +57,10 @@ def import_level(path, options):
         bpy.ops.wm.read_homefile(use_empty=True)
         seconds, report = timed(import_water, [path], options)
     else:
-        seconds, report = timed(decode, path, options)
+        seconds, report = timed(lambda: read_water(path, options).report)
     assert [body.name for body in report.bodies] == ["WaterPort"]
     assert not report.skipped
     return seconds
-
-
-def decode(path, options):
-    with open_source(path, options) as source:
-        return finish(read_contents(source, options)).report
 
 
 def timed(work, *arguments):

@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
-from water_import.decode import open_source, read_contents
-from water_import.model import Selection, finish
+from water_import.decode import read_water
+from water_import.model import Selection
 
 from . import riders_bodies as bodies
 from .anvil import Resource, write_forge
@@ -167,9 +167,7 @@ def quadtree(x, y, z, side, inside, smallest=8):
 
 def imported(folder, **options):
     """The report and the helpers of an import, without ground unless it is asked for."""
-    selection = Selection(**{"ground": False, **options})
-    with open_source(folder, selection) as source:
-        contents = finish(read_contents(source, selection))
+    contents = read_water(folder, Selection(**{"ground": False, **options}))
     return contents.report, contents.helpers
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from water_import.decode import open_source, read_contents
-from water_import.model import Selection, finish
+from water_import.decode import read_water
+from water_import.model import Selection
 
 TARGETS = sorted(path.stem for path in Path(__file__).with_name("targets").glob("[a-z]*.py"))
 
@@ -22,9 +22,7 @@ def target(name):
 
 def imported(paths, **options):
     """Decode as an import does, and hold the result to what Blender needs of it."""
-    selection = Selection(**options)
-    with open_source(paths, selection) as source:
-        contents = finish(read_contents(source, selection))
+    contents = read_water(paths, Selection(**options))
     for placed in (*contents.report.bodies, *contents.helpers):
         assert np.isfinite(placed.matrix).all()
         assert abs(placed.bounds).max() < np.finfo(np.float32).max

@@ -4,6 +4,7 @@ FOLDER keeps the corpus, and the input and traceback of each distinct fault. A r
 """
 
 import argparse
+import math
 import os
 import sys
 import tempfile
@@ -20,6 +21,8 @@ from water_import.model import WaterError
 from . import TARGETS, target
 
 MOST_SECONDS, MOST_MEGABYTES = 10, 2048
+#: Under atheris memory grows by some 50 KB an input, and without it not at all. So each round is a process.
+ROUND_SECONDS = 100
 
 
 def instrument_decoders():
@@ -57,35 +60,39 @@ def main():
         chosen.run(seed, Path(scratch.name))
     instrument_decoders()
     warnings.simplefilter("error")
-    faults, runs, end = set(), 0, time.process_time() + arguments.seconds
+    longest = 2 * max(map(len, seeds)) + 256
+    statuses = []
+    for _ in range(math.ceil(arguments.seconds / ROUND_SECONDS)):
+        if not os.fork():
+            fuzz_a_round(chosen, arguments.folder, Path(scratch.name), longest)
+        statuses.append(os.wait()[1])
+    sys.exit(any(statuses))
+
+
+def fuzz_a_round(chosen, folder, scratch, longest):
+    faults, runs = set(), 0
 
     def attempt(data):
         nonlocal runs
         runs, start = runs + 1, time.process_time()
         try:
             with suppress(WaterError):
-                chosen.run(data, Path(scratch.name))
+                chosen.run(data, scratch)
             assert time.process_time() - start < MOST_SECONDS, "too slow"
         except Exception as error:  # noqa: BLE001
-            ours = [
-                frame
-                for frame in traceback.extract_tb(error.__traceback__)
-                if "site-packages" not in frame.filename
-            ]
-            fault = f"{type(error).__name__}-{Path(ours[-1].filename).stem}-{ours[-1].lineno}"
+            frames = traceback.extract_tb(error.__traceback__)
+            last = [frame for frame in frames if "site-packages" not in frame.filename][-1]
+            fault = f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
             if fault not in faults:
                 faults.add(fault)
-                (arguments.folder / f"{fault}.input").write_bytes(data)
-                (arguments.folder / f"{fault}.txt").write_text(traceback.format_exc())
-        if time.process_time() > end:
-            os.write(
-                1, f"{arguments.target}: {runs} inputs, {len(faults)} faults {sorted(faults)}\n".encode()
-            )
-            scratch.cleanup()
+                (folder / f"{fault}.input").write_bytes(data)
+                (folder / f"{fault}.txt").write_text(traceback.format_exc())
+        if time.process_time() > ROUND_SECONDS:
+            os.write(1, f"{chosen.__name__}: {runs} inputs, faults: {sorted(faults)}\n".encode())
             os._exit(bool(faults))
 
-    limits = [f"-rss_limit_mb={MOST_MEGABYTES}", f"-max_len={2 * max(map(len, seeds)) + 256}", "-timeout=600"]
-    atheris.Setup([sys.argv[0], str(corpus), f"-artifact_prefix={arguments.folder}/", *limits], attempt)
+    limits = [f"-rss_limit_mb={MOST_MEGABYTES}", f"-max_len={longest}", "-timeout=600"]
+    atheris.Setup([sys.argv[0], str(folder / "corpus"), f"-artifact_prefix={folder}/", *limits], attempt)
     atheris.Fuzz()
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 from builders import creation as build
 
-from water_import.decode import open_source, read_contents
-from water_import.model import Selection, finish
+from water_import.decode import read_water
+from water_import.model import Selection
 
 UNIT = 0.0142875
 CELL = 4096 * UNIT
@@ -16,9 +16,7 @@ RIPPLES = "Data\\Textures\\Water\\DefaultWater.dds"
 
 
 def decode(paths, **options):
-    selection = Selection(**options)
-    with open_source(paths, selection) as source:
-        return finish(read_contents(source, selection))
+    return read_water(paths, Selection(**options))
 
 
 def bodies(paths, **options):

@@ -4,7 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..decode import open_source, read_contents
+from ..decode import open_source
+from ..decode.contents import read_contents
 from ..decode.games import Paths
 from ..model import ImportOptions, Progress, Report, Steps, finish
 from ..model.source import within

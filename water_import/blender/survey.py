@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..decode import open_source, read_contents
+from ..decode import open_source
+from ..decode.contents import read_contents
 from ..decode.games import GAME_TITLES
 from ..geometry.water_map import WaterMap
 from ..model import ImportOptions, Steps, WaterError, World

@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from ..decode import open_source, read_contents
+from ..decode import open_source
+from ..decode.contents import read_contents
 from ..decode.games import GAME_TITLES
 from ..model import CheckRow, Report
 from ..model.files import staged

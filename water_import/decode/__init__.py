@@ -1,6 +1,7 @@
 """Game files to the model. Nothing here needs Blender."""
 
-from .contents import Contents, read_contents
+from ..model import Selection, WaterError
+from .contents import read_water
 from .games import open_source
 
-__all__ = ["Contents", "open_source", "read_contents"]
+__all__ = ["Selection", "WaterError", "open_source", "read_water"]

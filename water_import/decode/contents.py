@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from ..geometry.water_map import WaterMap
-from ..model import Body, Helper, Look, Progress, Report, Selection, Source, Steps, WaterError
+from ..model import Body, Helper, Look, Progress, Report, Selection, Source, Steps, WaterError, finish
+from .games import Paths, open_source
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Contents:
         bodies = [body for body in self.report.bodies if body.world == world]
         near = [body for body in bodies if body.kind != "distant"]
         return WaterMap(near or bodies, size)
+
+
+def read_water(paths: Paths, selection: Selection | None = None) -> Contents:
+    """Decode game files or a game folder, and close them again."""
+    selection = selection or Selection()
+    with open_source(paths, selection) as source:
+        return finish(read_contents(source, selection))
 
 
 def read_contents(source: Source, selection: Selection) -> Steps[Contents]:

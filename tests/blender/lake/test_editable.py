@@ -80,7 +80,7 @@ def test_carving_an_imported_lake_keeps_its_bed_and_its_hills():
 
     ground = terrain(bowl)
     before = heights(ground)
-    (water,) = make_editable([imported(circle(40, count=90), level=2.0)], Report())
+    (water,) = make_editable([imported(circle(40, count=90), height=2.0)], Report())
     assert (water.basin.depth, water.basin.ramp_width) == pytest.approx((8, 20), rel=0.1)
     carve(water, [ground])
     change = abs(heights(ground) - before)

@@ -13,9 +13,9 @@ from water_import.blender import import_water
 from water_import.blender.materials import look_node, material_for, shading_of
 from water_import.blender.materials.riders_patterns import pattern_of
 from water_import.blender.scene.images import image_for
-from water_import.decode import open_source, read_contents
+from water_import.decode import read_water
 from water_import.decode.anvil import dds_file
-from water_import.model import ImportOptions, Selection, Texture, finish
+from water_import.model import ImportOptions, Selection, Texture
 from water_import.model.looks.riders_republic import LakeLook, RiverLook, SkirtLook, WaterfallLook
 
 #: The published water types, the codes that an atlas stores for them, and opacity at 0.5, 1 and 2 m.
@@ -239,8 +239,7 @@ def test_lakes_share_one_group_and_the_four_kinds_have_their_own(tmp_path):
 
 def test_the_samples_textures_decode_to_its_texels(samples):
     stated = json.loads((samples / "riders-republic" / "expected.json").read_text())["materials"]
-    with open_source(samples / "riders-republic") as source:
-        looks = finish(read_contents(source, Selection(ground=False))).report.looks
+    looks = read_water(samples / "riders-republic", Selection(ground=False)).report.looks
     textures = {texture.name: texture for look in looks for texture in look.textures.values()}
     for wanted in (texture for material in stated.values() for texture in material["textures"].values()):
         image = image_for(textures[wanted["name"]])

@@ -1,16 +1,14 @@
 import pytest
 from builders import shaun_white as sw
 
-from water_import.decode import open_source, read_contents
-from water_import.model import Selection, finish
+from water_import.decode import read_water
+from water_import.model import Selection
 
 
 @pytest.fixture
 def load():
     def read(paths, **options):
-        selection = Selection(**options)
-        with open_source(paths, selection) as source:
-            return finish(read_contents(source, selection)).report
+        return read_water(paths, Selection(**options)).report
 
     return read
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from builders.unreal import SQUARE, actor, level, spline_line
 
-from water_import.decode import open_source, read_contents
-from water_import.model import Selection, WaterError, finish
+from water_import.decode import read_water
+from water_import.model import Selection, WaterError
 from water_import.model.lake import NATURAL, Layer
 
 SETTINGS = [
@@ -26,8 +26,7 @@ def read(tmp_path):
     def read(text, **selection):
         path = tmp_path / "Valley.t3d"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        with open_source(path) as source:
-            return finish(read_contents(source, Selection(**selection))).report
+        return read_water(path, Selection(**selection)).report
 
     return read
 

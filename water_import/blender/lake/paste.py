@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...decode import read_contents
+from ...decode.contents import read_contents
 from ...decode.unreal import TextSource
 from ...model import ImportOptions, Report, WaterError, finish
 from ...model.lake import LakeBody

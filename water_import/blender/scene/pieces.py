@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...decode import Contents
+from ...decode.contents import Contents
 from ...model import KINDS, Array, Body, Helper, Look, Mesh
 from ...model.mesh import translation
 
