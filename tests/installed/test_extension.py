@@ -51,6 +51,16 @@ def test_the_command_passes_on_its_exit_status(blender, tmp_path):
     blender.water_import("convert", status=2)
 
 
+def test_a_blender_without_usd_says_so(blender, bay, tmp_path):
+    asked = blender.run(
+        "--background", "--python-expr", "import bpy; print('USD', bpy.app.build_options.usd)"
+    )
+    if "USD True" in asked.stdout:
+        pytest.skip("this Blender has USD")
+    result = blender.water_import("convert", bay, "-o", tmp_path / "bay.usdc", status=1)
+    assert "bay.usdc: this Blender was built without USD" in result.stderr
+
+
 def test_a_batch_inside_blender(blender, bay, tmp_path):
     blender.water_import("batch", bay, "-o", tmp_path, "--world", "Pond", "--format", "obj")
     assert "o PondWater" in (tmp_path / "Bay-Pond.obj").read_text()

@@ -36,6 +36,9 @@ def executable() -> str:
 def convert_steps(
     paths: Paths, options: ImportOptions, output: Path, preview: Path | None, shot: Shot
 ) -> Steps[Report]:
+    built_with: Any = bpy.app.build_options
+    if output.suffix.lower() == ".usdc" and not built_with.usd:
+        raise WaterError("this Blender was built without USD; use one from blender.org", output.name)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     report, objects = yield from within(import_steps(paths, options), 0, 0.4 if preview else 0.8)
     scene: Any = bpy.context.scene

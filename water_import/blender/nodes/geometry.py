@@ -170,6 +170,8 @@ def for_each(instances: Socket, geometry: Socket, change: Callable[[Socket, Sock
     graph = geometry.graph
     start, end = graph.node("GeometryNodeRepeatInput"), graph.node("GeometryNodeRepeatOutput")
     start.node.pair_with_output(end.node)
+    # Blender names the first item in the interface's language.
+    end.node.repeat_items[0].name = "Geometry"
     end.node.repeat_items.new("INT", "Turn")
     start.set(
         "Iterations", graph.node("GeometryNodeAttributeDomainSize", instances, component="INSTANCES").out
