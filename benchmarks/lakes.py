@@ -1,8 +1,6 @@
 """What dragging a shore point costs on a million-vertex terrain, beside a Displace modifier on it."""
 
 import os
-import resource
-import sys
 from itertools import cycle
 
 import bpy
@@ -11,7 +9,7 @@ import numpy as np
 from water_import.blender.lake import add_lake
 from water_import.blender.lake.terrain import add_terrain
 
-from .timing import cost, show, show_memory
+from .timing import cost, peak_megabytes, run_and_exit, show, show_memory
 
 CELLS = 1024
 DIAMETER = 120.0
@@ -52,10 +50,6 @@ def drag_cost(lake, repeats=9):
     return edit_cost(lambda step: setattr(point.co, "x", point.co.x + step), repeats)
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def main():
     bpy.ops.wm.read_homefile(use_empty=True)
     empty = peak_megabytes()
@@ -77,7 +71,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
-    sys.stdout.flush()
-    # The bpy module can crash while Python shuts down.
-    os._exit(0)
+    run_and_exit(main)

@@ -7,21 +7,17 @@ Needs `bpy`, and a file system with sparse files. Every import runs in a fresh p
 
 import argparse
 import json
-import os
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from .timing import peak_megabytes, run_and_exit
+
 #: Each peer's file, and the most that our time may be of its own.
 PEERS = {"USD": ("water.usdc", 1.0), "glTF": ("water.glb", 1 / 3)}
 MOST_MEGABYTES = 1000
-
-
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def prepare(folder):
@@ -71,6 +67,11 @@ def measure(importer, folder):
     }
 
 
+def take_step(step, folder):
+    result = prepare(folder) if step == "prepare" else measure(step, folder)
+    (folder / "result.json").write_text(json.dumps(result))
+
+
 def in_fresh_process(step, folder):
     command = [sys.executable, "-m", "benchmarks.riders_republic", "--step", step, "--folder", str(folder)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -104,11 +105,8 @@ def main():
     parser.add_argument("--step", help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if step := arguments.step:
-        result = prepare(arguments.folder) if step == "prepare" else measure(step, arguments.folder)
-        (arguments.folder / "result.json").write_text(json.dumps(result))
-        # The bpy module can crash while Python shuts down.
-        os._exit(0)
+    if arguments.step:
+        run_and_exit(lambda: take_step(arguments.step, arguments.folder))
     with tempfile.TemporaryDirectory() as folder:
         compare(Path(folder), arguments.runs)
 

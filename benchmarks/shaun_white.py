@@ -6,8 +6,6 @@ With `bpy` installed the import runs to finished objects and materials; without 
 """
 
 import argparse
-import os
-import sys
 import tempfile
 import time
 from importlib.util import find_spec
@@ -20,6 +18,8 @@ from water_import.decode import open_source, read_water
 from water_import.decode.contents import read_contents
 from water_import.decode.shaun_white.archive import Archive
 from water_import.model import ImportOptions
+
+from .timing import run_and_exit
 
 MOST_UNPACKED = 0.35
 LEAST_SPEEDUP = 2.5
@@ -95,6 +95,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
-    if "bpy" in sys.modules:
-        os._exit(0)
+    run_and_exit(main)

@@ -1,7 +1,5 @@
 """The query beside Blender's own ray casts, floating beside real time, and how all three solvers scale."""
 
-import os
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from water_import.blender.ui import bake
 from water_import.model.mesh import triangle_areas
 from water_import.simulate.shallow_water import ShallowWater
 
-from .timing import Cost, cost, show, show_memory, traced_megabytes
+from .timing import Cost, cost, run_and_exit, show, show_memory, traced_megabytes
 
 VALLEY = Path(__file__).parents[1] / "water_import" / "samples" / "valley"
 POINTS = 50_000
@@ -131,6 +129,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
-    sys.stdout.flush()
-    os._exit(0)
+    run_and_exit(main)

@@ -1,6 +1,10 @@
-"""Timing work in this process, for the benchmarks that compare two jobs in one scene."""
+"""Measuring the time and the memory of work in this process."""
 
+import os
+import resource
+import sys
 import time
+import traceback
 import tracemalloc
 from typing import NamedTuple
 
@@ -25,6 +29,10 @@ def cost(work, repeats=3):
     return Cost(*map(min, zip(*runs, strict=True)))
 
 
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
 def traced_megabytes(work):
     """The most that Python and numpy hold at once for the work. Tracing is slow, so it runs apart."""
     tracemalloc.start()
@@ -35,10 +43,22 @@ def traced_megabytes(work):
         tracemalloc.stop()
 
 
+def run_and_exit(work):
+    """The bpy module can crash or hang while Python shuts down."""
+    status = 0
+    try:
+        work()
+    except Exception:  # noqa: BLE001
+        traceback.print_exc()
+        status = 1
+    sys.stdout.flush()
+    os._exit(status)
+
+
 def show(title, ours, peer_title, peer, target=None):
     goal = f", target at most {target}" if target else ""
     ratios = f"ratio {ours.wall / peer.wall:.2f} (processor time {ours.processor / peer.processor:.2f})"
-    print(f"{title}: {ours.wall:.4f} s; {peer_title}: {peer.wall:.4f} s; {ratios}{goal}", flush=True)
+    print(f"{title}: {ours.wall:.4g} s; {peer_title}: {peer.wall:.4g} s; {ratios}{goal}", flush=True)
 
 
 def show_memory(large, usual):

@@ -47,19 +47,17 @@ def _painter(left, shading_class):
     return paint
 
 
-def _add_lakes(install):
+def _add_lakes(install, layer):
     known = np.array([29, 41, 34, 16])
     rest = np.array([485, 635, 625, 317]) - known
     for number, shading_class in enumerate([6] * 20 + [10] * 13 + [0] * 2):
         counts = (rest + number - 1) // 34 if number else known
         column, row = 1 + number % 14, 8 + number // 14
         x, y = 1024 * column - 8192, 1024 * row - 8192
-        name = f"WaterVisualEntity_{column:03}_{row:03}"
+        name = f"WaterVisualEntity_{column + 100 * layer:03}_{row:03}"
         install.lake(
-            _squares(counts, x, y, 781), _painter(x, shading_class), name, 32, [bodies.rigid_body(0)]
+            _squares(counts, x, y, 781 + layer), _painter(x, shading_class), name, 32, [bodies.rigid_body(0)]
         )
-    install.lake([], name="WaterVisualEntity_000_000")
-    install.add("WaterMesh", "WaterMesh", bytes(12))
 
 
 def _add_fake_water(install):
@@ -84,7 +82,7 @@ def _reach(material, rows, columns, fall, phase):
     )
 
 
-def _add_rivers(install):
+def _add_rivers(install, layer):
     random = np.random.default_rng(3)
 
     def texture(name):
@@ -107,9 +105,9 @@ def _add_rivers(install):
             for level in range(levels)
         ]
         column, row = number % 100, number // 100
-        name = f"River_Mesh_generation_[{column // 6},{row}]_PACK_{column % 6}"
+        name = f"River_Mesh_generation_[{column // 6},{row}]_PACK_{column % 6 + 6 * layer}"
         components = [install.visual(meshes, name), bodies.rigid_body(shape)]
-        at = (80 * column - 4000, 500 * row - 7500, GROUND_LEVEL + 1)
+        at = (80 * column - 4000, 500 * row - 7500 + 40 * layer, GROUND_LEVEL + 1)
         install.entity(name, components, at, ending=(bytes(130), bytes(169)))
         if number < RIVERS_IN_PATCH:
             install.forges[PATCH] += install.forges[BASE][first:]
@@ -124,13 +122,19 @@ def _add_terrain(install):
     install.add("TerrainNodeLayer", "Terrain", terrain_layer(nodes))
 
 
-def write_full_install(folder):
+def write_full_install(folder, times=1):
+    """`times` multiplies the lakes, the rivers and the entries."""
     install = InstallBuilder()
-    for add in (_add_lakes, _add_fake_water, _add_rivers, _add_terrain):
-        add(install)
+    for layer in range(times):
+        _add_lakes(install, layer)
+        _add_rivers(install, layer)
+    install.lake([], name="WaterVisualEntity_000_000")
+    install.add("WaterMesh", "WaterMesh", bytes(12))
+    _add_fake_water(install)
+    _add_terrain(install)
     folder.mkdir(exist_ok=True)
     for name, (size, entries) in FORGES.items():
         resources = install.forges[name]
-        write_forge(folder / name, resources, fillers=entries - 2 - len(resources), gap=size * 3 // 4)
+        write_forge(folder / name, resources, fillers=entries * times - 2 - len(resources), gap=size * 3 // 4)
         os.truncate(folder / name, size)
     return folder

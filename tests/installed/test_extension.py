@@ -52,10 +52,8 @@ def test_the_command_passes_on_its_exit_status(blender, tmp_path):
 
 
 def test_a_blender_without_usd_says_so(blender, bay, tmp_path):
-    asked = blender.run(
-        "--background", "--python-expr", "import bpy; print('USD', bpy.app.build_options.usd)"
-    )
-    if "USD True" in asked.stdout:
+    asked = blender.run("--background", "--python-expr", "import bpy; print(bpy.app.build_options.usd)")
+    if "True" in asked.stdout:
         pytest.skip("this Blender has USD")
     result = blender.water_import("convert", bay, "-o", tmp_path / "bay.usdc", status=1)
     assert "bay.usdc: this Blender was built without USD" in result.stderr

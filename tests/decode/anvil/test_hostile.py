@@ -124,7 +124,7 @@ def test_dry_lakes_of_endless_area_are_refused_before_any_is_shaped(install, loa
     dry = install.texture("Dry", np.zeros((2, 2, 4)))
     for _ in range(500):
         install.entity(LAKE_NAME, [bodies.lake([((0, 0, 5), (0, 0, 1, 1), 0)] * 30, (0, dry, 0))])
-    with pytest.raises(WaterError, match="limit of 20,000,000 triangles"):
+    with pytest.raises(WaterError, match="limit of 25,000,000 triangles"):
         load()
 
 

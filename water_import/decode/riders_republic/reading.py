@@ -17,7 +17,7 @@ from .lake_surface import MAX_CELLS, cell_count, patch_boxes
 from .meshes import read_shape
 from .terrain import Plan, Terrain, decode_terrain, plan_ground
 
-MAX_TRIANGLES = 20_000_000
+MAX_TRIANGLES = 25_000_000
 #: The game has 2,062.
 MAX_PATCHES = 200_000
 
