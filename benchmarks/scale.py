@@ -51,7 +51,7 @@ def measure(options):
     before, reports = peak_megabytes(), []
     with tempfile.TemporaryDirectory() as cache:
         seconds = cost(lambda: reports.append(import_water(".", ImportOptions(cache=cache, **options))), 1)
-    assert not reports[0].skipped
+    assert not reports[0].skipped, reports[0].skipped[0]
     size = f"{len(reports[0].bodies):,} bodies, {sum(len(m.vertices) for m in bpy.data.meshes):,} vertices"
     Path("result.json").write_text(json.dumps([seconds, peak_megabytes() - before, size]))
 

@@ -123,7 +123,7 @@ def _add_terrain(install):
 
 
 def write_full_install(folder, times=1):
-    """`times` multiplies the lakes, the rivers and the entries."""
+    """`times` multiplies the lakes, the rivers, the entries and the bytes."""
     install = InstallBuilder()
     for layer in range(times):
         _add_lakes(install, layer)
@@ -136,5 +136,5 @@ def write_full_install(folder, times=1):
     for name, (size, entries) in FORGES.items():
         resources = install.forges[name]
         write_forge(folder / name, resources, fillers=entries * times - 2 - len(resources), gap=size * 3 // 4)
-        os.truncate(folder / name, size)
+        os.truncate(folder / name, size * times)
     return folder

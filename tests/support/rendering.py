@@ -11,6 +11,8 @@ from water_import.blender.materials import look_node
 from water_import.blender.scene.meshes import build_mesh
 from water_import.model import Mesh
 
+EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
+
 
 def link(name, data):
     obj = bpy.data.objects.new(name, data)

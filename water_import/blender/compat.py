@@ -12,10 +12,6 @@ def node_tree_of(owner: bpy.types.Material | bpy.types.World) -> Any:
     return owner.node_tree
 
 
-def eevee_engine() -> Any:
-    return "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
-
-
 def set_node_setting(node: Any, name: str, value: Any) -> None:
     """Set a node's property, or the menu socket that replaces it in Blender 5."""
     if hasattr(node, name):

@@ -69,11 +69,5 @@ class Reader:
     def u32(self) -> int:
         return self.unpack("I")[0]
 
-    def u64(self) -> int:
-        return self.unpack("Q")[0]
-
     def i32(self) -> int:
         return self.unpack("i")[0]
-
-    def f32(self) -> float:
-        return self.unpack("f")[0]

@@ -4,9 +4,18 @@ import bpy
 import numpy as np
 import pytest
 from support.plugins import UNIT
-from support.rendering import camera_above, glowing, link, mean_color, plain_world, render, set_inputs, square
+from support.rendering import (
+    EEVEE,
+    camera_above,
+    glowing,
+    link,
+    mean_color,
+    plain_world,
+    render,
+    set_inputs,
+    square,
+)
 
-from water_import.blender.compat import eevee_engine
 from water_import.blender.materials import look_node, material_for
 from water_import.model import ImportOptions
 from water_import.model.looks.creation import FALLOUT4_LAKE, SKYRIM_DEFAULT, Fallout4Look, SkyrimLook
@@ -43,7 +52,7 @@ def test_cycles_matches_the_fallout4_test_vector(depth, expected):
 @pytest.mark.slow
 def test_eevee_matches_the_fallout4_test_vector():
     still_water(lake(), 40)
-    assert mean_color(engine=eevee_engine(), samples=2) == pytest.approx(TEST_VECTOR[2][1], abs=0.01)
+    assert mean_color(engine=EEVEE, samples=2) == pytest.approx(TEST_VECTOR[2][1], abs=0.01)
 
 
 def test_skyrim_follows_its_formula():

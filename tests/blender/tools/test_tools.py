@@ -7,11 +7,19 @@ import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 from support.plugins import CELL, LEVEL, UNIT, VALLEY
-from support.rendering import camera_above, glowing, mean_color, plain_world, render, set_inputs, square
+from support.rendering import (
+    EEVEE,
+    camera_above,
+    glowing,
+    mean_color,
+    plain_world,
+    render,
+    set_inputs,
+    square,
+)
 from support.scene import area, bounds, census, helpers, select, waters
 
 from water_import.blender import ImportOptions, import_water
-from water_import.blender.compat import eevee_engine
 from water_import.blender.materials import look_node
 from water_import.blender.tools.surfaces import world_mesh
 
@@ -109,7 +117,7 @@ def test_a_lakes_look_goes_to_another_mesh_without_its_atlases(operators):
     assert look_node(puddle.active_material).node_tree == look_node(lake.active_material).node_tree
 
 
-@pytest.mark.parametrize("engine", ["CYCLES", pytest.param(eevee_engine(), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("engine", ["CYCLES", pytest.param(EEVEE, marks=pytest.mark.slow)])
 def test_fog_shows_from_below_and_not_from_above(operators, bay, engine):
     import_water(bay, ImportOptions(ground=False, horizon=False, assumed_depth=0.1))
     (water,) = waters("Bay")
