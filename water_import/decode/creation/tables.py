@@ -1,20 +1,18 @@
 """The fields of many records at once. A world has too many cells to take each apart in Python."""
 
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from ...model import Array, DamagedDataError
+from ..threads import in_rounds
 from .plugin import Plugin
 from .records import MOST_FIELDS, locate_fields, sliding
 
 _RECORDS_A_TABLE = 2048
 #: Terrain records are large: zlib unpacks them without Python's lock, and few of them fill the cache.
 _LARGE_RECORDS_A_TABLE = 256
-_THREADS = min(os.cpu_count() or 1, 4)
 _MOST_BYTES_A_TABLE = 8 << 20
 #: Lets a field at the very end be read at any width in use.
 _PADDING = bytes(2048)
@@ -83,21 +81,13 @@ def field_tables(
         )
         for start in range(0, len(offsets), size)
     ]
+    unpack: Any = in_rounds if large and len(runs) > 1 else map
     start = 0
-    for records, payloads in zip(
-        runs, _unpacked_ahead(runs) if large and len(runs) > 1 else map(_payloads, runs), strict=True
-    ):
+    for records, payloads in zip(runs, unpack(_payloads, runs), strict=True):
         while payloads:
             yield slice(start, start + len(payloads)), FieldTable(records, payloads, tags, first_only=large)
             start, records = start + len(payloads), records[len(payloads) :]
             payloads = _payloads(records)
-
-
-def _unpacked_ahead(runs: list[list[Stored]]) -> Iterator[list[Payload]]:
-    """Each round ends before its results are handed on, so no thread reads a file while the caller waits."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for first in range(0, len(runs), 2 * _THREADS):
-            yield from list(pool.map(_payloads, runs[first : first + 2 * _THREADS]))
 
 
 def _payloads(records: list[Stored]) -> list[Payload]:

@@ -1,14 +1,27 @@
 """One import: the chosen entities as bodies, then their ground, depth and foam."""
 
 from collections.abc import Iterator
+from itertools import accumulate, groupby
 from typing import Any, cast
 
 import numpy as np
 
 from ...geometry.river_foam import foam_amounts
-from ...model import Array, Body, DamagedDataError, Helper, Mesh, Progress, Selection, Steps, WaterError
+from ...model import (
+    Array,
+    Body,
+    DamagedDataError,
+    Helper,
+    Mesh,
+    Progress,
+    Selection,
+    Steps,
+    Texture,
+    WaterError,
+)
 from ...model.source import within
 from ..anvil import class_id
+from ..threads import in_rounds
 from . import lakes, rivers
 from .entity import MAX_COORDINATE, Entity, Lake
 from .ground import COARSEST_FOR_RIVERS, depth_of, ground_pieces
@@ -175,13 +188,21 @@ class Reading:
         for lake, *_ in self._lakes:
             cells = len(lake.patches) if self._selection.raw_patches else cell_count(lake.patches, spacing)
             self._count_triangles(2 * cells if cells <= MAX_CELLS else 0)
-        for number, (lake, entity, entry, named) in enumerate(self._lakes):
+        loaded = (
+            (lake, lakes.load_atlases(self._install, lake, entry), named)
+            for lake, _, entry, named in self._lakes
+        )
+        shaped = in_rounds(lambda parts: self._shaped(spacing, *parts), loaded)
+        for number, ((_, entity, entry, named), (body, is_cut)) in enumerate(
+            zip(self._lakes, shaped, strict=True)
+        ):
             yield Progress(number / len(self._lakes), "Shaping lakes")
-            atlases = lakes.load_atlases(self._install, lake, entry)
-            if "params" not in atlases:
+            if not is_cut:
                 self._counts["lakes without atlases, left uncut"] += 1
             try:
-                if body := lakes.lake_body(lake, atlases, spacing, self._selection, **named):
+                if isinstance(body, DamagedDataError):
+                    raise body
+                if body:
                     self._bodies.append(body)
                     self._take_collision(entity, entry, named, body)
                     self._report_faults(entity, entry)
@@ -189,6 +210,15 @@ class Reading:
                     self._counts["lakes whose atlas shows no water"] += 1
             except DamagedDataError as error:
                 self._install.skip(entry, error.cause)
+
+    def _shaped(
+        self, spacing: float, lake: Lake, atlases: dict[str, Texture], named: dict[str, Any]
+    ) -> tuple[Body | DamagedDataError | None, bool]:
+        """The lake or its fault, and whether it has a shore to be cut to. This runs on a thread."""
+        try:
+            return lakes.lake_body(lake, atlases, spacing, self._selection, **named), "params" in atlases
+        except DamagedDataError as error:
+            return error, "params" in atlases
 
     def _measure_depths(self, terrain: Terrain) -> Steps[None]:
         kinds = {"lake", "river"}
@@ -217,15 +247,11 @@ class Reading:
     def _add_foam(self) -> Steps[None]:
         # Neighbours have neighbouring names, so in this order most of them share a step.
         waiting = sorted((body for body in self._bodies if body.kind == "river"), key=lambda body: body.name)
-        batch: list[Body] = []
-        vertices = 0
-        for number, body in enumerate(waiting, 1):
-            batch.append(body)
-            vertices += len(body.mesh.positions)
-            if vertices > _FOAM_VERTICES_PER_STEP or number == len(waiting):
-                yield Progress(number / len(waiting), "Finding rapids")
-                _add_foam(batch)
-                batch, vertices = [], 0
+        ends = accumulate(len(body.mesh.positions) for body in waiting)
+        steps = groupby(zip(ends, waiting, strict=True), lambda pair: pair[0] // _FOAM_VERTICES_PER_STEP)
+        batches = [[body for _, body in pairs] for _, pairs in steps]
+        for number, _ in enumerate(in_rounds(_add_foam, batches)):
+            yield Progress(number / len(batches), "Finding rapids")
 
 
 def _size_of(mesh: Mesh) -> int:
