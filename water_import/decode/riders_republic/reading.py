@@ -188,17 +188,10 @@ class Reading:
         for lake, *_ in self._lakes:
             cells = len(lake.patches) if self._selection.raw_patches else cell_count(lake.patches, spacing)
             self._count_triangles(2 * cells if cells <= MAX_CELLS else 0)
-        loaded = (
-            (lake, lakes.load_atlases(self._install, lake, entry), named)
-            for lake, _, entry, named in self._lakes
-        )
-        shaped = in_rounds(lambda parts: self._shaped(spacing, *parts), loaded)
-        for number, ((_, entity, entry, named), (body, is_cut)) in enumerate(
-            zip(self._lakes, shaped, strict=True)
-        ):
+        loaded = ((lake, self._atlases(lake, entry), named) for lake, _, entry, named in self._lakes)
+        for number, body in enumerate(in_rounds(lambda parts: self._shaped(spacing, *parts), loaded)):
             yield Progress(number / len(self._lakes), "Shaping lakes")
-            if not is_cut:
-                self._counts["lakes without atlases, left uncut"] += 1
+            _, entity, entry, named = self._lakes[number]
             try:
                 if isinstance(body, DamagedDataError):
                     raise body
@@ -211,14 +204,20 @@ class Reading:
             except DamagedDataError as error:
                 self._install.skip(entry, error.cause)
 
+    def _atlases(self, lake: Lake, entry: Entry) -> dict[str, Texture]:
+        atlases = lakes.load_atlases(self._install, lake, entry)
+        if "params" not in atlases:
+            self._counts["lakes without atlases, left uncut"] += 1
+        return atlases
+
     def _shaped(
         self, spacing: float, lake: Lake, atlases: dict[str, Texture], named: dict[str, Any]
-    ) -> tuple[Body | DamagedDataError | None, bool]:
-        """The lake or its fault, and whether it has a shore to be cut to. This runs on a thread."""
+    ) -> Body | DamagedDataError | None:
+        """A fault is returned, since raising it on a thread would end the other lakes too."""
         try:
-            return lakes.lake_body(lake, atlases, spacing, self._selection, **named), "params" in atlases
+            return lakes.lake_body(lake, atlases, spacing, self._selection, **named)
         except DamagedDataError as error:
-            return error, "params" in atlases
+            return error
 
     def _measure_depths(self, terrain: Terrain) -> Steps[None]:
         kinds = {"lake", "river"}
