@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ..model import ImportOptions, Selection
+from ..model import ImportOptions
 from ..model.options import declared_options, flag_of
 
 FORMATS = ("blend", "glb", "usdc", "fbx", "obj")
@@ -168,10 +168,10 @@ def options_of(arguments: argparse.Namespace) -> ImportOptions:
     )
 
 
-def as_flags(options: Selection) -> list[str]:
+def as_flags(options: ImportOptions) -> list[str]:
     """The flags that give these options. Text is joined to its flag, so that a leading dash is no flag."""
     flags = []
-    for name, option in declared_options(options).items():
+    for name, option in declared_options().items():
         value, flag = getattr(options, name), flag_of(name)
         if value == getattr(type(options), name):
             continue

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cache
 from os import PathLike, fspath
 from typing import Any
 
@@ -137,8 +138,11 @@ class Selection:
     # fmt: on
 
     def __post_init__(self) -> None:
-        for name, option in declared_options(self).items():
-            value = getattr(self, name)
+        for name, option in declared_options().items():
+            # A plain selection lacks the options of an import.
+            value = getattr(self, name, None)
+            if value is None:
+                continue
             if isinstance(value, PathLike):
                 value = fspath(value)
             elif isinstance(value, list | set):
@@ -146,8 +150,7 @@ class Selection:
             elif isinstance(value, str) and getattr(type(self), name) == ():
                 value = (value,)
             object.__setattr__(self, name, value)
-            if value is not None:
-                _check(option, value)
+            _check(option, value)
 
     def wants_kind(self, kind: str) -> bool:
         return not self.kinds or kind in self.kinds
@@ -218,8 +221,9 @@ class ImportOptions(Selection):
 # fmt: on
 
 
-def declared_options(options: Selection | type[Selection] = ImportOptions) -> dict[str, Option]:
-    return {item.name: item.metadata["option"] for item in fields(options) if item.metadata}
+@cache
+def declared_options() -> dict[str, Option]:
+    return {item.name: item.metadata["option"] for item in fields(ImportOptions) if item.metadata}
 
 
 def flag_of(name: str) -> str:

@@ -10,8 +10,6 @@ from .text import one_line, printable
 
 _NOUNS = set(KINDS) - {"placed", "distant"}
 
-_LABELS = {flag_of(name): f'"{option.label}"' for name, option in declared_options().items()}
-
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
@@ -56,4 +54,5 @@ def problems(report: Report) -> list[str]:
 
 def in_dialog_terms(text: str) -> str:
     """Messages name a remedy by its flag. In the window, its label is what the artist can find."""
-    return re.sub(r"(?<![\w-])--[a-z-]+", lambda flag: _LABELS.get(flag[0], flag[0]), printable(text))
+    labels = {flag_of(name): f'"{option.label}"' for name, option in declared_options().items()}
+    return re.sub(r"(?<![\w-])--[a-z-]+", lambda flag: labels.get(flag[0], flag[0]), printable(text))
