@@ -1,7 +1,7 @@
 """The fields of many records at once. A world has too many cells to take each apart in Python."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -81,9 +81,9 @@ def field_tables(
         )
         for start in range(0, len(offsets), size)
     ]
-    unpack: Any = in_rounds if large and len(runs) > 1 else map
+    unpacked = in_rounds(_payloads, runs) if large and len(runs) > 1 else map(_payloads, runs)
     start = 0
-    for records, payloads in zip(runs, unpack(_payloads, runs), strict=True):
+    for records, payloads in zip(runs, unpacked, strict=True):
         while payloads:
             yield slice(start, start + len(payloads)), FieldTable(records, payloads, tags, first_only=large)
             start, records = start + len(payloads), records[len(payloads) :]
