@@ -1,6 +1,7 @@
 """What stands about the water: models that many placements share, and lamps."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -8,15 +9,28 @@ from .body import Body, Helper
 from .looks.scenery import SceneryLook
 from .mesh import Array, Mesh
 
+#: The attribute that holds vertex colours which are no tint. It is in users' files: never rename it.
+VERTEX_DATA = "vertex_data"
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A mesh with its looks. Its attributes are `uv`, and may be `normal` and a linear `Color`."""
+    """A mesh with its looks. Its attributes are `uv`, and may be `normal` and a linear `Color`.
+
+    `Color` is always a tint and an opacity, and white where it has no effect. Vertex colours that a game
+    uses as data, such as layers' weights or a palette's row, are in the vector `VERTEX_DATA`.
+    """
 
     name: str
     mesh: Mesh
     looks: tuple[SceneryLook, ...]
     look_of_triangle: Array
+
+    @cached_property
+    def solid(self) -> Mesh:
+        """The triangles that stop water and bodies, without attributes."""
+        is_solid = np.array([look.material.is_solid for look in self.looks], bool)
+        return Mesh(self.mesh.positions, self.mesh.triangles[is_solid[self.look_of_triangle]])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,9 +1,11 @@
 """Scenery's materials: ordinary Principled ones, which an artist can edit as any other."""
 
+from dataclasses import fields
 from functools import partial
 
 from bpy.types import Material
 
+from ...model.looks import scenery
 from ...model.looks.ground import color_for_name
 from ...model.looks.scenery import SceneryLook
 from ..data.colors import working_color
@@ -28,6 +30,21 @@ def scenery_material(look: SceneryLook) -> Material:
     material.surface_render_method = "BLENDED" if look.material.blend in ("add", "multiply") else "DITHERED"
     material.cycles.emission_sampling = "NONE"
     return material
+
+
+def stored_values(material: Material | None) -> scenery.Material | None:
+    """The game's values that a material of scenery or of a waterfall was made from. None for any other."""
+    if material is None or "is_effect" not in material:
+        return None
+    stored = {one.name: material[one.name] for one in fields(scenery.Material) if one.name in material}
+    arrays = {name: tuple(value) for name, value in stored.items() if hasattr(value, "to_list")}
+    return scenery.Material(**stored | arrays)
+
+
+def is_solid(material: Material | None) -> bool:
+    """Whether its faces stop water and bodies. All do but scenery's mist, glows, glass, decals and leaves."""
+    values = stored_values(material)
+    return values is None or values.is_solid
 
 
 def update_textures(material: Material, look: SceneryLook) -> None:

@@ -1,6 +1,7 @@
-"""The lighting and effect shaders of Fallout 4 and Skyrim, which draw scenery and waterfalls."""
+"""How the surfaces of scenery are drawn, in terms that every game's decoder fills in."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..look import Look
@@ -41,6 +42,24 @@ class Material:
     #: Its vertex alpha is the wind's weight.
     is_tree: bool = False
     refracts: bool = False
+    #: It is drawn in front of whatever lies in its plane.
+    is_decal: bool = False
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether it stops water and bodies. Mist, glows, glass, decals and leaves do not."""
+        is_leaves = self.is_tree and self.threshold > 0
+        return not (self.is_effect or self.blend or self.is_decal or is_leaves)
+
+    @property
+    def has_vertex_tint(self) -> bool:
+        """Whether the red, green and blue of the mesh's `Color` multiply its colour."""
+        return self.vertex_colors and not self.palette_color
+
+    @property
+    def has_vertex_alpha(self) -> bool:
+        """Whether the alpha of the mesh's `Color` multiplies its opacity."""
+        return self.vertex_colors and bool(self.blend or self.threshold) and not self.is_tree
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,6 +69,12 @@ class SceneryLook(Look):
     shader = "creation_waterfall"
 
     material: Material
+    #: The module under `blender/materials` whose `surface` turns textures and numbers into a colour.
+    formula: str = "creation_shaders"
+    #: What that formula takes besides textures: floats, and triples that are linear colours or vectors.
+    numbers: Mapping[str, float | tuple[float, ...]] = field(default_factory=dict)
+    #: The parts of that formula that are on.
+    switches: frozenset[str] = frozenset()
 
     @property
     def values(self) -> dict[str, Any]:
