@@ -15,7 +15,7 @@ CONVERT_EACH = """
 import json, pathlib, sys
 from water_import.cli import main
 from water_import.cli.stopping import leave
-from water_import.model.streams import diverted
+from water_import.storage.streams import diverted
 folder, *plugins = map(pathlib.Path, sys.argv[1:])
 for number, plugin in enumerate(plugins):
     with (folder / f"{number}.json").open("wb") as report, diverted(1, report.fileno()):

@@ -12,7 +12,7 @@ from water_import.cli import blenders
 from water_import.cli.arguments import as_flags, options_of, parse
 from water_import.cli.outputs import safe_name
 from water_import.model import ImportOptions, WaterError
-from water_import.model.files import staged
+from water_import.storage.writing import staged
 
 
 @pytest.mark.parametrize(

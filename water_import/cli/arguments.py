@@ -13,8 +13,8 @@ from pathlib import Path
 from ..decode.games import GAME_TITLES, KINDS_OF_FILE, OPTIONS, either
 from ..geometry.viewpoint import VIEWS
 from ..model import ImportOptions, Setting
-from ..model.files import user_path
 from ..model.options import flag_of
+from ..storage.paths import user_path
 
 FORMATS = ("blend", "glb", "usdc", "fbx", "obj", "tscn")
 

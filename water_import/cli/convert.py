@@ -7,8 +7,8 @@ from pathlib import Path
 from ..decode.games import Paths
 from ..geometry.viewpoint import Viewpoint
 from ..model import ImportOptions, Report, UsageError
-from ..model.files import staged
 from ..model.summary import all_lost, findings, headline
+from ..storage.writing import staged
 from .arguments import FORMATS, options_of
 from .blenders import load_bpy, needs_another_blender, run_in_blender
 from .outputs import check_extension

@@ -8,9 +8,9 @@ from ..decode import open_source
 from ..decode.contents import read_contents
 from ..decode.games import GAME_TITLES
 from ..model import CheckRow, Place, Report
-from ..model.files import staged
-from ..model.png import encode_png
 from ..model.summary import all_lost, findings, headline, holdings, world_title
+from ..storage.png import encode_png
+from ..storage.writing import staged
 from .arguments import options_of
 from .outputs import check_extension
 from .terminal import Terminal

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..model import UsageError
-from ..model.files import RESERVED_ON_WINDOWS
+from ..storage.paths import RESERVED_ON_WINDOWS
 
 _NAME_BYTES = 90
 

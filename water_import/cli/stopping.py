@@ -12,8 +12,8 @@ from threading import Thread
 from types import FrameType
 from typing import NoReturn
 
-from ..model.files import scratch_folder
-from ..model.streams import muted
+from ..storage.paths import scratch_folder
+from ..storage.streams import muted
 
 INTERRUPTED = 130
 _SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGBREAK")]

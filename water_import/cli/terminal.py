@@ -10,9 +10,9 @@ from typing import Self, TypeVar
 
 from ..model import Progress, Report, Steps
 from ..model.source import Run
-from ..model.streams import diverted
 from ..model.summary import problems
 from ..model.text import one_line, printable
+from ..storage.streams import diverted
 
 DONE, FAILED, WRONG_USAGE, DAMAGED = range(4)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar, cast, get_args, get_origin
 from uuid import uuid4
 
-from ..model.files import user_path
+from ..storage.paths import user_path
 
 MAX_INDEX_BYTES = 64 << 20
 

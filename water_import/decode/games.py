@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from ..model import Game, Report, Selection, Source, UsageError, WaterError
-from ..model.files import user_path
 from ..model.looks.presets import DEFAULT_LOOK, RIVER_LOOK
 from ..model.options import check_option, declared_options, flag_of
+from ..storage.paths import user_path
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import bpy
 
 from ...model import Texture
-from ...model.png import encode_png
+from ...storage.png import encode_png
 from .colors import set_color_space
 from .objects import find_tagged
 

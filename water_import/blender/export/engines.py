@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from ...model import Array, Mesh, WaterError, tags
-from ...model.files import staged
+from ...storage.writing import staged
 from ..bodies.drawn import DrawnBody
 from ..bodies.drawn.physics import hull_id, hull_name, navigation_facts, navigation_meshes
 from ..data.meshes import build_mesh

@@ -14,7 +14,7 @@ from ...model import Array, ImportOptions, Look, Mesh, tags
 from ...model.attributes import DEPTH
 from ...model.color import srgb_of
 from ...model.looks.ground import GROUND_COLOR
-from ...model.png import encode_png
+from ...storage.png import encode_png
 from ..data.colors import rec709_color, set_color_space
 from ..data.compat import node_tree_of
 from ..data.meshes import corner_vertices, write_uv

@@ -11,8 +11,8 @@ from bpy.types import Object
 
 from ...geometry.raster import Raster
 from ...model import Array, WaterError
-from ...model.files import staged
-from ...model.png import encode_png
+from ...storage.png import encode_png
+from ...storage.writing import staged
 from ..bodies.drawn import drawn_in
 from ..bodies.drawn.terrain import carvings_on
 from ..data.objects import world_mesh

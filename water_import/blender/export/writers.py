@@ -12,7 +12,7 @@ from bpy.types import Object
 from ...model import ImportOptions, Look, Steps, tags
 from ...model.attributes import DEPTH, FLOW
 from ...model.source import within
-from ...model.streams import muted
+from ...storage.streams import muted
 from ..data.compat import usd_keeps_texture_paths
 from ..data.meshes import corner_vertices, read_attribute, write_attribute, write_uv
 from ..data.objects import rendered

@@ -11,8 +11,8 @@ from bpy.types import Scene
 
 from ...model import Progress
 from ...model.color import linear_of
-from ...model.files import scratch_folder
-from ...model.streams import diverted, muted
+from ...storage.paths import scratch_folder
+from ...storage.streams import diverted, muted
 from ..data.compat import choose_video
 from ..data.timeline import frames_of
 

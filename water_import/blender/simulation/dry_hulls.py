@@ -10,9 +10,9 @@ from mathutils import Matrix
 
 from ...model import Array, UsageError
 from ...model.mesh import transformed
-from ...model.png import encode_png
 from ...model.tags import DRY
 from ...simulate.dry_hull import dry_map
+from ...storage.png import encode_png
 from ..data.checksums import checksum
 from ..data.images import packed_image, repack
 from ..data.objects import is_local, require_local

@@ -9,7 +9,7 @@ from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
 from ...model import Steps, WaterError
-from ...model.files import staged
+from ...storage.writing import staged
 from ..bodies.drawn import DrawnBody
 from ..data.objects import in_object_mode
 from ..export import engines, write_godot

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...model import Notice
-from ...model.files import staged
 from ...model.report import JSON_SCHEMA
+from ...storage.writing import staged
 from ..arguments import options_of
 from ..inspect import table
 from ..terminal import DAMAGED, DONE, FAILED, Terminal

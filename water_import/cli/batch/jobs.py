@@ -14,8 +14,8 @@ from ...decode import open_source
 from ...decode.games import EXTENSIONS
 from ...decode.places import around_place
 from ...model import ImportOptions, Progress, Selection, Steps, WaterError, World, finish
-from ...model.files import user_path
 from ...model.summary import all_lost
+from ...storage.paths import user_path
 from ..arguments import as_flags
 from ..blenders import find_blender, needs_another_blender, running_blender, this_blender
 from ..outputs import safe_name

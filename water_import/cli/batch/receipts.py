@@ -7,7 +7,7 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import TypedDict
 
-from ...model.files import staged
+from ...storage.writing import staged
 from .jobs import Found, Job
 
 REPORT_NAME = "water-import-report.json"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model import Array
-from ...model.png import decode_png, encode_png
+from ...storage.png import decode_png, encode_png
 
 #: Red and green are the high and the low byte of the height in millimetres plus this. Blue is foam.
 #: Calm water lies in the middle of the low byte, so that small waves leave the high one alone.

@@ -14,8 +14,8 @@ from bpy.types import Material, Scene
 from ....geometry.contour import grid_triangles
 from ....model import Array, Mesh, WaterError
 from ....model.attributes import COLOR, DEPTH, SHORE_DISTANCE
-from ....model.files import scratch_folder
-from ....model.streams import muted
+from ....storage.paths import scratch_folder
+from ....storage.streams import muted
 from ...bodies.looks import without_atlases
 from ...data.colors import rec709_color
 from ...data.compat import node_tree_of

@@ -8,8 +8,8 @@ from bpy.types import ID, Material, Object, Scene
 from mathutils import Matrix
 
 from ....model import ImportOptions, Mesh, Steps, tags
-from ....model.files import scratch_folder
-from ....model.streams import muted
+from ....storage.paths import scratch_folder
+from ....storage.streams import muted
 from ...data.objects import rendered, world_mesh
 from ...data.transaction import scratch_data
 from ...materials.library import LOOK

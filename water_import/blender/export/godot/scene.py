@@ -9,9 +9,9 @@ import numpy as np
 from bpy.types import Object
 
 from ....model import Array, Mesh, Progress, Steps, WaterError, tags
-from ....model.png import encode_png
 from ....model.source import within
 from ....simulate.waves import Waves
+from ....storage.png import encode_png
 from ...bodies.drawn.physics import NAVIGATION_DEFAULTS, SHEET
 from ...data.objects import rendered, world_bounds, world_mesh
 from ...data.timeline import switched_off

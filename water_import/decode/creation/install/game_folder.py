@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ....model import Report, Selection, WaterError
-from ....model.files import user_path
+from ....storage.paths import user_path
 from ...steam import find_game_folders
 from ..files.folders import Folders, folded
 from ..files.plugin import EXTENSIONS, MAIN_MASTERS, SPECIAL_EDITION_FORM

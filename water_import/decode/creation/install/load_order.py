@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ....model import Array, DamagedDataError, Report, Selection, UsageError, WaterError
-from ....model.files import user_path
+from ....storage.paths import user_path
 from ...games import GAME_TITLES
 from ..files.folders import Folders, folded, is_macos_note
 from ..files.plugin import FIRST_OWN_ID, MAIN_MASTERS, SPECIAL_EDITION_FORM, FormKeys, Plugin, plugin_name

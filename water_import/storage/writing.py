@@ -1,35 +1,21 @@
-"""Paths as users type them, and files that are written whole or not at all."""
+"""Files that are written whole or not at all."""
 
 import errno
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .errors import WaterError
+from ..model import WaterError
+from .paths import RESERVED_ON_WINDOWS, scratch_folder
 
-RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)|.*[:*?\"<>|]", re.IGNORECASE)
 _PROBE_BYTES = 1 << 16
-
-
-def user_path(typed: str | os.PathLike[str]) -> Path:
-    """`~/mods` lies in the home folder, but `~patch.esp` is a file's name."""
-    path = Path(typed)
-    return path.expanduser() if path.parts[:1] == ("~",) else path
 
 
 def _partial_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.getpid()}.part")
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    # On Windows a virus scanner may still hold a file, which is no reason to fail.
-    with tempfile.TemporaryDirectory(prefix="water-import-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from .mesh import Array
+from ..model import Array
 
 _COLOR_TYPES = {1: 0, 3: 2, 4: 6}
 _FROM_ROW_ABOVE = 2
