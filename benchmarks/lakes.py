@@ -5,9 +5,9 @@ from itertools import cycle
 
 import bpy
 import numpy as np
+from support.edits import add_lake
 
 from water_import.blender.bodies.drawn.terrain import add_terrain
-from water_import.blender.bodies.lake import add_lake
 
 from .timing import cost, peak_megabytes, run_and_exit, show, show_memory
 

@@ -4,9 +4,9 @@ import os
 
 import bpy
 import numpy as np
+from support.edits import add_river
 
 from water_import.blender.bodies.drawn.terrain import uncarved_heights
-from water_import.blender.bodies.river import add_river
 from water_import.geometry.curves import interpolated, lengths_along
 from water_import.model.river import DEPTH, WIDTH, Course
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from support.edits import lake_from_curve
 from water_import.blender.bodies.drawn.terrain import grid_mesh
-from water_import.blender.bodies.lake import lake_from_curve
 from water_import.blender.bodies.lake.authoring import new_shore
 from water_import.blender.data.objects import world_mesh
 from water_import.model.lake import REFERENCE, Spline

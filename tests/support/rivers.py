@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from water_import.blender.bodies.river import river_from_curve
+from support.edits import river_from_curve
 from water_import.blender.bodies.river.authoring import new_course
 from water_import.geometry.columns import ColumnIndex
 from water_import.model.river import Channel, Course, RiverSettings

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 
+from water_import.blender import upkeep
 from water_import.blender.data.objects import world_mesh
-from water_import.blender.water import changes
 from water_import.model.mesh import triangle_areas
 
 
@@ -57,10 +57,10 @@ def snapshot():
 
 def as_user(operator, **properties):
     """Call an operator as the window does: an undo step at its end, and only then the change handler."""
-    changes.stop_watching()
+    upkeep.stop_watching()
     operator(**properties)
     bpy.ops.ed.undo_push()
-    changes.watch()
+    upkeep.watch()
     for collection in (bpy.context.scene.collection, *bpy.context.scene.collection.children_recursive):
         collection.update_tag()
     bpy.context.view_layer.update()

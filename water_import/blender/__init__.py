@@ -1,10 +1,9 @@
 """The only package that needs Blender."""
 
 from ..model import ImportOptions, Report, WaterError
-from . import bodies  # noqa: F401  (makes the kinds of body known)
 from .data.shutdown import release_bpy_at_exit
 from .importing import import_water
-from .simulation import query_water
+from .upkeep import query_water
 
 __all__ = ["ImportOptions", "Report", "WaterError", "import_water", "query_water", "register", "unregister"]
 

@@ -23,7 +23,8 @@ from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
 from .simulation.flow import clear_flow
 from .simulation.waves import refine_again
-from .water import bodies_in, editing
+from .upkeep import catch_up, editing
+from .water import bodies_in
 
 _DECODING_SHARE = 0.75
 
@@ -47,6 +48,7 @@ def import_steps(
         yield from within(builder.prepare(plan_pieces(contents, options.join)), _DECODING_SHARE, 1.0)
         earlier = {obj.session_uid for obj in builder.earlier}
         objects = builder.commit()
+        catch_up(scene, rebuild=False)
         bpy.context.view_layer.update()
         warn_of_doubts(earlier, objects, builder.remeshed, report)
         _redo_work(builder.remeshed, report)

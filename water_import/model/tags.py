@@ -53,4 +53,4 @@ OFFSET = "water_offset"
 LOOP_FRAMES = "water_loop_frames"
 #: On scenes, objects and materials: the version of what we store there. Without it, 1.
 FORMAT = "water_format"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3

@@ -7,13 +7,13 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
+from support.edits import add_exclusion
 from support.godot import gltf_document
 from support.lakes import LEVEL, area, circle, lake, square, terrain
 
 from water_import.blender.bodies.drawn.physics import build_navigation, navigation_meshes
-from water_import.blender.bodies.lake.authoring import add_exclusion
 from water_import.blender.export.engines import export_collision
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 from water_import.model.lake import REFERENCE, Layer
 
 

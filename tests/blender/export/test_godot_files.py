@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from builders import creation as build
 from support import plugins
+from support.edits import add_exclusion
 from support.godot import SceneFile, covers, floats, gltf_document, on_blender_axes
 from support.lakes import BOW_TIE, LEVEL, circle, lake, square, terrain
 from support.scene import select, snapshot, waters
@@ -16,7 +17,6 @@ from support.scenery import FALL, MIDDLE, ROCK, write_shore
 from water_import.blender import import_water
 from water_import.blender.bodies.drawn.physics import build_navigation
 from water_import.blender.bodies.drawn.terrain import pause_carving
-from water_import.blender.bodies.lake.authoring import add_exclusion
 from water_import.blender.export.godot.colors import DEPTHS
 from water_import.blender.export.godot.preview import preview_text
 from water_import.blender.export.names import without_godot_hint

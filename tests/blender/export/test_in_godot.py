@@ -5,6 +5,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from support.edits import add_exclusion
 from support.lakes import LEVEL, circle, lake, terrain
 from support.rivers import river
 from support.scene import select
@@ -12,7 +13,6 @@ from support.scene import select
 import water_import
 from water_import.blender import query_water
 from water_import.blender.bodies.drawn.physics import build_navigation
-from water_import.blender.bodies.lake.authoring import add_exclusion
 from water_import.blender.water import SceneWater
 from water_import.cli import main
 

@@ -4,16 +4,15 @@ import bpy
 import numpy as np
 import pytest
 from builders.unreal import actor, level, spline_line
+from support.edits import make_editable, paste_lakes
 from support.lakes import LEVEL, area, circle, heights, mesh_of, square, terrain
 
 import water_import
 from water_import.blender import ImportOptions, import_water
 from water_import.blender.bodies.drawn.terrain import carve
-from water_import.blender.bodies.editable import make_editable
 from water_import.blender.bodies.lake import lakes_in
 from water_import.blender.bodies.lake.exact import filled
 from water_import.blender.data.meshes import build_mesh
-from water_import.blender.importer.paste import paste_lakes
 from water_import.blender.materials import look_node, material_for
 from water_import.geometry.rings import distance_to, segments_of, signed_area
 from water_import.model import Mesh, Report, Texture, WaterError

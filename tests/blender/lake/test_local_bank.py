@@ -2,10 +2,10 @@ import math
 
 import numpy as np
 import pytest
+from support.edits import add_lake
 from support.lakes import LEVEL, circle, heights, lake, mesh_of, square, terrain, value_at
 
 from water_import.blender.bodies.drawn.terrain import add_terrain
-from water_import.blender.bodies.lake import add_lake
 from water_import.blender.bodies.lake.sketch import blob
 from water_import.geometry.curves import evenly_spaced
 from water_import.geometry.rings import offset

@@ -9,7 +9,7 @@ from water_import.blender.data.objects import select_only
 from water_import.blender.ui import drawn as drawn_ui
 from water_import.blender.ui import export as export_ui
 from water_import.blender.ui import lake as lake_ui
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 from water_import.decode.games import LOOK_PRESETS
 from water_import.geometry.rings import crossings, signed_area
 

@@ -15,7 +15,7 @@ from water_import.blender.bodies.drawn.physics import (
     set_solid,
 )
 from water_import.blender.export.engines import export_collision, export_navigation
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 from water_import.geometry.rings import cross
 from water_import.model import WaterError
 

@@ -1,13 +1,13 @@
 import bpy
 import numpy as np
 import pytest
+from support.edits import add_exclusion, lake_from_curve
 from support.lakes import BOW_TIE, LEVEL, U_SHAPE, area, circle, lake, mesh_of, square, terrain, value_at
 
 from water_import.blender.bodies.drawn.terrain import set_terrains
-from water_import.blender.bodies.lake import Lake, lake_from_curve
-from water_import.blender.bodies.lake.authoring import add_exclusion
+from water_import.blender.bodies.lake import Lake
 from water_import.blender.bodies.lake.exact import dilated, exact_surface, filled
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 from water_import.blender.water.scene import exclusion_volumes
 from water_import.geometry.rings import cross, distance_to, segments_of, signed_area
 from water_import.model import WaterError

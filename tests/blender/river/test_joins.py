@@ -3,16 +3,17 @@ import numpy as np
 import pytest
 from builders.afloat import add_water
 from builders.waters import sheet
+from support.edits import lake_from_curve
 from support.lakes import area, circle, lake, terrain, value_at
 from support.rendering import camera_above, plain_world, render, set_inputs
 from support.rivers import carried, hits, river, value
 from support.scene import as_user, census, select
 
 from water_import.blender import query_water
-from water_import.blender.bodies.lake.authoring import lake_from_curve, new_shore
+from water_import.blender.bodies.lake.authoring import new_shore
 from water_import.blender.bodies.looks import apply_look
 from water_import.blender.bodies.river.joining import joined_water
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 from water_import.model.lake import NATURAL, Spline
 
 INTO_LAKE = [(-70, 0, 1.2), (-15, 0, 0.4)]

@@ -16,7 +16,7 @@ from water_import.blender.bodies.lake import lakes_in
 from water_import.blender.bodies.river import River
 from water_import.blender.bodies.river.joining import joined_water
 from water_import.blender.data.objects import world_mesh
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 
 
 def rivers():

@@ -3,13 +3,12 @@ import math
 import bpy
 import numpy as np
 import pytest
+from support.edits import add_exclusion, add_marker
 from support.lakes import area, mesh_of
 from support.rivers import carried, hits, river, upward_areas, value
 from support.scene import select
 
 from water_import.blender import query_water
-from water_import.blender.bodies.lake.authoring import add_exclusion
-from water_import.blender.bodies.river.authoring import add_marker
 from water_import.geometry.splitting import edge_keys
 from water_import.model import WaterError
 

@@ -16,7 +16,7 @@ from water_import.blender.materials import look_node, material_for
 from water_import.blender.shots.mask import add_mask_pass
 from water_import.blender.shots.sun import own_sun
 from water_import.blender.simulation.dry_hulls import keep_dry
-from water_import.blender.water import catch_up, editing
+from water_import.blender.upkeep import catch_up, editing
 from water_import.model import WaterError
 from water_import.model.lake import NATURAL
 from water_import.model.looks.presets import DEFAULT_LOOK

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from builders.afloat import add_boat, add_ground, add_object, add_water, place_at, select
 from builders.waters import box, sheet
+from support.edits import add_exclusion
 
-from water_import.blender.bodies.lake.authoring import add_exclusion
 from water_import.blender.data.animation import curves_of
 from water_import.blender.simulation.floating import bake_floating
 from water_import.blender.simulation.pontoons import pontoon_record

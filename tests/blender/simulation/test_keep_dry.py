@@ -6,7 +6,7 @@ from builders.waters import open_boat
 from support.rendering import EEVEE, camera_above, glowing, plain_world, render, square
 
 from water_import.blender.materials.library import LOOK, material_for
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 from water_import.model.looks.presets import DEFAULT_LOOK
 
 

@@ -13,7 +13,7 @@ from water_import.blender.simulation.staleness import stale_objects, stale_wakes
 from water_import.blender.simulation.wake_store import FRAMES_KEPT, wakes_in
 from water_import.blender.simulation.wakes import WakeBake
 from water_import.blender.ui import simulation as buttons
-from water_import.blender.water import editing
+from water_import.blender.upkeep import editing
 from water_import.simulate.wakes import solving
 from water_import.simulate.wakes.frames import sampled
 

@@ -9,10 +9,9 @@ from builders import stored_scene
 from support import plugins
 from support.scene import area, bounds, select, waters
 
-from water_import.blender import ImportOptions, import_water, query_water
+from water_import.blender import ImportOptions, import_water, query_water, upkeep
 from water_import.blender.bodies.lake import Lake, lakes_in
 from water_import.blender.bodies.lake.nodes import shore
-from water_import.blender.water import changes
 from water_import.model.lake import Basin
 from water_import.model.settings import setting
 from water_import.model.tags import FORMAT_VERSION
@@ -42,7 +41,7 @@ def test_its_water_is_upgraded_and_answers(operators, how):
 @pytest.mark.parametrize("applied", ["before the upgrade", "after it"])
 def test_water_with_an_applied_transform_stays_when_imported_again(operators, tmp_path, applied):
     if applied == "before the upgrade":
-        changes.stop_watching()
+        upkeep.stop_watching()
     arrive("open")
     select(bay := bpy.data.objects["Renamed Bay"])
     bay.modifiers.clear()
@@ -55,7 +54,7 @@ def test_water_with_an_applied_transform_stays_when_imported_again(operators, tm
 
 @pytest.mark.parametrize("edit", ["apply", "apply and lift", "set origin"])
 def test_ground_and_rivers_of_format_1_stay_when_imported_again(operators, tmp_path, edit):
-    changes.stop_watching()
+    upkeep.stop_watching()
     arrive("open")
     select(
         *(objects := [bpy.data.objects["Bay Ground"], *(w for w in waters() if w["water_kind"] == "river")])

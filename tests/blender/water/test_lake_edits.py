@@ -13,7 +13,7 @@ from support.scene import as_user, bounds, census, select, waters
 from water_import.blender import ImportOptions, import_water, query_water
 from water_import.blender.bodies.lake import Lake, lakes_in
 from water_import.blender.materials import material_for
-from water_import.blender.water import catch_up
+from water_import.blender.upkeep import catch_up
 from water_import.model.looks.presets import DEFAULT_LOOK
 
 pytestmark = pytest.mark.usefixtures("operators")

@@ -6,9 +6,9 @@ from builders.waters import sheet
 from support.lakes import lake, square
 from support.scene import select
 
-from water_import.blender import query_water
+from water_import.blender import query_water, upkeep
 from water_import.blender.simulation.staleness import stale_objects
-from water_import.blender.water import SceneWater, WaterBody, changes, role_of
+from water_import.blender.water import SceneWater, WaterBody, role_of
 
 
 def test_each_object_has_one_role(operators):
@@ -71,5 +71,5 @@ def test_there_is_one_change_handler_and_unregistering_removes_it(operators):
 
     query_water((0, 0, 0))
     assert len(ours()) == 1
-    changes.stop_watching()
+    upkeep.stop_watching()
     assert not ours()

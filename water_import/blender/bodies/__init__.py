@@ -1,8 +1,8 @@
-"""The kinds of body. Importing them makes them known to `water`, the most general first."""
+"""The kinds of body: a mesh, a lake and a river."""
 
-from . import mesh
+from ..water import WaterBody
+from .lake import Lake
+from .mesh import MeshBody
+from .river import River
 
-# isort: split
-from . import lake, river
-
-__all__ = ["lake", "mesh", "river"]
+WaterBody.kinds = [River, Lake, MeshBody]

@@ -8,7 +8,8 @@ from bpy.types import Object
 from ...geometry.rings import signed_area
 from ...model import Report, WaterError, tags
 from ..data.objects import require_local
-from ..water import WaterBody, editing
+from ..data.transaction import all_or_nothing
+from ..water import WaterBody
 from .drawn import DrawnBody
 from .lake.editable import Sheet, add_to_sheets, lake_of, outlines_of
 from .river import River
@@ -45,7 +46,7 @@ def make_editable(objects: Sequence[Object], report: Report, follow_terrain: boo
     if (count := len(plans) + len(streams)) > MOST_BODIES:
         raise WaterError(f"this water falls into {count} pieces; select less, for at most {MOST_BODIES}")
     plans.sort(key=lambda plan: -signed_area(plan[1][0]))
-    with editing():
+    with all_or_nothing():
         made = [
             *(lake_of(*plan, follow_terrain) for plan in plans),
             *(river_of(*stream) for stream in streams),

@@ -25,10 +25,11 @@ from ..data.meshes import (
     write_with_twin,
 )
 from ..data.objects import is_local, require_local, world_bounds
+from ..data.transaction import all_or_nothing
 from ..data.transforms import applied_since
 from ..materials import look_node
 from ..nodes import Graph, node_group
-from ..water import WaterBody, editing
+from ..water import WaterBody
 from ..water.scene import ground_in
 
 _MOST_NEW_VERTICES = 300_000
@@ -78,7 +79,7 @@ def measure_depth(
     require_local(water, water.data)
     unit, matrix = body.units_per_metre, np.array(water.matrix_world)
     keep_shallower = not set(ground_in(bpy.context.scene)) <= set(solids)
-    with editing(), closing(_Probe(solids)) as probe:
+    with all_or_nothing(), closing(_Probe(solids)) as probe:
         measured, hits = [data.copy() for data in body.own_meshes], 0
         for data in measured:
             budget = len(data.vertices) + _MOST_NEW_VERTICES

@@ -40,7 +40,7 @@ from ..materials import material_for
 from ..materials.painted_ground import ground_materials
 from ..materials.scenery import scenery_material, update_textures
 from ..nodes.groups import retire_broken_groups
-from ..water import GameFrame, WaterBody, catch_up, with_role
+from ..water import GameFrame, WaterBody, with_role
 from ..water.identity import Key, disown, is_imported, key_of
 from ..water.moving import change_frame
 from . import collections
@@ -171,8 +171,6 @@ class SceneBuilder:
                 changes[old, new].append(obj)
         for (_, new), objects in changes.items():
             change_frame(self.scene, objects, new)
-        if changes:
-            catch_up(self.scene, rebuild=False)
 
     def _remove_earlier(self, present: set[Object]) -> None:
         self.overlaps.cut()

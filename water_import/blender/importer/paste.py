@@ -10,8 +10,8 @@ from ...model import ImportOptions, Report, WaterError, finish
 from ...model.lake import SplineBody
 from ..bodies.drawn import DrawnBody
 from ..bodies.splines import build_spline
+from ..data.transaction import all_or_nothing
 from ..materials import material_for
-from ..water import editing
 from ..water.frame import GameFrame
 
 
@@ -24,7 +24,7 @@ def paste_lakes(text: str, collection: bpy.types.Collection, report: Report) -> 
     if not bodies:
         raise WaterError(str([*report.skipped, *report.warnings][0]))
     frame = GameFrame.for_import(bpy.context.scene, options).matrix
-    with editing():
+    with all_or_nothing():
         return [
             build_spline(body, collection, frame @ body.matrix, material_for(body.look)) for body in bodies
         ]

@@ -19,15 +19,14 @@ from ..data.objects import is_local, require_local
 from ..materials.library import all_water_materials, look_node, unplug_hulls, water_materials
 from ..nodes import Graph, Socket, node_group
 from ..water import WaterBody
-from ..water.changes import after_change, after_edit, before_undo, is_editing
+from ..water.changes import is_editing
+from ..water.ledger import before_undo
 from .shapes import hull_mesh, unscaled
 
 #: On the picture: a checksum of the hull's mesh, and the place, rotation and size of its box.
 _SHAPE, _BOX = "water_dry_shape", "water_dry_box"
 #: Each takes one of the few textures that EEVEE allows a material.
 MOST_HULLS = 12
-#: The materials that were changed outside an undo step.
-_changed_apart: set[str] = set()
 
 
 @node_group("Water Inside Hull")
@@ -86,7 +85,7 @@ def keep_dry(objects: Sequence[Object]) -> list[str]:
     let_in(objects)
     for obj, image in zip(objects, pictures, strict=True):
         obj[DRY] = image
-    _follow_hulls()
+    follow_hulls()
     materials = _materials_in(scene)
     with_volume = [
         m
@@ -109,7 +108,7 @@ def let_in(objects: Iterable[Object]) -> None:
     images = {obj[DRY] for obj in objects}
     for obj in objects:
         del obj[DRY]
-    _follow_hulls()
+    follow_hulls()
     bpy.data.batch_remove([image for image in images if not image.users])
 
 
@@ -119,7 +118,7 @@ def _materials_in(scene: Scene) -> list[Material]:
     )
 
 
-def _follow_hulls(*_: object) -> None:
+def follow_hulls(*_: object) -> None:
     """Give each water material the nodes for the hulls of the scenes that show it, and for no others."""
     wanted: dict[Material, list[Object]] = {}
     hulls = [obj for obj in bpy.data.objects if DRY in obj and is_dry(obj) and not obj.hide_render]
@@ -136,8 +135,7 @@ def _follow_hulls(*_: object) -> None:
             ):
                 unplug_hulls(material)
                 _plug(material, served, state)
-                if not is_editing():
-                    _changed_apart.add(material.name)
+                before_undo(unplug_hulls, material)
 
 
 def _plug(material: Material, hulls: Sequence[Object], state: str) -> None:
@@ -170,7 +168,7 @@ def _plug(material: Material, hulls: Sequence[Object], state: str) -> None:
         )
 
 
-def _follow_shapes(scene: Scene, _: list[WaterBody]) -> None:
+def follow_shapes(scene: Scene, _: list[WaterBody]) -> None:
     """Draw a hull again that was reshaped, or whose transform was applied."""
     hulls = [obj for obj in scene.objects if DRY in obj and is_dry(obj) and is_local(obj)]
     for obj in hulls if hasattr(Object, "water_float") else ():
@@ -185,16 +183,4 @@ def _follow_shapes(scene: Scene, _: list[WaterBody]) -> None:
                 obj[DRY] = _picture(obj, image if is_own else None)
         except UsageError:
             continue
-    _follow_hulls()
-
-
-def _before_undo() -> None:
-    for material in all_water_materials() if _changed_apart else ():
-        if material.name in _changed_apart and is_local(material):
-            unplug_hulls(material)
-    _changed_apart.clear()
-
-
-after_change.append(_follow_hulls)
-after_edit.append(_follow_shapes)
-before_undo.append(_before_undo)
+    follow_hulls()

@@ -19,7 +19,6 @@ from ..data.remeshing import Original
 from ..data.timeline import go_to, returning, switched_off
 from ..nodes.modifiers import add_modifier
 from ..water import WaterBody
-from ..water.changes import after_change
 from ..water.scene import exclusion_volumes
 from .flow_nodes import flow_modifier
 from .motion import moves
@@ -129,10 +128,7 @@ def _keep_in_step(obj: Object) -> None:
                 sheet.data.materials[slot] = material
 
 
-def _follow_edits(_: Scene, bodies: list[WaterBody]) -> None:
+def follow_edits(_: Scene, bodies: list[WaterBody]) -> None:
     for body in bodies:
         if wake_modifiers(body.surface):
             _keep_in_step(body.surface)
-
-
-after_change.append(_follow_edits)

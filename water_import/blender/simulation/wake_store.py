@@ -18,7 +18,6 @@ from ...simulate.wakes.solving import SolvedWake
 from ..data.images import packed_image
 from ..data.objects import is_local, remove_objects
 from ..water import is_water
-from ..water.changes import after_frame
 from .wake_nodes import CORNER, parts_of, wake_modifiers, wake_tree
 
 _RECORD = "water_wake"
@@ -112,11 +111,8 @@ def wakes_in(scene: Scene) -> list[StoredWake]:
     return list(dict.fromkeys(wake for obj in waked_surfaces(scene) for wake in wakes_on(obj)))
 
 
-def _free_pictures(_: Scene) -> None:
+def free_pictures() -> None:
     if next(_frame_changes) % FRAMES_KEPT == 0:
         for image in bpy.data.images:
             if CORNER in image and image.has_data:
                 image.buffers_free()
-
-
-after_frame.append(_free_pictures)

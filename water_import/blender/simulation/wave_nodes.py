@@ -26,7 +26,6 @@ from ..nodes.geometry import (
 )
 from ..nodes.modifiers import modifier_of, update_groups
 from ..water import WaterBody
-from ..water.changes import after_change
 
 #: Each vertex's place without waves, in the world and in metres.
 REST = "wave_rest"
@@ -198,9 +197,6 @@ def wave_modifier(obj: Object) -> NodesModifier | None:
     return modifier_of(obj, WAVES)
 
 
-def _update_tables(scene: bpy.types.Scene, bodies: list[WaterBody]) -> None:
+def update_tables(scene: bpy.types.Scene, bodies: list[WaterBody]) -> None:
     for tree in {modifier.node_group for body in bodies if (modifier := wave_modifier(body.surface))}:
         update_groups(tree.nodes, WAVE_MESH)
-
-
-after_change.append(_update_tables)

@@ -25,7 +25,6 @@ from ..data.transforms import applied_since, remember_positions
 from ..materials.library import water_materials
 from ..nodes.modifiers import add_modifier, modifiers_of
 from ..water import SceneWater, WaterBody, units_per_metre
-from ..water.changes import after_change, after_edit
 from .flow_nodes import flow_modifier
 from .wake_nodes import all_wake_modifiers, wake_modifiers
 from .wave_nodes import (
@@ -245,7 +244,7 @@ def refine_again(objects: Sequence[Object]) -> Steps[None]:
         yield from add_waves(bodies, settings_of(tree), focus_of(bpy.context.scene))
 
 
-def _follow_scale(scene: Scene, bodies: list[WaterBody]) -> None:
+def follow_scale(scene: Scene, bodies: list[WaterBody]) -> None:
     for body in bodies:
         unit = body.surface.get(tags.SCALE)
         for modifier in filter(None, (wave_modifier(body.surface), *wake_modifiers(body.surface))):
@@ -260,7 +259,3 @@ def loop_waves(scene: Scene, bodies: list[WaterBody]) -> None:
         if is_local(tree) and tree.get(_LOOP, 0) != seconds and (waves := read_table(tree)):
             write_table(tree, waves.looped(seconds))
             tree[_LOOP] = seconds
-
-
-after_change.append(_follow_scale)
-after_edit.append(loop_waves)

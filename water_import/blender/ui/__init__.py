@@ -2,7 +2,11 @@
 
 from importlib import import_module
 
-from ..water import changes
+from bpy.types import Scene
+
+from ..upkeep import stop_watching, watch
+from .drawn.panels import note_warnings
+from .simulation import status
 
 _MODULES = (
     "icons",
@@ -21,13 +25,19 @@ _MODULES = (
 )
 
 
+def _refresh_panels(scene: Scene) -> None:
+    """Look up what the panels show and is too slow to find at every redraw."""
+    note_warnings()
+    status.check(scene)
+
+
 def register() -> None:
     for name in _MODULES:
         import_module(f".{name}", __package__).register()
-    changes.watch()
+    watch(_refresh_panels)
 
 
 def unregister() -> None:
-    changes.stop_watching()
+    stop_watching()
     for name in reversed(_MODULES):
         import_module(f".{name}", __package__).unregister()

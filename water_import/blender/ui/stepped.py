@@ -9,7 +9,7 @@ from ...model import Progress, Steps, WaterError, finish
 from ...model.source import Run
 from ...model.summary import in_dialog_terms
 from ...model.text import one_line
-from ..water import editing
+from ..upkeep import editing
 
 _SLICE_SECONDS = 0.05
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}

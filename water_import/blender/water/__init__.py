@@ -1,7 +1,6 @@
 """The one owner of a scene's water: what is water, ground or a helper, where it lies, and what changed."""
 
 from .body import WaterBody, surface_of
-from .changes import catch_up, editing
 from .frame import GameFrame, units_per_metre
 from .roles import can_be_ground, is_ground, is_water, role_of, with_role
 from .scene import SceneWater, bodies_in
@@ -12,8 +11,6 @@ __all__ = [
     "WaterBody",
     "bodies_in",
     "can_be_ground",
-    "catch_up",
-    "editing",
     "is_ground",
     "is_water",
     "role_of",

@@ -25,13 +25,10 @@ class WaterBody:
 
     surface: Object
 
-    #: Every subclass, the latest first.
+    #: The kinds of body, the most special first. `bodies` lists them.
     kinds: ClassVar[list[type["WaterBody"]]] = []
     #: Whether its mesh runs on past the shore, to be seen and not to be floated on.
     has_skirt: ClassVar[bool] = False
-
-    def __init_subclass__(cls) -> None:
-        WaterBody.kinds.insert(0, cls)
 
     @classmethod
     def of(cls, obj: Object | None) -> Self | None:

@@ -1,10 +1,10 @@
 """Bring what an earlier release stored up to date.
 
 Each object has a version of its own, since appending mixes files. Linked ones are upgraded in memory, at each
-load. A new stored format adds one function to `_STEPS`; a kind of body adds its part in `WaterBody.upgrade`.
+load. A new stored format adds its functions to `_STEPS`; a kind of body adds its part in `WaterBody.upgrade`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from bpy.types import Object
@@ -53,13 +53,15 @@ def _likely_applied(basis: Array, imported: Array, positions: Array) -> Array:
     return min(fitting, key=artists_move, default=np.linalg.pinv(basis) @ imported)
 
 
-_STEPS = {1: _to_format_2}
+#: For each stored format, what brings one of its objects to the next, in order.
+_STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {1: (_to_format_2,), 2: ()}
 
 
 def upgrade(objects: Iterable[Object]) -> None:
     for obj in objects:
         for version in range(obj.get(tags.FORMAT, 1), tags.FORMAT_VERSION):
-            _STEPS[version](obj)
+            for step in _STEPS[version]:
+                step(obj)
             if (body := WaterBody.of(obj)) and body.surface == obj:
                 body.upgrade(version)
             obj[tags.FORMAT] = version + 1

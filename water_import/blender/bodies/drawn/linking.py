@@ -11,8 +11,8 @@ from ...data.compat import get_modifier_input, set_modifier_input
 from ...data.objects import collection_of, is_local, make_single_user, original_among, remove_objects
 from ...nodes.modifiers import add_modifier, modifier_of, update_groups
 from ...water import WaterBody, with_role
-from ...water.changes import after_change, after_edit, before_undo, is_editing
 from ...water.identity import disown
+from ...water.ledger import before_undo
 from ...water.removing import remove_with_parts
 from ...water.scene import exclusion_collection
 from .authoring import release_curve
@@ -23,17 +23,8 @@ from .nodes.settings import UNIT_INPUT
 from .physics import HULL, collision_of, follow_shape
 from .terrain import set_terrains
 
-# Undo leaves alone what is alike in its two steps, and so neither takes back nor restores what a handler did.
-# These hold session ids, which outlive an undo.
-#: Curves that were listed, given carving or given hulls outside an undo step.
-_unrecorded: dict[str, set[int]] = {"listed": set(), "carving": set(), "hulls": set()}
-#: For a curve, the terrains that it carved and its place among their modifiers.
+#: For a curve, the terrains that it carved and its place among their modifiers, by session ids.
 _lifted: dict[int, dict[int, int]] = {}
-
-
-def _note(what: str, curve: Object) -> None:
-    if not is_editing():
-        _unrecorded[what].add(curve.session_uid)
 
 
 def listed_curves(scene: Scene, kind: type[DrawnBody]) -> bpy.types.Collection | None:
@@ -45,7 +36,7 @@ def _list_key(kind: type[DrawnBody]) -> str:
     return f"water_{kind.role}s"
 
 
-def _update_links(scene: Scene, bodies: list[WaterBody]) -> None:
+def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
     for kind in DrawnBody.drawn_kinds():
         if any(isinstance(body, kind) for body in bodies) or listed_curves(scene, kind):
             _update_kind(scene, kind)
@@ -101,7 +92,7 @@ def _list_curves(scene: Scene, kind: type[DrawnBody], curves: list[Object]) -> N
         own.objects.unlink(curve)
     for curve in set(curves) - set(own.objects):
         own.objects.link(curve)
-        _note("listed", curve)
+        before_undo(_take_back_listing, curve)
 
 
 def _separate_duplicates(scene: Scene, kind: type[DrawnBody]) -> None:
@@ -165,36 +156,30 @@ def _restore(body: DrawnBody) -> None:
             add_modifier(terrain, body.name, body.carving, body.curve_input).show_in_editmode = False
             last = len(terrain.modifiers) - 1
             terrain.modifiers.move(last, min(places[terrain.session_uid], last))
-            _note("carving", body.handle)
+            before_undo(_take_back_carving, body.handle)
 
 
-def _unlink_unrecorded() -> None:
-    kinds = DrawnBody.drawn_kinds()
-    for body in filter(
-        None, (kind.of(obj) for kind in kinds for obj in with_role(bpy.data.objects, kind.role))
-    ):
-        curve = body.handle
-        if curve.session_uid in _unrecorded["carving"]:
-            _lift_carving(type(body), curve)
-        if curve.session_uid in _unrecorded["hulls"] and (root := collision_of(body)):
-            remove_objects(body.helpers(HULL))
-            root.pop(tags.MADE_FROM, None)
-    for listed in filter(None, (listed_curves(scene, kind) for scene in bpy.data.scenes for kind in kinds)):
-        for curve in [curve for curve in listed.objects if curve.session_uid in _unrecorded["listed"]]:
-            listed.objects.unlink(curve)
-    for curves in _unrecorded.values():
-        curves.clear()
+def _take_back_carving(curve: Object) -> None:
+    if body := DrawnBody.of(curve):
+        _lift_carving(type(body), curve)
 
 
-def _follow_shapes(scene: Scene, bodies: list[WaterBody]) -> None:
+def _take_back_hulls(curve: Object) -> None:
+    if (body := DrawnBody.of(curve)) and (root := collision_of(body)):
+        remove_objects(body.helpers(HULL))
+        root.pop(tags.MADE_FROM, None)
+
+
+def _take_back_listing(curve: Object) -> None:
+    lists = {listed_curves(scene, kind) for scene in bpy.data.scenes for kind in DrawnBody.drawn_kinds()}
+    for listed in lists.intersection(curve.users_collection):
+        listed.objects.unlink(curve)
+
+
+def follow_shapes(scene: Scene, bodies: list[WaterBody]) -> None:
     for body in (body for body in bodies if isinstance(body, DrawnBody)):
         if follow_shape(body):
-            _note("hulls", body.handle)
-
-
-after_change.append(_update_links)
-after_edit.append(_follow_shapes)
-before_undo.append(_unlink_unrecorded)
+            before_undo(_take_back_hulls, body.handle)
 
 
 def remove_body(kind: type[DrawnBody], curve: Object, keep_own_curve: bool = True) -> None:

@@ -15,8 +15,9 @@ from ....model.looks.presets import DEFAULT_LOOK
 from ....model.mesh import transformed, translation
 from ...data.meshes import build_mesh
 from ...data.objects import new_object, require_local
+from ...data.transaction import all_or_nothing
 from ...data.transforms import move_origin
-from ...water import editing, units_per_metre
+from ...water import units_per_metre
 from ...water.scene import EXCLUSIONS, exclusion_collection
 from ..drawn.authoring import new_body
 from ..drawn.terrain import ground_heights, terrains_under
@@ -56,7 +57,7 @@ def new_shore(
     return shore
 
 
-@editing()
+@all_or_nothing()
 def lake_from_curve(
     shore: Object,
     terrains: Sequence[Object] = (),
@@ -108,7 +109,7 @@ def add_lake(
     if not np.isnan(heights := ground_heights(terrains, points)).all():
         level = float(np.nanquantile(heights, 0.2)) - settings.bank.beach_height * units_per_metre()
     centre = points.mean(axis=0)
-    with editing():
+    with all_or_nothing():
         shore = new_shore("Lake", [Spline(points - centre)], collection, translation([*centre, level]), True)
         return lake_from_curve(shore, terrains, settings, material)
 
@@ -136,7 +137,7 @@ def add_island(lake: Lake, points: Array) -> None:
     lake.shore.data.update_tag()
 
 
-@editing()
+@all_or_nothing()
 def add_exclusion(scene: Scene, centre: Sequence[float], size: Sequence[float]) -> bpy.types.Object:
     """A box that holds no water. Any closed mesh put in its collection does the same."""
     collection = exclusion_collection(scene)

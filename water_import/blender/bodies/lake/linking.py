@@ -4,14 +4,13 @@ from bpy.types import Scene
 
 from ...data.objects import is_local
 from ...water import WaterBody
-from ...water.changes import after_change
 from ..drawn.linking import ensure_input, listed_curves
 from .authoring import level_with_points
 from .lake import Lake
 from .nodes.shore import RANK_INPUT
 
 
-def _update_links(scene: Scene, bodies: list[WaterBody]) -> None:
+def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
     lakes = Lake.all_in(scene) if listed_curves(scene, Lake) else []
     for rank, lake in enumerate(
         sorted((lake for lake in lakes if is_local(lake.shore)), key=lambda lake: lake.name)
@@ -21,6 +20,3 @@ def _update_links(scene: Scene, bodies: list[WaterBody]) -> None:
         if lake.shore.matrix_basis.is_identity:
             # Its transform may just have been applied.
             level_with_points(lake.shore)
-
-
-after_change.append(_update_links)

@@ -13,7 +13,7 @@ from ....model.looks.presets import RIVER_LOOK
 from ....model.mesh import transformed, translation
 from ....model.river import DEPTH, LEAST_DEPTH, LEAST_WIDTH, WIDTH, Course, RiverBody, RiverSettings
 from ...data.objects import new_object, require_local
-from ...water import editing
+from ...data.transaction import all_or_nothing
 from ..drawn.authoring import new_body
 from ..drawn.body import OWN_CURVE
 from .river import River
@@ -50,7 +50,7 @@ def new_course(name: str, course: Course, collection: Collection, matrix: Array)
     return obj
 
 
-@editing()
+@all_or_nothing()
 def river_from_curve(
     curve: Object,
     terrains: Sequence[Object] = (),
@@ -92,7 +92,7 @@ def add_river(
 ) -> River:
     """`course` lies in the scene's coordinates, and has automatic handles."""
     origin = course.points[len(course.points) // 2]
-    with editing():
+    with all_or_nothing():
         curve = new_course(
             name, replace(course, points=course.points - origin), collection, translation(origin)
         )
@@ -149,7 +149,7 @@ def marker_collection(scene: Scene) -> Collection | None:
     return next((c for c in scene.collection.children_recursive if c.get(tags.HELPER) == MARKERS), None)
 
 
-@editing()
+@all_or_nothing()
 def add_marker(river: River, place: Array, heading: Array, speed: float) -> Object:
     """An arrow whose length in metres is the river's mean speed there. Any empty in its collection is one."""
     collection = marker_collection(scene := bpy.context.scene)

@@ -17,7 +17,7 @@ from ...materials.join import JOIN_ROLE, join_material
 from ...nodes.groups import KEY
 from ...nodes.modifiers import add_modifier, modifiers_of, update_groups
 from ...water import GameFrame, SceneWater, WaterBody
-from ...water.changes import after_change, after_edit, before_undo, is_editing
+from ...water.ledger import before_undo
 from ..drawn.body import DrawnBody
 from ..drawn.linking import ensure_input
 from ..lake.nodes.current import CURRENT
@@ -29,9 +29,6 @@ from .nodes.mouth import INFLOW_INPUT, MATCH_INPUT, MOUTH
 from .nodes.other_water import JOIN_INPUTS
 from .nodes.surface import FALL_INPUT, SLOT_INPUTS
 from .river import River
-
-#: Session ids of the surfaces of rivers that were joined outside an undo step.
-_unrecorded: set[int] = set()
 
 
 def joined_water(river: River) -> list[Object]:
@@ -136,7 +133,7 @@ def _rivers_among(bodies: Sequence[WaterBody]) -> list[River]:
     return [river for body in bodies if (river := River.of(body.surface)) and is_local(river.handle)]
 
 
-def _join_rivers(scene: Scene, bodies: list[WaterBody]) -> None:
+def join_rivers(scene: Scene, bodies: list[WaterBody]) -> None:
     rivers = sorted(_rivers_among(bodies), key=lambda river: river.name)
     if not rivers or scene != bpy.context.scene:
         return
@@ -151,11 +148,11 @@ def _join_rivers(scene: Scene, bodies: list[WaterBody]) -> None:
     for river in rivers:
         before = _state(river)
         _tie(river, joins.get(river, ()), inflow(river))
-        if not is_editing() and _state(river) != before:
-            _unrecorded.add(river.surface.session_uid)
+        if _state(river) != before:
+            before_undo(_untie, river.surface)
 
 
-def _update_links(scene: Scene, bodies: list[WaterBody]) -> None:
+def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
     for river in _rivers_among(bodies):
         ensure_input(river.curve_modifier, MARKERS_INPUT, marker_collection(scene))
     for body in bodies:
@@ -164,13 +161,6 @@ def _update_links(scene: Scene, bodies: list[WaterBody]) -> None:
                 body.surface.modifiers.remove(mouth)
 
 
-def _untie_unrecorded() -> None:
-    for river in filter(None, (River.of(obj) for obj in bpy.data.objects if obj.session_uid in _unrecorded)):
+def _untie(surface: Object) -> None:
+    if river := River.of(surface):
         _tie(river, ())
-    _unrecorded.clear()
-
-
-after_change.append(_update_links)
-# Before collision, whose hulls follow the level that a join gives.
-after_edit.insert(0, _join_rivers)
-before_undo.append(_untie_unrecorded)

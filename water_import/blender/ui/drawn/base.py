@@ -12,7 +12,7 @@ from ...bodies.drawn import DrawnBody, drawn_in
 from ...bodies.lake import lakes_in
 from ...data.objects import is_local, leave_edit_mode, select_only
 from ...shots.framing import frame_in_views
-from ...water import catch_up
+from ...upkeep import catch_up
 from ..stepped import QuickOperator
 
 _Body = TypeVar("_Body", bound=DrawnBody)

@@ -6,12 +6,12 @@ from collections.abc import Container
 from typing import Any, ClassVar
 
 import bpy
-from bpy.types import Context, Object, Scene, UILayout
+from bpy.types import Context, Object, UILayout
 
 from ....model.settings import declared_settings
 from ...bodies.drawn import DrawnBody, physics
 from ...bodies.drawn.inputs import Inputs
-from ...water.changes import after_pause, revision
+from ...water.changes import revision
 from ...water.roles import is_ground
 from ..sidebar import SettingsPanel, section
 from .base import current, current_body
@@ -65,16 +65,13 @@ def noted_warnings(water: DrawnBody) -> list[str]:
     return _warnings.get(water.surface.session_uid, [])
 
 
-def _note_warnings(scene: Scene) -> None:
+def note_warnings() -> None:
     water = current_body(bpy.context)
     if water and _seen != [revision(), water.surface.session_uid]:
         _warnings[water.surface.session_uid] = water.warnings()
         _seen[:] = revision(), water.surface.session_uid
         for area in (area for window in bpy.context.window_manager.windows for area in window.screen.areas):
             area.tag_redraw()
-
-
-after_pause.append(_note_warnings)
 
 
 class Part(SettingsPanel):

@@ -3,8 +3,7 @@
 import bpy
 
 from ...simulation import reading, settings
-from ...water.changes import after_pause
-from . import operators, overlay, panels, status
+from . import operators, overlay, panels
 
 _CLASSES = (*operators.CLASSES, *panels.CLASSES)
 
@@ -14,12 +13,10 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     overlay.register()
-    after_pause.append(status.check)
 
 
 def unregister() -> None:
     overlay.unregister()
-    after_pause.remove(status.check)
     reading.forget()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

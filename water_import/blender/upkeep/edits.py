@@ -1,0 +1,39 @@
+"""What operators and scripts go through, so that they meet water that is up to date and leave it so."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+from numpy.typing import ArrayLike
+
+from ...simulate.query import WaterSample
+from ..data.objects import require_local
+from ..data.transaction import all_or_nothing
+from ..simulation import reading
+from ..water.changes import is_editing, own_edit
+from .handlers import watch
+from .steps import catch_up
+
+
+@contextmanager
+def editing() -> Iterator[None]:
+    """Wrap every change to the scene's water. One that fails or is cancelled leaves no datablock behind."""
+    require_local(bpy.context.scene)
+    watch()
+    is_outermost = not is_editing()
+    with own_edit():
+        if is_outermost:
+            catch_up(bpy.context.scene, rebuild=False)
+        with all_or_nothing():
+            yield
+            if is_outermost:
+                catch_up(bpy.context.scene)
+
+
+def query_water(points: ArrayLike, time: float | None = None, depth: bool = False) -> WaterSample:
+    """The water at the nearest point of the nearest visible body, for one point or for (n, 3).
+
+    Lengths and speeds are in the scene's units. `time` is in seconds, by default the current frame's.
+    """
+    watch()
+    return reading.query_water(points, time, depth)

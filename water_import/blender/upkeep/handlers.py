@@ -1,0 +1,117 @@
+"""The handlers: they note what changed, and let the water catch up with the artist's edits.
+
+They never add an undo step. What they do outside one can be derived again, and after an undo it is.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Collection, Depsgraph, Scene
+
+from ..materials.library import disown_material_copies
+from ..simulation.wake_store import free_pictures
+from ..water.changes import concerns_water, is_editing, is_running, note_change
+from ..water.ledger import take_all_back
+from .steps import catch_up, is_catching_up
+
+_PAUSE_SECONDS = 0.4
+
+
+@dataclass
+class _State:
+    #: The session id of the scene that last changed.
+    scene: int = 0
+    #: What the panels look up when the artist pauses.
+    refresh_panels: Callable[[Scene], None] | None = None
+
+
+_state = _State()
+
+
+@handlers.persistent
+def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
+    changed = [block for update in depsgraph.updates if concerns_water(block := update.id.original)]
+    # Blender tells nothing of a scene that has just been copied.
+    is_other_scene, _state.scene = scene.session_uid != _state.scene, scene.session_uid
+    if changed:
+        note_change()
+    if is_editing() or is_catching_up() or bpy.app.is_job_running("RENDER"):
+        return
+    relisted = any(isinstance(block, Collection) for block in changed)
+    if relisted or is_other_scene or (changed and not _is_artist_busy()):
+        catch_up(scene, rebuild=False)
+    _wait_for_pause()
+
+
+def _is_artist_busy() -> bool:
+    return bpy.context.mode != "OBJECT" or is_running("TRANSFORM")
+
+
+def _wait_for_pause() -> None:
+    if bpy.app.timers.is_registered(_on_pause):
+        bpy.app.timers.unregister(_on_pause)
+    bpy.app.timers.register(_on_pause, first_interval=_PAUSE_SECONDS)
+
+
+def _on_pause() -> float | None:
+    context = bpy.context
+    if is_editing() or _is_artist_busy() or bpy.app.is_job_running("RENDER"):
+        return _PAUSE_SECONDS
+    with context.temp_override(window=context.window_manager.windows[0]):
+        catch_up(context.scene)
+        if _state.refresh_panels:
+            _state.refresh_panels(context.scene)
+    return None
+
+
+@handlers.persistent
+def _on_frame(*_: object) -> None:
+    free_pictures()
+
+
+@handlers.persistent
+def _before_save(*_: object) -> None:
+    disown_material_copies()
+
+
+@handlers.persistent
+def _before_undo(*_: object) -> None:
+    take_all_back()
+
+
+@handlers.persistent
+def _after_undo_or_load(*_: object) -> None:
+    note_change()
+    if not is_editing():
+        for scene in bpy.data.scenes:
+            catch_up(scene, rebuild=False)
+    _wait_for_pause()
+
+
+_HANDLERS: tuple[tuple[list[Callable[..., None]], Callable[..., None]], ...] = (
+    (handlers.depsgraph_update_post, _on_change),
+    (handlers.save_pre, _before_save),
+    (handlers.frame_change_pre, _on_frame),
+    *((listeners, _before_undo) for listeners in (handlers.undo_pre, handlers.redo_pre)),
+    *((on, _after_undo_or_load) for on in (handlers.undo_post, handlers.redo_post, handlers.load_post)),
+)
+
+
+def watch(refresh_panels: Callable[[Scene], None] | None = None) -> None:
+    """Start the handlers. Scripts get them by their first import or query, whether they register or not."""
+    _state.refresh_panels = refresh_panels or _state.refresh_panels
+    for listeners, handler in _HANDLERS:
+        if handler not in listeners:
+            note_change()
+            listeners.append(handler)
+
+
+def stop_watching() -> None:
+    _state.refresh_panels = None
+    for listeners, handler in _HANDLERS:
+        if handler in listeners:
+            listeners.remove(handler)
+    if bpy.app.timers.is_registered(_on_pause):
+        bpy.app.timers.unregister(_on_pause)

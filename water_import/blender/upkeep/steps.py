@@ -1,0 +1,70 @@
+"""The one ordered list of steps by which the water catches up with the scene."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import bpy
+from bpy.types import Scene
+
+from ...model import tags
+from ..bodies.drawn import linking as drawn
+from ..bodies.lake import linking as lakes
+from ..bodies.river import joining
+from ..data.objects import is_local
+from ..simulation import dry_hulls, wake_mesh, wave_nodes, waves
+from ..water import WaterBody, bodies_in
+from ..water.identity import disown_copies
+from ..water.upgrades import upgrade
+
+
+@dataclass(frozen=True)
+class Step:
+    """It is given the scene's own bodies that have modifiers, and must change nothing that is right."""
+
+    run: Callable[[Scene, list[WaterBody]], None]
+    #: A slow step waits for the end of one of our edits, or for the artist to pause.
+    is_slow: bool = False
+
+
+STEPS = (
+    Step(drawn.update_links),
+    Step(lakes.update_links),
+    Step(joining.update_links),
+    Step(wave_nodes.update_tables),
+    Step(wake_mesh.follow_edits),
+    Step(waves.follow_scale),
+    Step(dry_hulls.follow_hulls),
+    Step(joining.join_rivers, is_slow=True),
+    # After the joins, since collision hulls follow the level that a join gives.
+    Step(drawn.follow_shapes, is_slow=True),
+    Step(waves.loop_waves, is_slow=True),
+    Step(dry_hulls.follow_shapes, is_slow=True),
+)
+
+_running: set[int] = set()
+
+
+def is_catching_up() -> bool:
+    return bool(_running)
+
+
+def catch_up(scene: Scene, rebuild: bool = True) -> None:
+    """Upgrade what is old and run the steps, without the slow ones unless `rebuild`."""
+    if _running:
+        return
+    _running.add(scene.session_uid)
+    try:
+        ours = [obj for obj in scene.objects if tags.KIND in obj or tags.HELPER in obj]
+        upgrade(ours)
+        disown_copies(ours)
+        if not is_local(scene):
+            return
+        # Only a surface with modifiers has anything to keep in step, and a game has thousands without.
+        live = [obj.name for obj in ours if obj.modifiers and is_local(obj)]
+        for step in STEPS:
+            if rebuild or not step.is_slow:
+                # A step may remove objects, so each finds them anew.
+                objects = (bpy.data.objects.get((name, None)) for name in live)
+                step.run(scene, bodies_in(filter(None, objects)))
+    finally:
+        _running.clear()
