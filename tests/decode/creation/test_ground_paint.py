@@ -203,7 +203,7 @@ def test_real_lands_hold_the_paint_that_came_with_them(samples, name):
     folder = samples / "creation-scenery"
     stated = json.loads((folder / "expected.json").read_text())[name]["most_painted_land"]
     plugin = Plugin(folder / name, Report())
-    plugin.join(FormKeys(plugin.game), plugin.game, 0)
+    plugin.join(FormKeys(plugin.profile), plugin.profile, 0)
     start = -1
     while (start := plugin.data.find(b"LAND", start + 1)) >= 0 and plugin.header(start)[3] != int(
         stated["id"], 16

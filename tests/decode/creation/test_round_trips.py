@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support.creation import UNIT, decode, helper, new_world, write_master
 
 from water_import.decode.creation.files.archives import open_archive
-from water_import.decode.creation.files.dds import dds_pixels
 from water_import.decode.creation.files.nif import water_shapes
+from water_import.decode.dds import dds_pixels
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 words = st.text("abXY1 _", min_size=1, max_size=4)

@@ -10,8 +10,8 @@ import pytest
 from support.creation import CELL, UNIT, bodies, decode, helper, warnings
 
 from water_import.decode.creation.files.archives import open_archive
-from water_import.decode.creation.files.dds import check_dds
 from water_import.decode.creation.files.folders import folded_path
+from water_import.decode.dds import check_dds
 from water_import.model import DamagedDataError, WaterError
 
 SKYRIM_FIELDS = {

@@ -7,7 +7,7 @@ from builders import creation as build
 from builders import creation_assets as assets
 from support.creation import new_world, write_master
 
-from water_import.decode.creation.files.dds import dds_header
+from water_import.decode.dds import dds_header
 
 from .. import imported
 

@@ -5,8 +5,8 @@ import struct
 from builders import creation_assets as assets
 from builders import creation_scenery as scenery
 
-from water_import.decode.creation.files.dds import capped_dds, check_dds
 from water_import.decode.creation.files.materials import read_material_file
+from water_import.decode.dds import capped_dds, check_dds
 
 
 def seeds():

@@ -6,6 +6,7 @@ from pathlib import Path
 from ...model import Game, Report, Selection, Source
 from ...model.looks.creation import FALLOUT4_LAKE, SKYRIM_DEFAULT, Fallout4Look, SkyrimLook
 from ...model.options import CREATION, declared
+from . import profiles
 from .files.plugin import EXTENSIONS
 
 
@@ -32,8 +33,8 @@ def open_source(paths: list[Path], selection: Selection, report: Report) -> Sour
 
 
 FALLOUT4 = Game(
-    key="fallout4",
-    title="Fallout 4",
+    key=profiles.FALLOUT4.key,
+    title=profiles.FALLOUT4.title,
     files="a plugin (.esm, .esp, .esl)",
     extensions=EXTENSIONS,
     recognises=recognises,
@@ -50,8 +51,8 @@ FALLOUT4 = Game(
 )
 SKYRIM = replace(
     FALLOUT4,
-    key="skyrim",
-    title="Skyrim",
+    key=profiles.SKYRIM.key,
+    title=profiles.SKYRIM.title,
     store_titles=(
         *(
             f"{series} Skyrim {edition}"

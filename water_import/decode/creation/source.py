@@ -239,7 +239,7 @@ class CreationSource(Source):
             seen = yield from exteriors[-1].read_children(_READING_CELLS)
             yield from scenery.choose_outdoors(exteriors[-1], seen, _READING_CELLS)
             seen.tables.clear()
-        context.budget.claim_bodies(sum(one.gets_plane(self.game, selection) for one in indoors))
+        context.budget.claim_bodies(sum(one.gets_plane(self._order.profile, selection) for one in indoors))
         yield from _read_exteriors(exteriors, shapes)
         listing = [_holding(outdoors[one.world], one.holds) for one in exteriors]
         self._places = [place for one in exteriors for place in one.places_with_water(self._names)]

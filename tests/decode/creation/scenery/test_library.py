@@ -5,12 +5,12 @@ from builders import creation as build
 from builders import creation_assets as assets
 from support.creation import write_master
 
-from water_import.decode.creation.files.dds import capped_dds
 from water_import.decode.creation.files.folders import inner_path
 from water_import.decode.creation.install import library as library_module
 from water_import.decode.creation.install.assets import Assets
 from water_import.decode.creation.install.library import Library
 from water_import.decode.creation.install.load_order import open_load_order
+from water_import.decode.dds import capped_dds
 from water_import.model import Report, Selection
 
 #: BC1 of 32 x 16 pixels. Each level is filled with its number.

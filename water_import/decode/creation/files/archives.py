@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ....model import DamagedDataError
 from ...binary import Reader
+from ...dds import dds_header, levels_above
 from ...lz4 import unpack_frame
-from .dds import dds_header, levels_above
 from .folders import folded_path
 from .records import inflate
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ....model import DamagedDataError, Report, WaterError
+from ..profiles import PROFILES, GameProfile
 from .folders import folded
 from .records import HEADER_SIZE, RecordFile, numbers, tag_number, text
 
 EXTENSIONS = (".esm", ".esp", ".esl")
-MAIN_MASTERS = {"fallout4": "Fallout4.esm", "skyrim": "Skyrim.esm"}
-SPECIAL_EDITION_FORM = 44
 #: Lower object ids are the engine's own, and belong to the game's main master.
 FIRST_OWN_ID = 0x800
 
@@ -37,10 +36,10 @@ def plugin_name(path: Path) -> str:
 class FormKeys:
     """Numbers the files of a load order, so that a record's key is `file number << 24 | object id`."""
 
-    def __init__(self, game: str) -> None:
+    def __init__(self, profile: GameProfile) -> None:
         self._numbers: dict[str, int] = {}
         self._names = [""]
-        self.main = self.number_of(MAIN_MASTERS[game])
+        self.main = self.number_of(profile.main_master)
 
     def number_of(self, name: str) -> int:
         number = self._numbers.setdefault(folded(name), len(self._names))
@@ -71,7 +70,7 @@ class Plugin(RecordFile):
         self.top_groups: dict[bytes, list[tuple[int, int]]] = {tag: [] for tag in _READ_GROUPS.values()}
         try:
             first_group = self._read_header()
-            self.game = self._identify()
+            self.profile = self._identify()
         except WaterError as error:
             self.close()
             raise type(error)(error.cause, path, error.place) from None
@@ -106,23 +105,22 @@ class Plugin(RecordFile):
             raise DamagedDataError(f"it lists {len(self.masters)} masters, where form ids allow 255")
         return HEADER_SIZE + size
 
-    def _identify(self) -> str:
-        """The game's key, or nothing where the header fits several games."""
+    def _identify(self) -> GameProfile | None:
+        """Its game, or None where the header fits several games."""
         names = {name.casefold() for name in (self.name, *self.masters)}
         for master, title in _OTHER_MASTERS.items():
             if master in names:
                 raise _refusal(title)
-        for game, master in MAIN_MASTERS.items():
-            if master.casefold() in names:
-                return game
+        for profile in PROFILES.values():
+            if profile.main_master.casefold() in names:
+                return profile
         if self.form_version > 131:
             raise _refusal("Starfield" if self.form_version >= 550 else "Fallout 76")
-        if self.version in (0.95, 1.0):
-            return "fallout4"
-        if self.version in (1.7, 1.71) or (self.version == 0.94 and 16 <= self.form_version <= 44):
-            return "skyrim"
+        for profile in PROFILES.values():
+            if self.form_version in profile.headers.get(self.version, ()):
+                return profile
         if self.version == 0.94 and self.form_version == 0:
-            return ""
+            return None
         if self.form_version <= 15 and self.version in (0.94, 1.32, 1.33, 1.34):
             raise _refusal("Fallout 3" if self.version == 0.94 else "Fallout: New Vegas")
         raise WaterError(
@@ -137,13 +135,13 @@ class Plugin(RecordFile):
         by_extension = not by_flag_alone and self.name.casefold().endswith((".esm", ".esl"))
         return by_extension or bool(self.flags & _MASTER)
 
-    def join(self, keys: FormKeys, game: str, position: int) -> None:
+    def join(self, keys: FormKeys, profile: GameProfile, position: int) -> None:
         """Take a place in a load order, which gives this file's form ids their meaning."""
         self.position = position
         self.number = keys.number_of(self.name)
         self.master_numbers = [keys.number_of(master) for master in self.masters]
         self._main = keys.main << 24
-        owns_low_ids = self.masters and self.version >= (1.0 if game == "fallout4" else 1.71)
+        owns_low_ids = self.masters and self.version >= profile.low_ids_from
         self.engine_mask = 0xFFFFFFFF if owns_low_ids else 0xFFFFFF
 
     def key(self, form: int) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..files.folders import Folders, folded
 from ..files.plugin import EXTENSIONS
-from .editions import Edition
+from ..profiles import PROFILES, Edition, GameProfile
 
 #: The .ini keys that list archives, in the order of loading. VR's list loads after the plugins' own.
 _LISTS = (
@@ -15,13 +15,10 @@ _LISTS = (
     "sresourcearchivelist2",
 )
 _VR_LIST = "svrresourcearchivelist"
-#: Where these keys are set, the game's own archives need not be told by their names.
-_MAIN_LISTS = {"fallout4": {_LISTS[0], _LISTS[2]}, "skyrim": {_LISTS[2], _LISTS[3]}}
-_ENDINGS = {"fallout4": (" - main.ba2", " - textures.ba2"), "skyrim": (".bsa", " - textures.bsa")}
 
 
 def loaded_archives(
-    game: str,
+    profile: GameProfile,
     edition: Edition,
     data: Folders,
     plugin_names: list[str],
@@ -40,25 +37,26 @@ def loaded_archives(
         return sorted(own, key=lambda name: (_stem(name).endswith((" - patch", " - update")), name))
 
     names = []
-    if not _MAIN_LISTS[game] <= settings.keys():
-        names = named_after(main) + (named_after("e") + named_after("l") if edition.is_enderal else [])
+    if not profile.archive_lists <= settings.keys():
+        names = [name for owner in (main, *edition.archive_owners) for name in named_after(owner)]
     names += _listed(settings, *_LISTS)
     # A mod of the original Skyrim can be told from one of Special Edition only in an install.
-    count = 1 if edition.is_original_skyrim and data.top_file(edition.first[0]) else None
+    count = 1 if edition.is_original and data.top_file(edition.first[0]) else None
     for stem in map(_stem, plugin_names):
         if ini := data.top_file(f"{stem}.ini"):
             names += _listed(read_ini(ini), *_LISTS)
         names += named_after(stem) if stem in add_ons else []
-        names += (stem + ending for ending in _ENDINGS[game][:count])
-    if "skyrimvr" in add_ons:
-        names += _listed(settings, _VR_LIST) or ["skyrim_vr - main.bsa"]
+        names += (stem + ending for ending in profile.archive_endings[:count])
+    if edition.vr_archives:
+        names += _listed(settings, _VR_LIST) or edition.vr_archives
     return list(dict.fromkeys(filter(None, map(data.top_file, reversed(names)))))
 
 
 def absent_archives(settings: dict[str, str], data: Folders) -> list[str]:
     """Those that an .ini adds in vain. The games' own lists name some that not every release has."""
     names = (name for name in _listed(settings, *_LISTS, _VR_LIST) if not data.top_file(name))
-    return [name for name in names if not folded(name).startswith(("skyrim - ", "fallout4 - "))]
+    own = tuple(f"{_stem(profile.main_master)} - " for profile in PROFILES.values())
+    return [name for name in names if not folded(name).startswith(own)]
 
 
 def _stem(name: str) -> str:

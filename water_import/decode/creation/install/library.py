@@ -6,8 +6,8 @@ from functools import partial
 from typing import TypeVar
 
 from ....model import DamagedDataError, Progress, Steps, Texture
+from ...dds import capped_dds
 from ...threads import in_rounds
-from ..files.dds import capped_dds
 from ..files.folders import inner_path
 from ..files.plugin import Plugin
 from ..files.records import DELETED, Fields, text

@@ -10,12 +10,11 @@ import numpy as np
 
 from ....model import Array, DamagedDataError, Report, Selection, UsageError, WaterError
 from ....storage.paths import user_path
-from ...games import GAME_TITLES
 from ..files.folders import Folders, folded, is_macos_note
-from ..files.plugin import FIRST_OWN_ID, MAIN_MASTERS, SPECIAL_EDITION_FORM, FormKeys, Plugin, plugin_name
+from ..files.plugin import FIRST_OWN_ID, FormKeys, Plugin, plugin_name
+from ..profiles import PROFILES, Edition, GameProfile
 from .archive_order import absent_archives, loaded_archives
-from .editions import Edition, edition_of
-from .game_folder import Install, data_folder, known_install, open_install
+from .game_folder import Install, data_folder, game_in, known_install, open_install
 from .languages import text_encoding
 from .mod_organizer import SETTINGS_FILE, is_instance
 from .plugin_lists import active_plugins, read_ini, read_lines
@@ -23,7 +22,7 @@ from .plugin_lists import active_plugins, read_ini, read_lines
 
 @dataclass(frozen=True)
 class LoadOrder:
-    game: str
+    profile: GameProfile
     plugins: list[Plugin]
     keys: FormKeys
     #: Where masters, archives and loose assets are looked for.
@@ -31,13 +30,18 @@ class LoadOrder:
     #: The numbers of the files that are loaded, as opposed to merely named as masters.
     loaded: frozenset[int]
     is_install: bool
-    is_original_skyrim: bool
+    edition: Edition
     #: The text files that were read to find it.
     lists: list[Path]
     #: The winning one first.
     archives: list[Path]
     #: The codec of names and paths.
     encoding: str
+
+    @property
+    def game(self) -> str:
+        """The game's key, with which every id starts."""
+        return self.profile.key
 
     def has_origin(self, key: int, first_holder: Plugin) -> bool:
         """Whether the file that brought a record into being is loaded."""
@@ -108,32 +112,32 @@ class _Opener:
         lent = self._named_masters(chosen)
         data = Folders([*data.roots, *(plugin.path.parent for plugin in lent)])
 
-        home = games[0] if games and games[0].game else self._home(chosen, data)
+        home = games[0] if games and games[0].profile else self._home(chosen, data)
         data = Folders([*data.roots, *(home.data.roots if home else ())])
         view = replace(home, data=data) if home else Install(paths[0].parent, data)
         if self.selection.load_order and not installs:
             active = self._active(view)
             chosen = [*filter(None, map(self._optional, active)), *chosen]
         plugins = self._with_masters([*lent, *chosen], data)
-        game = self._game(plugins, view)
-        original = game == "skyrim" and (view.is_original_skyrim if view.game else _is_original(plugins))
-        edition = edition_of(game, original, view.top, data)
+        profile = self._profile(plugins, view)
+        is_original = view.is_original if view.profile is profile else _is_original(profile, plugins)
+        edition = view.edition_of(profile, is_original)
         plugins = self._sorted(plugins, edition, data)
-        keys = FormKeys(game)
+        keys = FormKeys(profile)
         for position, plugin in enumerate(plugins):
-            plugin.join(keys, game, position)
+            plugin.join(keys, profile, position)
         loaded = frozenset(plugin.number for plugin in plugins)
         self.lists += (path for one in (*installs, view) if one.manager for path in one.manager.settings)
         names = [plugin.name for plugin in plugins]
         settings = self._settings(view)
-        archives = loaded_archives(game, edition, data, names, settings, self._ini)
+        archives = loaded_archives(profile, edition, data, names, settings, self._ini)
         if absent := absent_archives(settings, data):
             self.report.warn(
                 f"its .ini names archives that are missing: {', '.join(absent[:10])}", view.folder
             )
         lists = list(dict.fromkeys(self.lists))
         return LoadOrder(
-            game, plugins, keys, data, loaded, bool(games), original, lists, archives, self.encoding
+            profile, plugins, keys, data, loaded, bool(games), edition, lists, archives, self.encoding
         )
 
     def _plugins_of(self, install: Install) -> list[Path]:
@@ -144,20 +148,23 @@ class _Opener:
     def _active(self, install: Install) -> list[Path]:
         """The plugins that the game would load, before masters are moved ahead."""
         data, edition, asked = install.data, install.edition, self.selection.load_order
+        first, always = (edition.first, edition.always) if edition else ((), ())
         club_list, plugin_list = (
             install.club_list(),
             user_path(asked) if asked else install.plugin_list(),
         )
         settings = self._settings(install)
         tested = list(filter(data.top_file, (settings.get(f"stestfile{at}", "") for at in range(1, 11))))
-        if is_testing := bool(tested and install.game == "fallout4" and not asked):
+        if is_testing := bool(
+            tested and install.profile and install.profile.test_files_replace_list and not asked
+        ):
             cause = "its .ini names sTestFile plugins, so the game ignores plugins.txt; see --load-order"
             self.report.warn(cause, install.folder)
             club_list = plugin_list = None
         self.lists += filter(None, (club_list, plugin_list))
-        names = [*edition.first, *(read_lines(club_list, self.encoding) if club_list else ())]
-        names += self._listed(plugin_list, install) if plugin_list else ()
-        files = list(dict.fromkeys(filter(None, map(data.top_file, [*names, *edition.always, *tested]))))
+        names = [*first, *(read_lines(club_list, self.encoding) if club_list else ())]
+        names += self._listed(plugin_list, install, always) if plugin_list else ()
+        files = list(dict.fromkeys(filter(None, map(data.top_file, [*names, *always, *tested]))))
         if not (plugin_list or is_testing) and (others := len(install.plugin_files()) - len(files)):
             self.report.warn(
                 f"no plugins.txt was found, so plugins other than the game's own are left out ({others}); "
@@ -166,8 +173,8 @@ class _Opener:
             )
         return files
 
-    def _listed(self, plugin_list: Path, install: Install) -> list[str]:
-        names = active_plugins(plugin_list, not install.is_original_skyrim, self.encoding, self.report)
+    def _listed(self, plugin_list: Path, install: Install, always: tuple[str, ...]) -> list[str]:
+        names = active_plugins(plugin_list, not install.is_original, self.encoding, self.report)
         if absent := [name for name in dict.fromkeys(names) if not install.data.top_file(name)]:
             more = f" and {len(absent) - 10} more" if len(absent) > 10 else ""
             cause = (
@@ -175,10 +182,10 @@ class _Opener:
             )
             self.report.warn(cause, plugin_list)
         # The original Skyrim's managers keep the order, Update.esm's included, in a second list.
-        is_usual = install.is_original_skyrim and folded(plugin_list.name) == "plugins.txt"
+        is_usual = install.is_original and folded(plugin_list.name) == "plugins.txt"
         if is_usual and (order := Folders([plugin_list.parent]).file("loadorder.txt")):
             self.lists.append(order)
-            active = set(map(folded, (*names, *install.edition.always)))
+            active = set(map(folded, (*names, *always)))
             return [name for name in read_lines(order, self.encoding) if folded(name) in active] + names
         return names
 
@@ -201,11 +208,13 @@ class _Opener:
 
     def _named_masters(self, chosen: list[Plugin]) -> list[Plugin]:
         """A batch gives every mod the same masters, so those of another game are only left out."""
-        game = next((plugin.game for plugin in chosen if plugin.game), self.selection.game)
+        profile = self._first_told(chosen)
         masters = dict.fromkeys(self._given(user_path(path)) for path in self.selection.masters)
-        others = [master for master in masters if game and master.game not in ("", game)]
-        for master in others:
-            self.report.warn(f"this master is for {GAME_TITLES[master.game]}, so it is not used", master.path)
+        others = {
+            one: one.profile for one in masters if profile and one.profile and one.profile is not profile
+        }
+        for master, other in others.items():
+            self.report.warn(f"this master is for {other.title}, so it is not used", master.path)
             master.close()
             del self.plugins[folded(master.path.name)]
         return [master for master in masters if master not in others]
@@ -230,14 +239,15 @@ class _Opener:
         if self.selection.data:
             return open_install(data_folder(self.selection), self.selection, self.report)
         for root in beside.roots:
-            if any(map(Folders([root]).top_file, MAIN_MASTERS.values())):
+            if game_in(Folders([root])):
                 return Install(root.absolute().parent, Folders([root]))
         instance = chosen[-1].path.absolute().parent.parent.parent
         if is_instance(instance):
             return open_install(instance, self.selection, self.report)
-        game = next((plugin.game for plugin in chosen if plugin.game), self.selection.game)
+        if not (profile := self._first_told(chosen)):
+            return None
         masters = {name for plugin in chosen for name in plugin.masters}
-        return known_install(game, game == "skyrim" and _is_original(chosen), masters, self.selection)
+        return known_install(profile, _is_original(profile, chosen), masters, self.selection)
 
     def _master(self, name: str, dependant: Plugin, data: Folders) -> Plugin | None:
         if folded(name) not in self.plugins:
@@ -267,7 +277,7 @@ class _Opener:
         return ordered
 
     def _sorted(self, plugins: list[Plugin], edition: Edition, data: Folders) -> list[Plugin]:
-        original = edition.is_original_skyrim
+        original = edition.is_original
         ranks = {name.casefold(): rank for rank, name in enumerate(edition.first)}
         plugins = sorted(
             plugins,
@@ -275,30 +285,33 @@ class _Opener:
         )
         return self._with_masters(plugins, data)
 
-    def _game(self, plugins: list[Plugin], view: Install) -> str:
-        told = [plugin for plugin in plugins if plugin.game]
-        game = told[0].game if told else self.selection.game or view.game
-        if not game:
+    def _first_told(self, plugins: list[Plugin]) -> GameProfile | None:
+        """The game of the first plugin whose header tells, or else the one that the user named."""
+        return next((one.profile for one in plugins if one.profile), PROFILES.get(self.selection.game))
+
+    def _profile(self, plugins: list[Plugin], view: Install) -> GameProfile:
+        told = {plugin: plugin.profile for plugin in plugins if plugin.profile}
+        profile = self._first_told(plugins) or view.profile
+        if not profile:
             raise WaterError(
                 "its header fits Fallout 3, Skyrim and Fallout 4 alike. Fallout 3 plugins cannot be read; "
                 "for the others, name the game with --game",
                 plugins[-1].path,
             )
-        for plugin in told:
-            title = GAME_TITLES[plugin.game]
-            if plugin.game != game:
-                cause = f"this plugin is for {title}, but {told[0].name} is for {GAME_TITLES[game]}"
+        for plugin, own in told.items():
+            if own is not profile:
+                cause = f"this plugin is for {own.title}, but {next(iter(told)).name} is for {profile.title}"
                 raise WaterError(f"{cause}; import them one after the other", plugin.path)
-            if self.selection.game not in ("", game):
+            if self.selection.game not in ("", profile.key):
                 raise WaterError(
-                    f"this plugin is for {title}, not for the game that --game names", plugin.path
+                    f"this plugin is for {own.title}, not for the game that --game names", plugin.path
                 )
-        return game
+        return profile
 
 
 def _encoding_hint(names: str) -> str:
     return "" if names.isascii() else ". If a name looks garbled, see --language and --encoding"
 
 
-def _is_original(plugins: list[Plugin]) -> bool:
-    return all(plugin.form_version < SPECIAL_EDITION_FORM for plugin in plugins)
+def _is_original(profile: GameProfile, plugins: list[Plugin]) -> bool:
+    return all(profile.is_original(plugin.form_version) for plugin in plugins)

@@ -57,7 +57,7 @@ class Names:
     def _table(self, plugin: Plugin, language: str) -> _Table | None:
         order = self._assets.order
         short, long, code_page = language_named(language)
-        codec = (self._encoding or code_page or "cp1252") if order.is_original_skyrim else "utf-8"
+        codec = (self._encoding or code_page or "cp1252") if order.edition.is_original else "utf-8"
         stem = folded(plugin.name).rpartition(".")[0]
-        path = f"strings/{stem}_{short if order.game == 'fallout4' else long}.strings"
+        path = f"strings/{stem}_{short if order.profile.has_short_languages else long}.strings"
         return self._assets.load(path, lambda data: _Table(data, codec))

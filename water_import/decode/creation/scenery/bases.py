@@ -11,15 +11,13 @@ from ..files.folders import asset_path
 from ..files.nif_blocks import sized_text
 from ..files.plugin import Plugin
 from ..files.records import Fields, numbers
+from ..profiles import GameProfile
 from ..water.context import Context
 from ..water.references import MAX_SCALE, MIN_SCALE
 
 TAGS = (b"STAT", b"MSTT", b"TREE", b"FLOR", b"ACTI", b"DOOR", b"FURN", b"CONT", b"SCOL", b"LIGH")
 
 _IS_MARKER = 0x800000
-_LAMP_OFF = 0x20
-#: For each game, the flags of a spot, and those of lamps that give no light of their own.
-_LAMP_FLAGS = {"skyrim": (0x600, _LAMP_OFF | 0x4), "fallout4": (0x4400, _LAMP_OFF | 0x100000)}
 
 
 @dataclass(frozen=True)
@@ -100,9 +98,11 @@ class Bases:
             tag,
             name=plugin.text(fields.get(b"EDID", b"")) or f"Object {order.keys.label(key)}",
             model="" if is_marker else model,
-            retexturing=_swap(plugin, fields) if order.game == "fallout4" else _alternates(plugin, fields),
+            retexturing=_swap(plugin, fields)
+            if order.profile.swaps_materials
+            else _alternates(plugin, fields),
             reach=math.hypot(*corners.max(axis=0)),
-            light=_light(order.game, fields) if tag == b"LIGH" else None,
+            light=_light(order.profile, fields) if tag == b"LIGH" else None,
             parts=self._parts(plugin, listed) if tag == b"SCOL" else (),
         )
 
@@ -142,10 +142,11 @@ def _alternates(plugin: Plugin, fields: Fields) -> Retexturing:
     return Retexturing(tuple(alternates))
 
 
-def _light(game: str, fields: Fields) -> Light | None:
+def _light(profile: GameProfile, fields: Fields) -> Light | None:
     radius, *color, flags, cone = numbers(fields, b"DATA", "<4xI3BxI4xf", (0,) * 6)
-    spot, unlit = _LAMP_FLAGS[game]
     (brightness,) = numbers(fields, b"FNAM", "<f", (1.0,))
     if not (abs(brightness) < 1e6 and abs(cone) < 1e6):
         raise DamagedDataError("its brightness or its cone is out of range or not a finite number")
-    return None if flags & unlit else Light(radius, tuple(color), brightness, cone if flags & spot else None)
+    if flags & profile.unlit_flags:
+        return None
+    return Light(radius, tuple(color), brightness, cone if flags & profile.spot_flags else None)

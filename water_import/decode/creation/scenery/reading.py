@@ -54,7 +54,7 @@ class Scenery:
     def choose_indoors(self, interior: Interior, world: CurrentWorld) -> Steps[None]:
         """Most interiors that are flagged to have water are dry, and are passed over unless named."""
         selection = self._context.selection
-        if interior.water or interior.gets_plane(self._context.order.game, selection) or selection.worlds:
+        if interior.water or interior.gets_plane(self._context.order.profile, selection) or selection.worlds:
             if selection.scenery:
                 self._interiors[world.name] = interior
             progress, references = world.progress(1, "reading references"), self._context.references

@@ -5,7 +5,7 @@ import numpy as np
 from ....geometry.tiles import TileIndex
 from ....model import Array
 from ....model.looks.creation import CreationLook
-from ..files.dds import dds_pixels
+from ...dds import dds_pixels
 from ..files.folders import folded
 from ..install.assets import Assets
 from .cells import CELL_METRES, Velocity

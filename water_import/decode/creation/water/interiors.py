@@ -12,6 +12,7 @@ from ....model.mesh import translation
 from ..files.plugin import Plugin
 from ..files.records import DELETED, Fields
 from ..install.load_order import LoadOrder
+from ..profiles import GameProfile
 from .cells import GROUP, UNIT, Velocity, fields_of, read_current, read_interiors
 from .context import Context, CurrentWorld
 from .flow import current_of, flow_field
@@ -43,9 +44,9 @@ class Interior:
     def is_flagged(self) -> bool:
         return self.has_water and self.height != -math.inf
 
-    def gets_plane(self, game: str, selection: Selection) -> bool:
-        """Only Fallout 4 shows a plane. Other flagged interiors are dry or have placed water."""
-        is_shown = game == "fallout4" and self.height not in (0, math.inf)
+    def gets_plane(self, profile: GameProfile, selection: Selection) -> bool:
+        """Where the game shows no plane, flagged interiors are dry or have placed water."""
+        is_shown = profile.shows_interior_planes and self.height not in (0, math.inf)
         return (
             self.is_flagged and selection.wants_kind("interior") and (is_shown or selection.interior_planes)
         )
@@ -106,7 +107,7 @@ def read_interior(
 ) -> Iterator[Body | Progress]:
     ponds = yield from shapes.ponds(interior.water, world.progress(0, "reading meshes"))
     yield from placed_bodies(context, world, ponds)
-    if interior.gets_plane(context.order.game, context.selection):
+    if interior.gets_plane(context.order.profile, context.selection):
         yield from _plane(context, world, interior, ponds)
     elif interior.is_flagged and context.selection.wants_kind("interior"):
         context.report.counts["interiors flagged Has Water but given no plane (see --interior-planes)"] += 1

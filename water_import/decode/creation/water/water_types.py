@@ -5,12 +5,12 @@ from contextlib import suppress
 from itertools import chain
 
 from ....model import DamagedDataError, Texture
-from ....model.looks.creation import CreationLook, Fallout4Look, SkyrimLook
-from ..files.dds import check_dds
+from ....model.looks.creation import CreationLook
+from ...dds import check_dds
 from ..files.folders import asset_path
 from ..files.plugin import Plugin
 from ..files.records import DELETED
-from ..files.watr import LINKS, SHORTEST_VISUAL, read_flags, read_texture_paths, read_values
+from ..files.watr import read_flags, read_texture_paths, read_values
 from ..install.assets import Assets
 from ..install.strings import Names
 from .budget import too_much
@@ -20,8 +20,6 @@ DEFAULT_WATER_ID = 0x18
 
 MAX_WATER_TYPES = 2000
 
-_LOOKS: dict[str, type[CreationLook]] = {"fallout4": Fallout4Look, "skyrim": SkyrimLook}
-_DEFAULT_NAMES = {"fallout4": "ExtOceanWater", "skyrim": "DefaultWater"}
 _LAYERS = ("layer1", "layer2", "layer3")
 _STAND_IN_TEXTURES = dict.fromkeys(_LAYERS, r"Textures\Water\DefaultWater.dds")
 
@@ -88,28 +86,28 @@ class Waters:
         return None
 
     def _read(self, key: int, plugin: Plugin, offset: int) -> CreationLook:
-        game, keys = self._order.game, self._order.keys
+        layout, keys = self._order.profile.water, self._order.keys
         field_list = plugin.field_list(offset)
         fields = dict(field_list)
         name = plugin.text(fields.get(b"EDID", b"")) or f"Water {keys.label(key)}"
-        values, broken = read_values(game, fields)
+        values, broken = read_values(layout, fields)
         if broken:
             self._report.warn(
                 f"out of range or not a finite number, so a default is used: {', '.join(broken)}",
                 plugin.path,
                 name,
             )
-        if (size := len(fields.get(b"DNAM", b""))) < SHORTEST_VISUAL[game]:
+        if (size := len(fields.get(b"DNAM", b""))) < layout.shortest:
             cause = f"its DNAM holds only {size} bytes, so defaults stand in for the other values"
             self._report.warn(cause, plugin.path, name)
         paths = read_texture_paths(plugin, field_list)
-        links = {fact: keys.label(plugin.linked(fields, tag)) for tag, fact in LINKS[game].items()}
+        links = {fact: keys.label(plugin.linked(fields, tag)) for tag, fact in layout.links.items()}
         facts = {
             "editor_id": name,
             "display_name": self._names.display_name(plugin, fields),
             "form_id": keys.label(key),
             "plugin": plugin.name,
-            **read_flags(game, fields),
+            **read_flags(layout, fields),
             **{fact: label for fact, label in links.items() if label},
             **{f"{slot}_texture": path for slot, path in paths.items()},
         }
@@ -119,7 +117,7 @@ class Waters:
         label = self._order.keys.label(abs(key))
         name = f"Stand-in for {label}" if key > 0 else f"Stand-in for the water of worldspace {label}"
         if key == self.default:
-            name = f"{_DEFAULT_NAMES[self._order.game]} (stand-in)"
+            name = f"{self._order.profile.water.default_name} (stand-in)"
         owner = self._order.keys.owner(abs(key))
         is_named = any(abs(key) >> 24 in plugin.master_numbers for plugin in self._order.plugins)
         if abs(key) >> 24 in self._order.loaded or not is_named:
@@ -135,7 +133,7 @@ class Waters:
         facts: Mapping[str, object],
         paths: dict[str, str],
     ) -> CreationLook:
-        kind = _LOOKS[self._order.game]
+        kind = self._order.profile.water.look
         textures = {slot: self._texture(path) for slot, path in paths.items()}
         return kind(
             id=f"{self._order.game}:water:{self._order.keys.id(abs(key))}",

@@ -1,4 +1,4 @@
-"""Just enough of DDS to write a header, to tell whether Blender can open a file, and to read a flow map."""
+"""DDS files: writing a header, telling whether Blender can open one, dropping mip levels, reading pixels."""
 
 import struct
 from bisect import bisect_right
@@ -7,13 +7,26 @@ from itertools import accumulate
 
 import numpy as np
 
-from ....model import Array, DamagedDataError
-from ...binary import Reader
-from ...block_compression import decode_pixels
+from ..model import Array, DamagedDataError
+from .binary import Reader
+from .block_compression import decode_pixels
 
+#: Of a file that is read, and of bare pixels that are given a header.
 MAX_SIDE = 8192
+MAX_STORED_SIDE = 16384
 
-#: The block-compressed DXGI formats.
+#: Each codec's DXGI number, the side of its blocks in texels and their size in bytes.
+_FORMATS = {
+    "BGRA": (87, 1, 4),
+    "BC1": (71, 4, 8),
+    "BC2": (74, 4, 16),
+    "BC3": (77, 4, 16),
+    "BC4": (80, 4, 8),
+    "BC5": (83, 4, 16),
+    "BC7": (98, 4, 16),
+    "R8": (61, 1, 1),
+}
+#: The block-compressed DXGI formats that are read.
 _CODECS = {71: "BC1", 72: "BC1", 74: "BC2", 75: "BC2", 77: "BC3", 78: "BC3", 83: "BC5", 98: "BC7", 99: "BC7"}
 _FOUR_CC = {b"DXT1": 71, b"DXT3": 74, b"DXT5": 77, b"ATI2": 83, b"BC5U": 83}
 _RGBA, _BGRA = (0xFF, 0xFF00, 0xFF0000, 0xFF000000), (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
@@ -32,13 +45,30 @@ class _Layout:
 
     def level_size(self, level: int) -> int:
         width, height = max(self.width >> level, 1), max(self.height >> level, 1)
-        blocks = -(-width // 4) * -(-height // 4)
-        return width * height * self.pixel_size or blocks * (8 if self.codec == "BC1" else 16)
+        return level_size(self.codec, width, height) if self.codec else width * height * self.pixel_size
+
+
+def level_size(codec: str, width: int, height: int) -> int:
+    """The bytes of one image or mip level."""
+    if not (0 < width <= MAX_STORED_SIDE and 0 < height <= MAX_STORED_SIDE):
+        raise DamagedDataError(
+            f"a texture claims {width} x {height} texels; the limit is {MAX_STORED_SIDE} a side"
+        )
+    _, side, size = _FORMATS[codec]
+    return -(-width // side) * -(-height // side) * size
 
 
 def dds_header(width: int, height: int, mips: int, dxgi_format: int) -> bytes:
     surface = struct.pack("<4s7I44x", b"DDS ", 124, 0x21007, height, width, 0, 0, mips)
     return surface + struct.pack("<II4s20xI16x5I", 32, 4, b"DX10", 0x401008, dxgi_format, 3, 0, 1, 0)
+
+
+def dds_file(codec: str, width: int, height: int, pixels: bytes | memoryview) -> bytes:
+    """The first level of `pixels` as a DDS file. Blender shows its first stored row at v = 1."""
+    size = level_size(codec, width, height)
+    if len(pixels) < size:
+        raise DamagedDataError(f"a {width} x {height} {codec} texture needs {size} bytes, not {len(pixels)}")
+    return dds_header(width, height, 1, _FORMATS[codec][0]) + pixels[:size]
 
 
 def check_dds(data: bytes) -> bytes:
