@@ -1,5 +1,6 @@
 """Ubisoft's forge archives, as far as versions 26 and 27 agree. See docs/formats/anvil.md."""
 
+from ..dds import dds_file, level_size
 from .blocks import Block, BlockFormat
 from .forge import (
     RIDERS_VERSION,
@@ -10,7 +11,7 @@ from .forge import (
     forges_beside,
     version_at,
 )
-from .textures import COMMON_CODECS, dds_file, level_size, rgba_of_bgra
+from .textures import COMMON_CODECS, rgba_of_bgra
 
 __all__ = [
     "COMMON_CODECS",
