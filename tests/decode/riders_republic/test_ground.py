@@ -104,7 +104,7 @@ def test_a_large_selection_gets_coarser_ground_and_too_fine_a_one_is_refused(ins
     monkeypatch.setattr(terrain, "MAX_VERTICES", 2000)
     report, (ground,) = load(ground=True)
     assert (ground.facts["spacing"], len(ground.mesh.positions) < 1000) == (8, True)
-    assert "too coarse for river beds" in report.warnings[0].cause
+    assert report.counts["bodies whose depth the ground cannot tell"] == 1
     assert "depth" not in report.bodies[0].mesh.attributes
     with pytest.raises(WaterError, match="choose a region or a wider ground spacing"):
         load(ground=True, ground_spacing=2)
@@ -131,24 +131,59 @@ def creek_bed(x, y):
     return np.minimum(49.5 + np.abs(y - 130) ** 2 / 4.5, 50.8) + 0 * x
 
 
+def covered(body, grounds):
+    """How many of a body's triangles have ground over their middles."""
+    middles = body.world_positions[body.mesh.triangles].mean(axis=1)[:: len(body.mesh.triangles) // 40 + 1]
+    found = [
+        (value_at(one, one.world_positions[:, 2], point), point[2]) for one in grounds for point in middles
+    ]
+    heights = [(ground, water) for ground, water in found if ground is not None]
+    assert len(heights) >= len(middles)
+    return sum(ground >= water for ground, water in heights)
+
+
 @pytest.mark.parametrize("width", [3, 12], ids=["cut to its banks", "running far under them"])
-def test_a_creek_that_coarse_ground_covers_is_kept_with_a_warning(install, load, width):
+def test_coarse_ground_is_lowered_under_a_creek_and_the_finest_is_left_alone(install, load, width):
     shape = sheet(length=60, width=width, rows=4 * width + 1)
     install.river([mesh_range(install.river_material(), shape)], at=(160, 130, 50))
-    install.terrain(creek_bed, (128, 128, 192, 192), [5, 8])
-    report, _ = load(ground=True, ground_spacing=4)
+    install.terrain(creek_bed, (128, 64, 192, 192), [5, 8])
+    report, grounds = load(ground=True, ground_spacing=4)
     assert "depth" not in report.bodies[0].mesh.attributes
-    assert "every 4 m is too coarse for river beds and ponds: it may cover 1 " in report.warnings[0].cause
-    report, _ = load(ground=True, ground_spacing=0.5)
+    assert (covered(report.bodies[0], grounds), report.warnings) == (0, [])
+    points = grounds[0].world_positions
+    assert points[np.abs(points[:, 1] - 130) > width / 2 + 4, 2] == pytest.approx(50.8, abs=0.03)
+    report, (ground,) = load(ground=True, ground_spacing=0.5)
     assert np.nanmax(report.bodies[0].mesh.attributes["depth"]) == pytest.approx(0.5, abs=0.01)
-    assert report.warnings == []
+    assert ground.world_positions[:, 2] == pytest.approx(creek_bed(*ground.world_positions.T[:2]), abs=0.01)
 
 
-def test_a_pond_just_under_coarse_ground_is_kept_with_a_warning(install, load):
-    install.lake([(128, 128, 50, 8)])
-    install.terrain(lambda x, y: 50.5 + 0 * x, (128, 128, 192, 192), [5])
-    report, _ = load(ground=True)
-    assert (len(report.bodies), "too coarse" in report.warnings[0].cause) == (1, True)
+@pytest.mark.parametrize("level", [3, 5])
+@pytest.mark.parametrize("material", ["river_material", "waterfall_material"])
+def test_a_falling_creek_that_crosses_tiles_at_a_slant_is_uncovered(install, load, level, material):
+    shape = sheet(length=200, width=2, columns=3, rows=2, fall=0.1)
+    install.river([mesh_range(getattr(install, material)(), shape)], at=(3, -2, 50), degrees=35)
+    install.terrain(lambda x, y: 62 + 0 * x, (-128, -128, 128, 128), [level])
+    report, grounds = load(ground=True)
+    assert covered(report.bodies[0], grounds) == 0
+
+
+def test_a_pond_and_a_lakes_narrow_arm_are_uncovered_but_not_its_shore(install, load):
+    install.lake([(320, 320, 50, 8)], name="WaterVisualEntity_Pond")
+    install.lake([(64, 64, 50, 128), *((192 + 8 * step, 130, 50, 8) for step in range(8))])
+    install.terrain(lambda x, y: np.where((x < 170) & (y < 170), 47, 50.5), (0, 0, 512, 512), [4])
+    report, (ground,) = load(ground=True)
+    heights = ground.world_positions[:, 2]
+    assert len(report.bodies) == 2
+    assert max(value_at(ground, heights, point) for point in ((324, 324), (240, 134))) < 49.9
+    assert value_at(ground, heights, (100, 186)) == pytest.approx(50.5, abs=0.1)
+    assert value_at(report.bodies[1], report.bodies[1].mesh.attributes["depth"], (240, 134)) > 0.1
+
+
+def test_a_river_in_a_gorge_that_only_the_finest_ground_shows_is_not_taken_for_buried(install, load):
+    install.river([mesh_range(install.river_material(), sheet(width=10, rows=11))], at=(160, 162, 50))
+    install.terrain(lambda x, y: np.where(np.abs(y - 162) < 1.6, 49, 60), (128, 128, 192, 192), [5, 8])
+    report, grounds = load(ground=True, ground_spacing=4)
+    assert covered(report.bodies[0], grounds) == 0
 
 
 def test_each_vertex_has_its_own_texel_in_linear_light(install, load):

@@ -1,6 +1,7 @@
 """Finding the forges and the water in them, patches, and what happens when files are missing or damaged."""
 
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -285,3 +286,12 @@ def test_the_census_holds_decoded_terrain_against_its_stored_range(install, tmp_
     with open_source(install.write(tmp_path)) as source:
         (row,) = [row for row in source.check() if "height range" in row.item]
     assert (row.expected, row.found) == ("3", found)
+
+
+def test_no_thread_lives_between_two_steps(install, tmp_path):
+    for number in range(12):
+        install.lake([(64 * number, 0, 50, 32)])
+    before = threading.active_count()
+    with open_source(install.write(tmp_path)) as source:
+        alive = {threading.active_count() for _ in source.read(Selection(ground=False))}
+    assert alive == {before}

@@ -1,63 +1,20 @@
-"""Decoded terrain as meshes, and as the depth of water."""
+"""Decoded terrain as meshes."""
 
 import zlib
-from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry.contour import grid_triangles, used_vertices
 from ...geometry.spread import doubled, spread
-from ...model import Array, Body, Ground, Mesh, Progress, Steps
+from ...model import Array, Ground, Mesh, Progress, Steps
 from ...model.color import LINEAR_OF_BYTE
 from ...model.looks.ground import EARTH, GROUND_COLOR
-from ...model.mesh import translation, triangle_areas
+from ...model.mesh import translation
 from .heights import TILE_CELLS
 from .install import GAME, WORLD
-from .terrain import FINEST_LEVEL, WIDE_MARGIN, WORLD_CORNER, Terrain
+from .terrain import WIDE_MARGIN, WORLD_CORNER, Terrain
 
-#: Wider ground than this bridges river beds, and tells nothing of their depth.
-COARSEST_FOR_RIVERS = 4.0
-
-_MOSTLY_COVERED = 0.75
 _TILES_PER_PIECE = 8
-
-
-class Sounding(NamedTuple):
-    """What the ground tells of a body."""
-
-    #: At each vertex, if the vertices can tell it.
-    depth: Array | None
-    #: Wholly under land, and by more than a finer ground could explain.
-    is_buried: bool = False
-    #: A finer ground may show a bed where this one covers the water.
-    needs_finer_ground: bool = False
-
-
-def sound(body: Body, terrain: Terrain) -> Sounding:
-    points, triangles, spacing = body.world_positions, body.mesh.triangles, terrain.plan.spacing
-    depth = (points[:, 2] - terrain.heights_at(points)).astype(np.float32)
-    if np.isnan(depth).all():
-        return Sounding(None)
-    is_finest = terrain.plan.level == FINEST_LEVEL
-    if body.kind == "river" and not is_finest:
-        width = body.area / max(float(np.linalg.norm(np.ptp(points[:, :2], axis=0))), 1e-3)
-        # It takes two samples across a bed to find it.
-        if spacing > COARSEST_FOR_RIVERS or width < 2 * spacing:
-            return Sounding(None, needs_finer_ground=True)
-    if (depth > 0).mean() > 0.5:
-        return Sounding(depth)
-    # A coarse mesh can have all its vertices under the banks and still be in plain sight between them.
-    centres = points[triangles].mean(axis=1)
-    between = centres[:, 2] - terrain.heights_at(centres)
-    # Between its samples the true ground can dip by about their spacing.
-    doubt = 0 if is_finest else spacing
-    if spacing <= COARSEST_FOR_RIVERS and (depth < -doubt).all() and (between < -doubt).all():
-        return Sounding(depth, is_buried=True)
-    areas = triangle_areas(points, triangles)
-    if not is_finest and (between < 0) @ areas > _MOSTLY_COVERED * areas.sum():
-        return Sounding(None, needs_finer_ground=True)
-    told, true = (np.fmax(values, 0) @ areas for values in (depth[triangles].mean(axis=1), between))
-    return Sounding(None if told < true / 2 else depth)
 
 
 def ground_pieces(terrain: Terrain, water: Array) -> Steps[list[Ground]]:

@@ -25,8 +25,9 @@ from ...model.source import within
 from ..anvil import class_id
 from ..threads import in_rounds
 from . import lakes, rivers
+from .beds import settle_beds
 from .entity import MAX_COORDINATE, ROOT_PATCH_SIDE, Entity, Lake
-from .ground import ground_pieces, sound
+from .ground import ground_pieces
 from .install import GAME, WORLD, Entry, Install, Named, TooMuchError, WaterEntity
 from .lake_surface import MAX_CELLS, cell_count, patch_boxes
 from .meshes import LOD_LEVELS, read_shape
@@ -283,27 +284,12 @@ class Reading:
             return error
 
     def _measure_depths(self, terrain: Terrain) -> Steps[None]:
-        kept, unsure = [], 0
-        for number, body in enumerate(self._bodies):
-            yield Progress(number / len(self._bodies), "Measuring depth")
-            if body.kind in ("lake", "river"):
-                depth, is_buried, needs_finer_ground = sound(body, terrain)
-                unsure += needs_finer_ground
-                if is_buried and not self._selection.keep_buried:
-                    self._counts["buried bodies left out"] += 1
-                    continue
-                if depth is None:
-                    self._counts["bodies whose depth the ground cannot tell"] += 1
-                else:
-                    _attributes(body)["depth"] = depth
-            kept.append(body)
-        self._bodies = kept
-        if unsure:
-            self._install.report.warn(
-                f"ground every {terrain.plan.spacing:g} m is too coarse for river beds and ponds: it may "
-                f"cover {unsure:,} of the bodies, whose depth is assumed; "
-                "choose a region or a finer ground spacing"
-            )
+        keep_buried, report = self._selection.keep_buried, self._install.report
+        depths = yield from settle_beds(self._bodies, terrain, keep_buried, report)
+        self._bodies = list(depths)
+        for body, depth in depths.items():
+            if depth is not None:
+                _attributes(body)["depth"] = depth
 
     def _add_foam(self) -> Steps[None]:
         # Neighbours have neighbouring names, so in this order most of them share a step.

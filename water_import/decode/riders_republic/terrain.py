@@ -1,12 +1,13 @@
 """The terrain's quadtree of tiles: which to decode around some water, and heights from them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
-from ...model import Array, DamagedDataError, Progress, Steps, WaterError
+from ...model import Array, DamagedDataError, Progress, Steps, WaterError, finish
 from ..anvil import class_id
 from ..binary import Reader
 from .colors import read_colors
@@ -42,6 +43,8 @@ class Plan:
     chunks: Array
     blocks: Array
     layer: Entry
+    #: The finest level that is stored, and its TNLChunks.
+    finest: tuple[int, Array]
 
     @property
     def spacing(self) -> float:
@@ -78,13 +81,14 @@ def plan_ground(install: Install, boxes: Array, spacing: float) -> Plan | None:
     if not layer or not levels:
         return None
     order = sorted(levels, reverse=True)
+    finest = order[0], levels[order[0]]
     if spacing:
         order = [min(order, key=lambda level: abs(math.log(spacing_at(level) / spacing)))]
     near = {margin: _blocks_near(boxes, margin) for margin in (WIDE_MARGIN, NARROW_MARGIN)}
     for level in order:
         is_fine = spacing_at(level) < 2 and not spacing and level != order[-1]
         for margin in (WIDE_MARGIN,) if is_fine else (WIDE_MARGIN, NARROW_MARGIN):
-            plan = Plan(level, levels[level], _listed(near[margin], levels[level]), layer)
+            plan = Plan(level, levels[level], _listed(near[margin], levels[level]), layer, finest)
             if plan.vertices <= (FINE_VERTEX_BUDGET if is_fine else VERTEX_BUDGET):
                 return plan
     if plan.vertices > MAX_VERTICES:
@@ -129,6 +133,7 @@ def _listed(blocks: Array, chunks: Array) -> Array:
 
 @dataclass(frozen=True)
 class Terrain:
+    install: Install
     plan: Plan
     #: Each tile's number in `heights`, by row and column. Number 0 is all NaN, and stands for no ground.
     numbers: Array
@@ -154,6 +159,44 @@ class Terrain:
         )
         return low + (middle - low) * np.maximum(x, y) + (high - middle) * np.minimum(x, y)
 
+    def depths_at(self, points: Array) -> Array:
+        """How far points of the world lie above the ground."""
+        return (points[:, 2] - self.heights_at(points)).astype(np.float32)
+
+    def finest_shows(self, points: Array) -> bool:
+        """Whether any point lies above the finest stored ground. One tile is decoded, amid the points."""
+        level, chunks = self.plan.finest
+        if level == self.plan.level:
+            return False
+        middle = points[np.abs(points - points.mean(axis=0)).sum(axis=1).argmin()]
+        blocks = _listed(_blocks_near(np.array([[middle, middle]]), 1e-3), chunks)
+        fine = finish(
+            decode_terrain(self.install, replace(self.plan, level=level, chunks=chunks, blocks=blocks))
+        )
+        return bool((fine.depths_at(points) > 0).any())
+
+    def lower_to(self, points: Array) -> None:
+        """Bring the four corners of the cell under each point down to its height, where they are higher."""
+        last = len(self.numbers) * TILE_CELLS
+        columns, rows = (
+            ((points[:, :2] - WORLD_CORNER) / self.plan.spacing).clip(0, last - 1).astype(np.int64).T
+        )
+        upwards = points[:, 2].argsort()
+        lowest = upwards[np.unique((rows * last + columns)[upwards], return_index=True)[1]]
+        rows, columns, levels = rows[lowest], columns[lowest], points[lowest, 2]
+        for up, right, below, before in product((0, 1), repeat=4):
+            # A sample on a tile's border is also stored in the tiles below and before it.
+            tile_rows, tile_columns = (
+                ((along - back) // TILE_CELLS).clip(0, len(self.numbers) - 1)
+                for along, back in ((rows + up, below), (columns + right, before))
+            )
+            samples = (
+                self.numbers[tile_rows, tile_columns],
+                rows + up - tile_rows * TILE_CELLS,
+                columns + right - tile_columns * TILE_CELLS,
+            )
+            self.heights[samples] = np.minimum(self.heights[samples], levels)
+
 
 def decode_terrain(install: Install, plan: Plan) -> Steps[Terrain]:
     tiles = plan.tiles.tolist()
@@ -172,7 +215,7 @@ def decode_terrain(install: Install, plan: Plan) -> Steps[Terrain]:
                     colors[number] = own
             except DamagedDataError as error:
                 install.skip(entry, f"its ground is left without its colours: {error.cause}")
-    return Terrain(plan, numbers, heights, colors)
+    return Terrain(install, plan, numbers, heights, colors)
 
 
 def _read_tile(body: bytes, level: int) -> tuple[Array, bytes]:
