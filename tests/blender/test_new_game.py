@@ -1,4 +1,4 @@
-"""A new game is one file and one line: a copy of the package gets both, and nothing else."""
+"""A new game is one file, its options and two lines: a copy of the package gets those, and nothing else."""
 
 import json
 import shutil
@@ -32,9 +32,15 @@ found = {
     "folder": preferences.known_folders()["toy-boats"],
     "preferences": list(preferences.WaterPreferences.bl_rna.properties.keys()),
     "looks": bpy.ops.water.add_lake.get_rna_type().properties["look"].enum_items.keys(),
-    "script": import_water("tub.toy", ImportOptions(game_options={"tide": 3})).bodies[0].bounds[0, 2],
+    "script": import_water("tub.toy", ImportOptions(tide=3)).bodies[0].bounds[0, 2],
 }
 pathlib.Path("found.json").write_text(json.dumps(found))
+"""
+
+TOY_OPTIONS = """
+@dataclass(frozen=True, kw_only=True)
+class ToyOptions:
+    tide: float = setting(0.0, "Toy Boats", "Tide", "Metres that the tide adds", limits=(0, 9))
 """
 
 
@@ -46,6 +52,12 @@ def python(tmp_path):
     shutil.copy(ROOT / "tests" / "builders" / "toy_game.py", decode)
     table = (decode / "games.py").read_text()
     (decode / "games.py").write_text(table.replace("DECODERS = (\n", 'DECODERS = (\n    "toy_game",\n'))
+    model = tmp_path / "water_import" / "model"
+    (model / "game_options.py").write_text((model / "game_options.py").read_text() + TOY_OPTIONS)
+    options = (model / "options.py").read_text().replace("class Selection(", "class Selection(ToyOptions, ")
+    (model / "options.py").write_text(
+        options.replace("game_options import ", "game_options import ToyOptions, ")
+    )
     (tmp_path / "tub.toy").write_text("3")
 
     def run(*arguments, status=0):

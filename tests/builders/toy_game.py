@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from water_import.model import Body, Game, Mesh, Setting, Source, World
+from water_import.model import Body, Game, Mesh, Source, World
 from water_import.model.looks.riders_republic import LakeLook
+from water_import.model.options import declared
 
-TIDE = Setting(0.0, "Toy Boats", "Tide", "Metres that the tide adds", limits=(0, 9))
 BATH = LakeLook(id="toy:bath", name="Bath Water")
 
 
@@ -22,7 +22,7 @@ class ToySource(Source):
 
     def read(self, selection):
         corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]) * self.side
-        mesh = Mesh(np.add(corners, (0, 0, selection.value("tide", TIDE))), np.array([(0, 1, 2), (0, 2, 3)]))
+        mesh = Mesh(np.add(corners, (0, 0, selection.tide)), np.array([(0, 1, 2), (0, 2, 3)]))
         yield Body(
             id="toy:1", name="Tub", kind="lake", world="Bathroom", look=BATH, matrix=np.eye(4), mesh=mesh
         )
@@ -39,7 +39,7 @@ GAMES = (
         extensions=(".toy",),
         recognises=lambda path: path.suffix == ".toy",
         open=ToySource,
-        options={"tide": TIDE},
+        options=declared("Toy Boats"),
         store_titles=("Toy Boats",),
         looks=(BATH,),
     ),

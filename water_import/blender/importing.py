@@ -8,8 +8,10 @@ from bpy.types import Object
 from ..decode import open_source
 from ..decode.contents import read_contents
 from ..decode.games import Paths
-from ..model import ImportOptions, Progress, Report, Steps, WaterError, finish
+from ..decode.places import around_place
+from ..model import ImportOptions, Progress, Report, Steps, WaterError, finish, tags
 from ..model.source import within
+from ..model.summary import all_lost
 from .bodies.measuring import measure_again
 from .data.images import encoding_ahead
 from .data.objects import leave_edit_mode
@@ -17,6 +19,7 @@ from .importer.doubts import warn_of_doubts
 from .importer.leftovers import source_of
 from .importer.objects import SceneBuilder
 from .importer.pieces import plan_pieces
+from .importer.remembering import WorldMemory
 from .materials.shared.tiles import making_tiles_ahead
 from .shots.sky import add_sky, has_default_lighting
 from .shots.underwater import add_underwater_fog, refit_fog
@@ -34,14 +37,20 @@ def import_water(paths: Paths, options: ImportOptions | None = None) -> Report:
     return finish(import_steps(paths, options or ImportOptions()))[0]
 
 
-def import_steps(
-    paths: Paths, options: ImportOptions, may_add_sky: bool = False
-) -> Steps[tuple[Report, list[Object]]]:
+def import_steps(paths: Paths, given: ImportOptions) -> Steps[tuple[Report, list[Object]]]:
     """`import_water` in small steps, which also gives the objects. Closing it early leaves nothing."""
     yield Progress(0.0, "Opening")
-    with open_source(paths, options) as source, making_tiles_ahead():
-        contents = yield from within(read_contents(source, options), 0.0, _DECODING_SHARE)
-    scene, report = bpy.context.scene, contents.report
+    scene = bpy.context.scene
+    with open_source(paths, given) as source, making_tiles_ahead():
+        memory = WorldMemory(scene, source.game)
+        area = yield from around_place(source, given)
+        worlds = [world.name for world in area.chosen_worlds(source.worlds())] if memory else []
+        options = memory.complete(given, worlds)
+        reading = read_contents(source, memory.complete(area, worlds))
+        contents = yield from within(reading, 0.0, _DECODING_SHARE)
+    report = contents.report
+    if report.skipped and not (report.bodies or report.looks):
+        raise all_lost(report)
     with editing(), encoding_ahead(texture for look in report.looks for texture in look.textures.values()):
         leave_edit_mode()
         builder = SceneBuilder(scene, report, options, source_of(report.game, paths, options))
@@ -52,14 +61,12 @@ def import_steps(
         bpy.context.view_layer.update()
         warn_of_doubts(earlier, objects, builder.remeshed, report)
         _redo_work(builder.remeshed, report)
+        memory.remember(given, {obj[tags.WORLD] for obj in objects})
         store_weathers(scene, report)
         if options.underwater_fog:
             add_underwater_fog([obj for obj in objects if obj.visible_get()])
-        if objects and has_default_lighting(scene):
-            if may_add_sky:
-                add_sky(scene)
-            elif scene.world:
-                report.warn("under Blender's default world, water is nearly black; use Add Sky and Camera")
+        if objects and options.sky and has_default_lighting(scene):
+            add_sky(scene)
     return report, objects
 
 

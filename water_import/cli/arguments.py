@@ -225,14 +225,14 @@ def _reader_of(option: Setting) -> Callable[[str], object]:
 
 
 def options_of(arguments: argparse.Namespace) -> ImportOptions:
-    return ImportOptions.of({name: getattr(arguments, name) for name in OPTIONS if name in arguments})
+    return ImportOptions(**{name: getattr(arguments, name) for name in OPTIONS if name in arguments})
 
 
 def as_flags(options: ImportOptions) -> list[str]:
     """The flags that give these options. Text is joined to its flag, so that a leading dash is no flag."""
     flags = []
     for name, option in OPTIONS.items():
-        value, flag = options.value(name, option), flag_of(name, option)
+        value, flag = getattr(options, name), flag_of(name, option)
         if value == option.default:
             continue
         if isinstance(value, bool):

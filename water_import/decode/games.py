@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..model import Game, Report, Selection, Source, UsageError, WaterError
 from ..model.looks.presets import DEFAULT_LOOK, RIVER_LOOK
-from ..model.options import check_option, declared_options, flag_of
+from ..model.options import declared_options, flag_of
 from ..storage.paths import user_path
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -27,7 +27,7 @@ GAME_TITLES = {key: game.title for key, game in GAMES.items()}
 EXTENSIONS = tuple(dict.fromkeys(extension for game in GAMES.values() for extension in game.extensions))
 #: The options that only some games read, then all options.
 GAME_OPTIONS = {name: option for game in GAMES.values() for name, option in game.options.items()}
-OPTIONS = declared_options() | GAME_OPTIONS
+OPTIONS = declared_options()
 #: Looks that need no game's files, by name. The first is what a new lake gets.
 LOOK_PRESETS = {
     look.name: look
@@ -50,10 +50,6 @@ def reads(game: str, option: str) -> bool:
 def open_source(paths: Paths, selection: Selection | None = None) -> Source:
     """Open game files or a game folder, whichever game they belong to."""
     selection = selection or Selection()
-    for name, value in selection.game_options.items():
-        if name not in GAME_OPTIONS:
-            raise UsageError(f"no game has an option named {name!r}")
-        check_option(GAME_OPTIONS[name], value)
     files = [user_path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     if not files:
         raise UsageError("choose a game file or folder")
@@ -66,7 +62,7 @@ def open_source(paths: Paths, selection: Selection | None = None) -> Source:
     source = next(iter(openers))(files, selection, Report())
     source.report.game = source.game
     for name, option in GAME_OPTIONS.items():
-        if not reads(source.game, name) and selection.value(name, option) != option.default:
+        if not reads(source.game, name) and getattr(selection, name) != option.default:
             owners = either([game.title for game in GAMES.values() if name in game.options])
             source.report.warn(
                 f"{flag_of(name, option)} is for {owners}, so it does nothing for {GAME_TITLES[source.game]}"

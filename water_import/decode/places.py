@@ -1,13 +1,16 @@
 """From a place's name to the area around it."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from ..model import Place, Progress, Selection, Source, Steps, WaterError
 from ..model.place import nearest_names, places_named
 from ..model.source import within
 
+_Chosen = TypeVar("_Chosen", bound=Selection)
 
-def around_place(source: Source, selection: Selection) -> Steps[Selection]:
+
+def around_place(source: Source, selection: _Chosen) -> Steps[_Chosen]:
     """The selection with a world and a region in place of its place, if it names one."""
     if not selection.place.strip():
         return selection

@@ -1,7 +1,7 @@
 """Every import option, declared once. The command line and the dialog are both made from these fields."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache
@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from .body import KINDS
 from .errors import UsageError, WaterError
+from .game_options import CreationOptions, RidersOptions, ShaunWhiteOptions
 from .mesh import Array
 from .report import World
 from .settings import Setting, declared_settings, setting
@@ -23,18 +24,13 @@ MATCHES = {
     "niftools": (0.1 / METRES_PER_CREATION_UNIT, 0.0),
 }
 
-CREATION = "Fallout 4 and Skyrim"
-RIDERS = "Riders Republic"
-SHAUN_WHITE = "Shaun White Skateboarding"
-
-
 _BOX = ("XMIN", "YMIN", "XMAX", "YMAX")
 
 
 # fmt: off
 @dataclass(frozen=True, kw_only=True)
-class Selection:
-    """The options that decoders read."""
+class _CommonOptions:
+    """The options that several games read."""
 
     worlds: tuple[str, ...] = setting(
         (), "Choose", "World", "Import only this world, interior or level",
@@ -74,74 +70,38 @@ class Selection:
         False, "Geometry", "All LODs", "Import every level of detail, each into a collection of its own")
 
     scenery: bool = setting(
-        False, CREATION, "Scenery", "Also import rocks, buildings, trees, lamps and the ground's textures")
+        True, "Scenery", "Scenery", "Import rocks, buildings, trees and lamps, unless the area is too large",
+        is_remembered=True)
     texture_size: int = setting(
-        1024, CREATION, "Texture Size", "The longest side of scenery's textures, in pixels",
-        metavar="N", limits=(4, 8192))
-    weather: str = setting(
-        "", CREATION, "Weather", "The weather that colours the sky, by its editor id; by default the place's",
-        metavar="NAME")
-    game: str = setting(
-        "", CREATION, "Game", "The game of a plugin whose header and masters do not tell",
-        choices=("fallout4", "skyrim"), reopens=True)
-    default_height: float | None = setting(
-        None, CREATION, "Default Height", "Water height in game units where it lies in a missing master",
-        metavar="UNITS", limits=(-1e6, 1e6))
+        1024, "Scenery", "Texture Size", "The longest side of scenery's textures, in pixels",
+        metavar="N", limits=(4, 8192), is_remembered=True)
     horizon: bool = setting(
-        True, CREATION, "Sea to the Horizon", "Fill a whole world's missing cells and run its sea outwards")
-    interior_planes: bool = setting(
-        False, CREATION, "Interior Planes", "Give a plane to every interior flagged Has Water, even dry ones")
-    disabled: bool = setting(
-        False, CREATION, "Disabled References", "Include placed water and scenery that start out disabled")
-    data: str = setting(
-        "", CREATION, "Data Folder", "Game or Data folder that holds a loose plugin's masters and textures",
-        metavar="FOLDER", reopens=True)
-    masters: tuple[str, ...] = setting(
-        (), CREATION, "Masters", "A plugin to load first, for its heights and water types and not its worlds",
-        flag="master", metavar="FILE", reopens=True)
-    load_order: str = setting(
-        "", CREATION, "Load Order", "A plugins.txt to use in place of the player's",
-        metavar="FILE", reopens=True)
-    profile: str = setting(
-        "", CREATION, "Profile", "Mod Organizer 2 profile; by default the one last selected",
-        metavar="NAME", reopens=True)
-    language: str = setting(
-        "", CREATION, "Language", "Language of the plugins' text, such as ru or german; by default English",
-        metavar="NAME", reopens=True)
-    encoding: str = setting(
-        "", CREATION, "Encoding", "Code page of names, such as cp1251 or utf-8; by default the language's",
-        metavar="NAME", reopens=True)
-
-    flow_speed: float = setting(
-        2.0, RIDERS, "Flow Speed", "Metres a second at full flow, which the game's files do not state",
-        metavar="M/S", limits=(0, 100))
-    flow_axes: str = setting(
-        "xy", RIDERS, "Flow Axes", "How the two stored flow values map to world X and Y, should it run wrong",
-        choices=("xy", "reversed", "flip-x", "flip-y", "swapped"))
-    raw_patches: bool = setting(
-        False, RIDERS, "Raw Lake Patches", "Keep the game's squares in place of one surface cut to the shore")
-    collision: bool = setting(
-        False, RIDERS, "Collision Shapes", "Import the water's collision meshes as helpers")
-    tile_boxes: bool = setting(
-        False, RIDERS, "Tile Boxes", "Import the boxes of the distant water's tiles as helpers")
-
-    fountains: bool = setting(
-        False, SHAUN_WHITE, "Fountains", "Also import objects whose collision surface is Water")
-    cube_reflection: bool = setting(
-        False, SHAUN_WHITE, "Cube Reflection", "Reflect the game's cube map in place of the scene")
-    motion: bool = setting(
-        True, SHAUN_WHITE, "Gentle Motion", "Move the ripples, which the game's files leave still")
+        True, "Scenery", "Horizon", "Add the distant land and water around what is imported",
+        is_remembered=True)
 
     cache: str = setting(
         "", "Files", "Cache Folder", "Where indexes are kept between imports; by default the user's cache",
         metavar="FOLDER")
     #: Game folders from the extension's preferences, searched before Steam's libraries.
     game_folders: tuple[str, ...] = ()
-    #: The values of options that only a game's own record declares, by name.
-    game_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    # fmt: on
+# fmt: on
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(ShaunWhiteOptions, RidersOptions, CreationOptions, _CommonOptions):
+    """The options that decoders read."""
+
+    #: The options that were given, even with their default values. Leave it out: it fills itself.
+    stated: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+
+    def __new__(cls, **given: object) -> Self:
+        made = super().__new__(cls)
+        # `replace` gives every field, this one among them.
+        vars(made)["_given"] = given.get("stated", frozenset(given))
+        return made
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "stated", vars(self).pop("_given"))
         for name, option in declared_options().items():
             # A plain selection lacks the options of an import.
             value = getattr(self, name, None)
@@ -158,14 +118,9 @@ class Selection:
         if self.place.strip() and (self.region or self.cells):
             raise UsageError("--place chooses an area itself, so it cannot go with --region or --cells")
 
-    @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Self:
-        """From the values of fields and of games' own options alike."""
-        known = {item.name: values[item.name] for item in fields(cls) if item.name in values}
-        return cls(**known, game_options={name: values[name] for name in values if name not in known})
-
-    def value(self, name: str, option: Setting) -> Any:
-        return self.game_options.get(name, getattr(self, name, option.default))
+    def states(self, name: str) -> bool:
+        """Whether this option was asked for, so that what a world remembers gives way to it."""
+        return name in self.stated or getattr(self, name) != getattr(type(self), name)
 
     def wants_kind(self, kind: str) -> bool:
         return not self.kinds or kind in self.kinds
@@ -207,10 +162,10 @@ class ImportOptions(Selection):
 
     scale: float = setting(
         1.0, "Transform", "Scale", "Size of one of the game's metres, in the scene's metres",
-        metavar="FACTOR", limits=(1e-4, 1e4))
+        metavar="FACTOR", limits=(1e-4, 1e4), is_remembered=True)
     match: str = setting(
         "", "Transform", "Line Up With", "Take the scale and turn of another Fallout 4 or Skyrim importer",
-        choices=tuple(MATCHES))
+        choices=tuple(MATCHES), is_remembered=True)
     move_to_origin: bool = setting(
         False, "Transform", "Move to Origin", "Centre the water on the origin; later imports line up with it")
     join: bool = setting(
@@ -218,21 +173,27 @@ class ImportOptions(Selection):
 
     clarity: float = setting(
         1.0, "Look", "Clarity", "How many times further than in the game one sees into the water",
-        metavar="FACTOR", limits=(0.01, 1000))
+        metavar="FACTOR", limits=(0.01, 1000), is_remembered=True)
     foam: float = setting(
         0.0, "Look", "Foam", "Foam along shores, beyond any that the game has",
-        metavar="AMOUNT", limits=(0, 2))
+        metavar="AMOUNT", limits=(0, 2), is_remembered=True)
     assumed_depth: float = setting(
         0.0, "Look", "Assumed Depth", "Depth in metres where no ground tells it; 0 suits each water type",
-        metavar="METRES", limits=(0, 1000))
+        metavar="METRES", limits=(0, 1000), is_remembered=True)
     refraction: bool = setting(
-        False, "Look", "Refraction", "Bend the view of the bed in Cycles")
+        False, "Look", "Refraction", "Bend the view of the bed in Cycles", is_remembered=True)
     volume: bool = setting(
-        False, "Look", "Volume", "Colour by a real volume in Cycles, which sees every object in the water")
+        False, "Look", "Volume", "Colour by a real volume in Cycles, which sees every object in the water",
+        is_remembered=True)
     raytraced_reflections: bool = setting(
-        False, "Look", "Ray-Traced Reflections", "Let EEVEE reflect land and objects, with some grain")
+        False, "Look", "Ray-Traced Reflections", "Let EEVEE reflect land and objects, with some grain",
+        is_remembered=True)
     underwater_fog: bool = setting(
-        False, "Look", "Underwater Fog", "Fog the view of a camera below the surface")
+        False, "Look", "Underwater Fog", "Fog the view of a camera below the surface",
+        is_remembered=True)
+    sky: bool = setting(
+        True, "Look", "Sky", "Add a sky and a sun if the scene has only Blender's default world and light",
+        is_remembered=True)
 # fmt: on
 
 

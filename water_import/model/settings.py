@@ -28,6 +28,8 @@ class Setting:
     number: type = float
     #: Whether a source is opened by it, so that the dialog must list the worlds again.
     reopens: bool = False
+    #: Whether a world keeps it, for later imports that do not state it.
+    is_remembered: bool = False
 
 
 def setting(default: _Value, panel: str, label: str, text: str, **details: Any) -> _Value:

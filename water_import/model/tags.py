@@ -49,6 +49,8 @@ PLAIN_MESH = "water_plain_mesh"
 SCALE = "water_scale"
 TURN = "water_turn"
 OFFSET = "water_offset"
+#: On a scene: the options with which each world was imported.
+WORLD_OPTIONS = "water_world_options"
 #: On a scene whose water repeats: after how many frames. Shaders read it.
 LOOP_FRAMES = "water_loop_frames"
 #: On scenes, objects and materials: the version of what we store there. Without it, 1.

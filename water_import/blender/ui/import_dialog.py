@@ -9,7 +9,7 @@ from bpy.props import CollectionProperty, StringProperty
 from bpy.types import Context, Event, UILayout
 from bpy_extras.io_utils import poll_file_object_drop
 
-from ...decode.games import EXTENSIONS, GAME_TITLES, either, reads
+from ...decode.games import EXTENSIONS, GAME_TITLES, either
 from ...model import Steps
 from ...model.summary import headline, in_dialog_terms
 from ...model.text import one_line
@@ -22,6 +22,7 @@ from .outliner import fold_after_import
 from .stepped import SteppedOperator
 from .worlds import WorldChooser
 
+_WIDTH = 1040
 _IMPORT_MENU: Any = bpy.types.TOPBAR_MT_file_import
 _PATH: Any = {"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"}
 
@@ -55,21 +56,21 @@ class IMPORT_SCENE_OT_game_water(SteppedOperator, OptionProperties, bpy.types.Op
         self._browsing = False
         earlier = WorldChooser.current
         self._chooser = earlier if earlier and earlier.is_waiting else WorldChooser(self._paths())
-        is_new, self._chooser.is_waiting = not self._chooser.is_waiting, False
-        survey = self._chooser.refresh(options_of(self, with_area=False))
-        if is_new and not self.properties.is_property_set("scenery", ghost=False):
-            self.scenery: bool = not survey.game or reads(survey.game, "scenery")
+        self._chooser.is_waiting = False
+        self._chooser.refresh(options_of(self, with_area=False))
         title = one_line(", ".join(Path(path).name for path in self._paths()))
-        return context.window_manager.invoke_props_dialog(self, width=800, title=title, confirm_text="Import")
+        return context.window_manager.invoke_props_dialog(
+            self, width=_WIDTH, title=title, confirm_text="Import"
+        )
 
     def draw(self, context: Context) -> None:
         layout = self.layout
         if self._chooser is None:
             _draw_browser_help(layout)
             return
-        halves = layout.split(factor=0.54)
-        self._chooser.draw(halves.column(), self, context)
-        draw_options(halves.column(), self, self._chooser.survey.game if self._chooser.survey else "")
+        parts = layout.split(factor=0.66)
+        self._chooser.draw(parts.column(), self, context)
+        draw_options(parts.column(), self, self._chooser.survey.game if self._chooser.survey else "")
 
     def execute(self, context: Context) -> Any:
         if self._browsing:
@@ -89,7 +90,7 @@ class IMPORT_SCENE_OT_game_water(SteppedOperator, OptionProperties, bpy.types.Op
             self._chooser = None
 
     def steps(self, context: Context) -> Steps[Any]:
-        return import_steps(self._paths(), options_of(self), may_add_sky=self.options.is_invoke)
+        return import_steps(self._paths(), options_of(self))
 
     def done(self, context: Context, result: Any) -> None:
         found, objects = result

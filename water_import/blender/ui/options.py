@@ -1,5 +1,6 @@
 """The import options as an operator's properties, and back."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from bpy.types import Operator, UILayout
 
 from ...decode.games import GAME_OPTIONS, GAME_TITLES, OPTIONS, reads
 from ...model import KINDS, ImportOptions, Setting, WaterError
+from ..importer.remembering import WorldMemory
 from ..importer.survey import region_around_cursor, region_of_objects
 from . import preferences
 
@@ -80,7 +82,13 @@ def options_of(operator: Operator, with_area: bool = True) -> ImportOptions:
     }
     if not (operator.use_default_height or _given_by_script(operator, "default_height")):
         values["default_height"] = None
-    options = ImportOptions.of(values | {"game_folders": tuple(preferences.chosen_folders().values())})
+    # What the dialog shows is what the artist gets.
+    stated = frozenset(
+        name for name in OPTIONS if operator.options.is_invoke or _given_by_script(operator, name)
+    )
+    options = ImportOptions(
+        **values, game_folders=tuple(preferences.chosen_folders().values()), stated=stated
+    )
     return _with_area(operator, options) if with_area else options
 
 
@@ -108,11 +116,18 @@ def _with_area(operator: Operator, options: ImportOptions) -> ImportOptions:
         return replace(options, cells=_box(operator.cells))
     if operator.area == "REGION" or _given_by_script(operator, "region"):
         return replace(options, region=_box(operator.region))
+    if operator.area not in ("CURSOR", "SELECTED"):
+        return options
+    lined_up = WorldMemory(scene).complete(options, options.worlds or None)
     if operator.area == "CURSOR":
-        return replace(options, region=region_around_cursor(scene, options, operator.radius))
-    if operator.area == "SELECTED":
-        return replace(options, region=region_of_objects(scene, options, bpy.context.selected_objects))
-    return options
+        return replace(options, region=region_around_cursor(scene, lined_up, operator.radius))
+    return replace(options, region=region_of_objects(scene, lined_up, bpy.context.selected_objects))
+
+
+def show_remembered(operator: Operator, game: str, worlds: Collection[str]) -> None:
+    """Set the dialog's options to those with which these worlds were imported."""
+    for name, value in WorldMemory(bpy.context.scene, game).values(worlds).items():
+        setattr(operator, name, (value or _NONE) if OPTIONS[name].choices else value)
 
 
 def _box(corners: Any) -> Any:
@@ -157,9 +172,7 @@ def shown_options(game: str, options: ImportOptions) -> dict[str, list[str]]:
     for name, option in OPTIONS.items():
         # A source that cannot be opened may need the options that tell how.
         applies = reads(game, name) if game else option.reopens or name not in GAME_OPTIONS
-        if option.panel not in ("Choose", "Files") and (
-            applies or options.value(name, option) != option.default
-        ):
+        if option.panel not in ("Choose", "Files") and (applies or getattr(options, name) != option.default):
             groups.setdefault(option.panel, []).append(name)
     return groups
 

@@ -1,4 +1,4 @@
-"""The dialog's left half: the game, searchable lists of its worlds and places, and a map."""
+"""The dialog's left part: the game, searchable lists of its worlds and places, and a map."""
 
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -14,12 +14,13 @@ from ...model.place import places_named, plain
 from ...model.summary import holdings, world_title
 from ..importer.survey import MAP_PIXELS, Region, Survey
 from . import icons
-from .options import options_of
+from .options import options_of, show_remembered
 from .report import draw_wrapped
 
 _CELL_METRES = 4096 * METRES_PER_CREATION_UNIT
 #: The height of all that the dialog shows above and below the map.
-_ROUND_MAP_PIXELS = 460
+_ROUND_MAP_PIXELS = 220
+_PLACE_ROWS = 13
 _UI_UNIT_PIXELS = 20
 _PLACE_ICONS: dict[str, Any] = {
     "marker": "PINNED",
@@ -103,6 +104,8 @@ class WorldChooser:
         self._popup: bpy.types.Region | None = None
         self._icon = 0
         self._listed: object = None
+        #: The worlds whose remembered options the dialog shows.
+        self._remembered: list[str] = []
         #: The dialog's values as last drawn, with which it opens again after the large map.
         self.settings: dict[str, object] = {}
         self.region: Region | None = None
@@ -138,7 +141,7 @@ class WorldChooser:
 
     def refresh(self, options: ImportOptions) -> Survey:
         """Open the source again if an option that tells how has changed."""
-        opening = [options.value(name, option) for name, option in OPTIONS.items() if option.reopens]
+        opening = [getattr(options, name) for name, option in OPTIONS.items() if option.reopens]
         if self.survey is None or opening != self._surveyed:
             if self.survey:
                 self.survey.stop()
@@ -153,11 +156,16 @@ class WorldChooser:
         if survey.error:
             draw_wrapped(layout.box().column(align=True), survey.error, 60, "ERROR")
             return
+        if (worlds := self.chosen() or [world.name for world in survey.worlds]) != self._remembered:
+            self._remembered = worlds
+            show_remembered(operator, survey.game, worlds)
+        halves = layout.split(factor=0.42)
+        layout, beside = halves.column(), halves.column()
         row = layout.row()
         row.label(text=survey.title, icon_value=icons.water())
         row.prop(listing, "search", text="", icon="VIEWZOOM", placeholder="World or place")
         layout.template_list(
-            "WATER_UL_worlds", "", listing, "worlds", listing, "highlighted", rows=3, maxrows=3
+            "WATER_UL_worlds", "", listing, "worlds", listing, "highlighted", rows=4, maxrows=4
         )
         if not all(world.touched for world in survey.worlds):
             layout.prop(operator, "whole_worlds")
@@ -167,7 +175,7 @@ class WorldChooser:
         self._keep_mapped(survey, listing.worlds[listing.highlighted], options)
         self._draw_places(layout, survey, operator)
         self.region, self.settings = _region_of(operator, survey), _values_of(operator)
-        self._draw_map(layout, survey)
+        self._draw_map(beside, survey)
 
     def _draw_places(self, layout: bpy.types.UILayout, survey: Survey, operator: Operator) -> None:
         listing = _listing()
@@ -185,11 +193,18 @@ class WorldChooser:
         if not survey.places:
             # As high as the list, so that the dialog keeps its size when that arrives.
             box = layout.box()
-            box.ui_units_y = 5.1
+            box.ui_units_y = _PLACE_ROWS + 1.1
             box.label(text="No named places" if survey.map else "Places come with the map", icon="INFO")
             return
         layout.template_list(
-            "WATER_UL_worlds", "places", listing, "places", listing, "place", rows=4, maxrows=4
+            "WATER_UL_worlds",
+            "places",
+            listing,
+            "places",
+            listing,
+            "place",
+            rows=_PLACE_ROWS,
+            maxrows=_PLACE_ROWS,
         )
 
     def _keep_mapped(self, survey: Survey, item: WaterWorldItem, options: ImportOptions) -> None:

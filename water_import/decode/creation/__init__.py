@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...model import Game, Report, Selection, Source
+from ...model.game_options import CREATION
 from ...model.looks.creation import FALLOUT4_LAKE, SKYRIM_DEFAULT, Fallout4Look, SkyrimLook
-from ...model.options import CREATION, declared
+from ...model.options import declared
 from . import profiles
 from .files.plugin import EXTENSIONS
 
@@ -39,7 +40,7 @@ FALLOUT4 = Game(
     extensions=EXTENSIONS,
     recognises=recognises,
     open=open_source,
-    options=declared(CREATION, "cells", "ground_spacing", "keep_buried"),
+    options=declared(CREATION, "Scenery", "cells", "ground_spacing", "keep_buried"),
     store_titles=(
         "Fallout 4",
         "Fallout 4 GOTY",

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...model import Game, Report, Selection, Source, WaterError
+from ...model.game_options import RIDERS
 from ...model.looks.riders_republic import SILTY_LAKE, SWAMP_MUD, LakeLook
-from ...model.options import RIDERS, declared
+from ...model.options import declared
 from ..anvil import SHAUN_WHITE_VERSION, version_at
 
 
@@ -34,7 +35,7 @@ GAMES = (
         extensions=(".forge",),
         recognises=recognises,
         open=open_source,
-        options=declared(RIDERS, "ground_spacing", "keep_buried", "lod", "all_lods"),
+        options=declared(RIDERS, "Scenery", "ground_spacing", "keep_buried", "lod", "all_lods"),
         store_titles=("Riders Republic",),
         looks=(
             LakeLook(id="preset:silty-lake", name="Silty Lake", water_type=SILTY_LAKE),

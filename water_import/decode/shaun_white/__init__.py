@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...model import Game, Report, Selection, Source
-from ...model.options import SHAUN_WHITE, declared
+from ...model.game_options import SHAUN_WHITE
+from ...model.options import declared
 from ..anvil import SHAUN_WHITE_VERSION, version_at
 
 
@@ -26,7 +27,7 @@ GAMES = (
         extensions=(".forge",),
         recognises=recognises,
         open=open_source,
-        options=declared(SHAUN_WHITE, "lod", "all_lods"),
+        options=declared(SHAUN_WHITE, "scenery", "texture_size", "lod", "all_lods"),
         store_titles=("Shaun White Skateboarding",),
     ),
 )
