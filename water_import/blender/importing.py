@@ -49,7 +49,7 @@ def import_steps(paths: Paths, given: ImportOptions) -> Steps[tuple[Report, list
         reading = read_contents(source, memory.complete(area, worlds))
         contents = yield from within(reading, 0.0, _DECODING_SHARE)
     report = contents.report
-    if report.skipped and not (report.bodies or report.looks):
+    if report.skipped and not report.bodies:
         raise all_lost(report)
     with editing(), encoding_ahead(texture for look in report.looks for texture in look.textures.values()):
         leave_edit_mode()
