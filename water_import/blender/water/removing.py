@@ -7,11 +7,16 @@ from bpy.types import Object
 
 from ...model import tags
 from ..data.objects import remove_objects
+from ..data.stamps import STAMP, is_as_written
 from ..nodes.modifiers import input_objects
 
 
 def remove_with_parts(objects: Collection[Object], emptied: Collection[Object] = ()) -> None:
-    """Their other children stay where they are. `emptied` objects stay too, and lose only their parts."""
+    """Delete what the artist has asked to, or the door has let through.
+
+    Their other children stay where they are, as does a signed part that the artist has changed. `emptied`
+    objects stay too, and lose only their parts.
+    """
     if not (owners := {*objects, *emptied}):
         return
 
@@ -20,7 +25,11 @@ def remove_with_parts(objects: Collection[Object], emptied: Collection[Object] =
             return False
         return obj.parent in owners or is_part(obj.parent)
 
-    gone = {*objects, *filter(is_part, bpy.data.objects)}
+    parts = set(filter(is_part, bpy.data.objects))
+    for part in [part for part in parts if STAMP in part and not is_as_written(part)]:
+        parts.remove(part)
+        del part[tags.HELPER]
+    gone = {*objects, *parts}
     for child in [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]:
         child.parent, child.matrix_world = None, child.matrix_world.copy()
     # Bakes and joins are held by objects that only modifiers keep in the file.
