@@ -1,14 +1,17 @@
 """Make a new mesh from pieces of an old one, with all of its attributes."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Self
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...geometry.splitting import Pieces, corner_weights
 from ...model import Array, Mesh
+from .checksums import checksum
 from .meshes import FIRST_POSITION, build_mesh, read_mesh
 
 #: For each type of attribute that is carried over: its field, its width, and its type in numpy.
@@ -21,6 +24,8 @@ _LAYOUTS = {
     "INT": ("value", 1, np.int32),
     "BOOLEAN": ("value", 1, np.bool_),
 }
+#: Blender sets one weight at a call, so a rebuilt mesh gets its weights in this many steps.
+_WEIGHT_STEPS = 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +35,11 @@ class Layer:
     values: Array
 
     def write(self, data: bpy.types.Mesh, name: str) -> None:
-        field, _, kind = _LAYOUTS[self.data_type]
+        part, _, kind = _LAYOUTS[self.data_type]
         if name in data.attributes:
             data.attributes.remove(data.attributes[name])
         attribute = data.attributes.new(name, self.data_type, self.domain)  # type: ignore[arg-type]
-        attribute.data.foreach_set(field, np.ascontiguousarray(self.values, kind).ravel())
+        attribute.data.foreach_set(part, np.ascontiguousarray(self.values, kind).ravel())
 
 
 def read_layers(data: bpy.types.Mesh) -> dict[str, Layer]:
@@ -48,11 +53,24 @@ def read_layers(data: bpy.types.Mesh) -> dict[str, Layer]:
             and (name[0] != "." or name == FIRST_POSITION)
             and name != "position"
         ):
-            field, width, kind = _LAYOUTS[attribute.data_type]
+            part, width, kind = _LAYOUTS[attribute.data_type]
             values: Array = np.empty(len(attribute.data) * width, kind)
-            attribute.data.foreach_get(field, values)
+            attribute.data.foreach_get(part, values)
             layers[name] = Layer(attribute.domain, attribute.data_type, values.reshape(-1, width))
     return layers
+
+
+def read_groups(obj: Object) -> dict[str, Array]:
+    """The weights of a mesh object's vertex groups by name. Blender has no way to read them at once."""
+    names = [group.name for group in obj.vertex_groups]
+    if not names:
+        return {}
+    weights = np.zeros((len(names), len(obj.data.vertices)), np.float32)
+    for vertex in obj.data.vertices:
+        for member in vertex.groups:
+            if member.group < len(names):
+                weights[member.group, vertex.index] = member.weight
+    return dict(zip(names, weights, strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +82,11 @@ class Original:
     #: For each triangle, its three corners and its face.
     corners: Array
     faces: Array
+    corner_count: int
+    #: The names of the UV map and the colour attribute that a render uses by default.
     uv_map: str
+    color: str
+    groups: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: bpy.types.Mesh) -> Self:
@@ -73,36 +95,76 @@ class Original:
         data.loop_triangles.foreach_get("loops", corners)
         data.loop_triangles.foreach_get("polygon_index", faces)
         uv_map = next((layer.name for layer in data.uv_layers if layer.active_render), "")
-        return cls(mesh, read_layers(data), corners.reshape(-1, 3), faces, uv_map)
+        color = data.attributes.default_color_name
+        return cls(mesh, read_layers(data), corners.reshape(-1, 3), faces, len(data.loops), uv_map, color)
 
-    def rebuilt(self, name: str, pieces: Pieces) -> Any:
-        """A mesh of `pieces`, whose points are in this mesh's coordinates, on or near their parents."""
-        data = build_mesh(name, Mesh(pieces.points[:, :3], pieces.triangles))
+    @classmethod
+    def of_object(cls, obj: Object) -> Self:
+        """Its mesh with its vertex groups."""
+        return replace(cls.of(obj.data), groups=read_groups(obj))
+
+    def without(self, *names: str) -> Self:
+        return replace(self, layers={name: layer for name, layer in self.layers.items() if name not in names})
+
+    def checksum(self) -> int:
+        values = {name: layer.values for name, layer in self.layers.items()} | self.groups
+        names = sorted(values)
+        return checksum(self.mesh.positions, self.mesh.triangles, names, *(values[name] for name in names))
+
+    def _carrier_to(self, pieces: Pieces) -> Callable[[str, Array], Array]:
+        """A function that carries the values of a domain over to `pieces`."""
         parents, points = np.repeat(pieces.parents, 3), pieces.triangles.ravel()
         a_corner = np.zeros(len(pieces.points), np.intp)
         a_corner[points] = np.arange(len(points))
 
         @cache
-        def weights(domain: str) -> Array:
+        def shares(domain: str) -> tuple[Array, Array]:
             rows = a_corner if domain == "POINT" else slice(None)
-            corners = self.mesh.positions[self.mesh.triangles[parents[rows]]].astype(float)
-            return corner_weights(pieces.points[points[rows], :3], corners)
+            vertices = self.mesh.triangles[parents[rows]]
+            weights = corner_weights(
+                pieces.points[points[rows], :3], self.mesh.positions[vertices].astype(float)
+            )
+            return vertices if domain == "POINT" else self.corners[parents], weights.astype(np.float32)
 
-        for attribute, layer in self.layers.items():
-            if layer.domain == "FACE":
-                values = layer.values[self.faces[pieces.parents]]
-            elif layer.domain == "POINT":
-                values = _blended(layer.values, self.mesh.triangles[parents[a_corner]], weights("POINT"))
-            else:
-                values = _blended(layer.values, self.corners[parents], weights("CORNER"))
-            Layer(layer.domain, layer.data_type, values).write(data, attribute)
+        def blend(domain: str, values: Array) -> Array:
+            return (
+                values[self.faces[pieces.parents]] if domain == "FACE" else _blended(values, *shares(domain))
+            )
+
+        return blend
+
+    def layers_on(self, pieces: Pieces) -> dict[str, Layer]:
+        """Its attributes on `pieces`, whose points are in its coordinates, on or near their parents."""
+        blend = self._carrier_to(pieces)
+        return {
+            name: replace(layer, values=blend(layer.domain, layer.values))
+            for name, layer in self.layers.items()
+        }
+
+    def rebuilt(self, name: str, pieces: Pieces) -> Any:
+        """A mesh of `pieces`, with this one's attributes."""
+        data = build_mesh(name, Mesh(pieces.points[:, :3], pieces.triangles))
+        for attribute, layer in self.layers_on(pieces).items():
+            layer.write(data, attribute)
         if self.uv_map in data.uv_layers:
             data.uv_layers.active = data.uv_layers[self.uv_map]
             data.uv_layers.active.active_render = True
+        if self.color in data.color_attributes:
+            data.attributes.default_color_name = data.attributes.active_color_name = self.color
         return data
+
+    def give_groups(self, obj: Object, pieces: Pieces) -> None:
+        """Give its vertex groups to the object of a mesh that was rebuilt from `pieces`."""
+        if not self.groups:
+            return
+        weights = self._carrier_to(pieces)("POINT", np.column_stack(list(self.groups.values())))
+        for name, steps in zip(self.groups, np.rint(weights.T * _WEIGHT_STEPS), strict=True):
+            group = obj.vertex_groups.new(name=name)
+            for step in np.unique(steps[steps > 0]):
+                group.add(np.flatnonzero(steps == step).tolist(), step / _WEIGHT_STEPS, "REPLACE")
 
 
 def _blended(values: Array, sources: Array, weights: Array) -> Array:
     if values.dtype.kind != "f":
         return values[sources[np.arange(len(sources)), weights.argmax(axis=1)]]
-    return np.einsum("ij,ijk->ik", weights.astype(np.float32), values.take(sources, axis=0))
+    return np.einsum("ij,ijk->ik", weights, values.take(sources, axis=0))

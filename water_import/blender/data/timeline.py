@@ -1,8 +1,11 @@
-"""The scene's time, and visits to other frames."""
+"""The scene's one clock, and visits to other frames.
+
+Frames here are those that keys, drivers and nodes count. Under Time Stretching the timeline counts others.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from math import floor
+from math import ceil, floor
 
 import bpy
 import numpy as np
@@ -22,16 +25,37 @@ def loop_seconds(scene: Scene) -> float:
     return scene.get(tags.LOOP_FRAMES, 0) / frame_rate(scene)
 
 
+def _stretch(scene: Scene) -> float:
+    """How many frames of the animation pass in one of the timeline."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def current_frame(scene: Scene) -> float:
+    return scene.frame_float * _stretch(scene)
+
+
+def now(scene: Scene) -> float:
+    """The current time in seconds, as the waves have it."""
+    return current_frame(scene) / frame_rate(scene)
+
+
+def frame_span(scene: Scene) -> tuple[int, int]:
+    """The first and the last frame that the scene's range needs."""
+    first, last = (round(frame * _stretch(scene), 6) for frame in (scene.frame_start, scene.frame_end))
+    return floor(first), ceil(last)
+
+
 def frames_of(scene: Scene) -> Array:
-    if scene.frame_end - scene.frame_start >= MOST_FRAMES:
+    first, last = frame_span(scene)
+    if last - first >= MOST_FRAMES:
         raise UsageError(f"a bake takes at most {MOST_FRAMES:,} frames; shorten the scene's frame range")
-    return np.arange(scene.frame_start, scene.frame_end + 1)
+    return np.arange(first, last + 1)
 
 
 def go_to(scene: Scene, frame: float) -> None:
-    frame = round(frame, 6)
-    if frame != scene.frame_float:
-        scene.frame_set(floor(frame), subframe=frame % 1)
+    shown = round(frame / _stretch(scene), 6)
+    if shown != scene.frame_float:
+        scene.frame_set(floor(shown), subframe=shown % 1)
 
 
 @contextmanager

@@ -1,0 +1,40 @@
+"""Objects in no collection that hold a mesh for a modifier, which alone keeps them in the file."""
+
+from collections.abc import Iterable
+
+import bpy
+from bpy.types import Mesh, Object
+
+from ...model import tags
+from ..data.objects import is_local, remove_objects
+
+HOLDER = "holder"
+
+
+def new_holder(data: Mesh) -> Object:
+    holder = bpy.data.objects.new(data.name, data)
+    holder[tags.HELPER], holder[tags.FORMAT] = HOLDER, tags.FORMAT_VERSION
+    # Appending links every loose object into the scene, where this one must not show as more water.
+    holder.hide_viewport = holder.hide_render = True
+    return holder
+
+
+def remove_unused(holders: Iterable[Object | None]) -> None:
+    """Delete those that no modifier holds any more. A duplicate of their water may still do so."""
+    remove_objects(obj for obj in holders if obj and is_local(obj) and not obj.users)
+
+
+def match_materials(holder: Object, surface: Object) -> None:
+    """A mesh that takes the place of a surface brings its own material slots, so they must be the same."""
+    slots = holder.data.materials
+    for slot, wanted in enumerate(surface.material_slots):
+        if slot >= len(slots):
+            slots.append(wanted.material)
+        elif slots[slot] != wanted.material:
+            slots[slot] = wanted.material
+    while len(slots) > len(surface.material_slots):
+        slots.pop()
+
+
+def has_materials_of(holder: Object, surface: Object) -> bool:
+    return list(holder.data.materials) == [slot.material for slot in surface.material_slots]
