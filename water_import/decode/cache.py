@@ -55,14 +55,22 @@ class CachedIndex:
     def load(self, shape: type[_Index]) -> _Index | None:
         """What was last stored, if it has this shape: lists and named tuples of plain values."""
         try:
-            with self._path.open("rb") as file:
-                seal, _, text = file.read(MAX_INDEX_BYTES).partition(b"\n")
-            return cast("_Index", _shaped(json.loads(text), shape)) if seal == self._seal(text) else None
-        except (OSError, ValueError, RecursionError):
+            return cast("_Index", _shaped(json.loads(self.load_bytes(MAX_INDEX_BYTES)), shape))
+        except (ValueError, RecursionError):
             return None
 
+    def load_bytes(self, most: int) -> bytes:
+        """What was last stored. It is empty if that is missing, stale, damaged or larger than `most`."""
+        with suppress(OSError):
+            if self._path.stat().st_size <= most:
+                seal, _, text = self._path.read_bytes().partition(b"\n")
+                return text if seal == self._seal(text) else b""
+        return b""
+
     def store(self, data: object) -> None:
-        text = json.dumps(data).encode()
+        self.store_bytes(json.dumps(data).encode())
+
+    def store_bytes(self, text: bytes) -> None:
         partial = self._path.with_name(f"{self._path.name}.{uuid4().hex}.part")
         with suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
