@@ -27,7 +27,8 @@ def around_place(source: Source, selection: _Chosen) -> Steps[_Chosen]:
             "also give --world"
         )
     region = None if place.kind == "interior" else place.square(selection.radius)
-    return replace(selection, place="", worlds=(place.world,), region=region)
+    worlds = (place.world, place.inner_world) if place.inner_world else (place.world,)
+    return replace(selection, place="", worlds=worlds, region=region)
 
 
 def _no_such_place(selection: Selection, places: list[Place]) -> WaterError:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .look import Look
+from .look import Look, Texture
 from .looks.ground import GroundPaint
 from .mesh import Array, Mesh, transformed, triangle_areas
 from .text import keep_to_one_line
@@ -100,3 +100,5 @@ class Ground(Helper):
     role: str = "ground"
     #: Its textures, if its mesh has the game's colours.
     paint: GroundPaint | None = None
+    #: Distant land has its colours in a picture instead, which its `uv` attribute places.
+    picture: Texture | None = None

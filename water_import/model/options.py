@@ -1,6 +1,6 @@
 """Every import option, declared once. The command line and the dialog are both made from these fields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -12,7 +12,7 @@ from .body import KINDS
 from .errors import UsageError, WaterError
 from .game_options import CreationOptions, RidersOptions, ShaunWhiteOptions
 from .mesh import Array
-from .report import World
+from .report import Area, World
 from .settings import Setting, declared_settings, setting
 
 METRES_PER_CREATION_UNIT = 0.0142875
@@ -84,6 +84,8 @@ class _CommonOptions:
         metavar="FOLDER")
     #: Game folders from the extension's preferences, searched before Steam's libraries.
     game_folders: tuple[str, ...] = ()
+    #: The `Report.areas` of the scene's earlier imports. The horizon leaves them out.
+    imported: Mapping[str, Sequence[Area]] = field(default_factory=dict, hash=False)
 # fmt: on
 
 

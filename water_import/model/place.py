@@ -20,6 +20,8 @@ class Place:
     kind: str = "body"
     #: A second name that finds it, such as a cell's editor id.
     alias: str = ""
+    #: A second world that lies inside its world there and must come with it, such as a walled city.
+    inner_world: str = ""
 
     def __post_init__(self) -> None:
         keep_to_one_line(self, "name", "world")

@@ -13,6 +13,9 @@ from .weather import Climate, Weather
 
 JSON_SCHEMA = 1
 
+#: West, south, east and north, in the game's metres.
+Area = tuple[float, float, float, float]
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -50,6 +53,8 @@ class Report:
     climates: dict[str, Climate] = field(default_factory=dict)
     #: The world of the first ground or scenery, which is all there is to show if no water came.
     helper_world: str = ""
+    #: The parts of each world that were read in full detail.
+    areas: dict[str, list[Area]] = field(default_factory=dict)
     #: Tallies that are no fault, keyed by a plural phrase such as "buried cells left out".
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[Notice] = field(default_factory=list)

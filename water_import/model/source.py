@@ -87,9 +87,11 @@ class CheckRow:
 class Source(ABC):
     """An opened install or set of files. Opening is quick; close it to let go of the files."""
 
-    #: `fallout4`, `skyrim`, `riders-republic`, `shaun-white` or `unreal`.
+    #: Its `Game.key`.
     game: str
     report: Report
+    #: The files that those chosen build on, and that were not found.
+    missing_files: tuple[str, ...] = ()
 
     @abstractmethod
     def worlds(self) -> list[World]:

@@ -6,6 +6,8 @@ ID = "water_id"
 #: On everything else that we make: its role, and its stable id if it was imported.
 HELPER = "water_helper"
 HELPER_ID = "water_helper_id"
+#: On the part of the horizon that is not water: `land`, `objects` or `trees`.
+DISTANT = "water_distant"
 #: On the artist's own terrain, rocks and piers: the water meets them as ground.
 GROUND = "water_ground"
 #: On water that has no other place for its overlap priority.

@@ -56,6 +56,7 @@ class CreationSource(Source):
     def __init__(self, order: LoadOrder, selection: Selection, report: Report) -> None:
         self.game = order.game
         self.report = report
+        self.missing_files = order.missing_masters
         self._order = order
         self._assets = Assets(order, report)
         self._names = Names(self._assets, selection)

@@ -37,6 +37,7 @@ class LoadOrder:
     archives: list[Path]
     #: The codec of names and paths.
     encoding: str
+    missing_masters: tuple[str, ...]
 
     @property
     def game(self) -> str:
@@ -91,6 +92,7 @@ class _Opener:
         #: By lower-case name; None for a file that is damaged or missing.
         self.plugins: dict[str, Plugin | None] = {}
         self.lists: list[Path] = []
+        self.missing: list[str] = []
 
     def open(self, paths: list[Path]) -> LoadOrder:
         paths = [path.parent if path.name.casefold() == SETTINGS_FILE.casefold() else path for path in paths]
@@ -137,7 +139,17 @@ class _Opener:
             )
         lists = list(dict.fromkeys(self.lists))
         return LoadOrder(
-            profile, plugins, keys, data, loaded, bool(games), edition, lists, archives, self.encoding
+            profile,
+            plugins,
+            keys,
+            data,
+            loaded,
+            bool(games),
+            edition,
+            lists,
+            archives,
+            self.encoding,
+            tuple(self.missing),
         )
 
     def _plugins_of(self, install: Install) -> list[Path]:
@@ -254,6 +266,7 @@ class _Opener:
             if path := data.top_file(name) or data.top_file(f"{name}.ghost"):
                 return self._optional(path)
             self.plugins[folded(name)] = None
+            self.missing.append(name)
             self.report.warn(
                 f"its master {name} is missing, so what only that file holds is left out or stood in for; "
                 f"put it beside the plugin, or name the game's folder with --data{_encoding_hint(name)}",
