@@ -77,6 +77,12 @@ def check_dds(data: bytes) -> bytes:
     return data
 
 
+def dds_size(data: bytes) -> tuple[int, int]:
+    """The width and the height of a file that has been checked."""
+    height, width = struct.unpack_from("<II", data, 12)
+    return width, height
+
+
 def levels_above(width: int, height: int, largest: int) -> int:
     """How many of a picture's first mip levels have a side of more than `largest`."""
     return (max(width, height) // (largest + 1)).bit_length()

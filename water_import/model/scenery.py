@@ -11,6 +11,8 @@ from .mesh import Array, Mesh
 
 #: The attribute that holds vertex colours which are no tint. It is in users' files: never rename it.
 VERTEX_DATA = "vertex_data"
+#: On a placement that stands in water: that water's height, in the game's metres. It is wet up to there.
+WET_LEVEL = "water_wet_level"
 
 
 @dataclass(frozen=True, eq=False)

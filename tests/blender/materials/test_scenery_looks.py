@@ -31,7 +31,7 @@ def show(folder, shader, *more, name="sheet", mode=None, files=(), lighting=b"",
     lamp = scenery.light(0x811, "Lamp", 1400, (255, 255, 255))
     import_water(
         write_master(folder, scenery.base(0x810, "Sheet", f"{name}.nif"), lamp, room),
-        ImportOptions(scenery=True),
+        ImportOptions(sky=False),
     )
     rendering.plain_world(world)
     rendering.camera_above(width=1.0)

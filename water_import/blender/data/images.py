@@ -10,6 +10,7 @@ from ...model import Texture
 from ...storage.png import encode_png
 from .colors import set_color_space
 from .objects import find_tagged
+from .tagged import index_by_tag
 
 KEY = "water_image"
 
@@ -38,11 +39,25 @@ def image_for(texture: Texture) -> bpy.types.Image:
     return made_once(_key_of(texture), lambda: texture)
 
 
+class Images:
+    """`image_for` for thousands of textures: the file's images are gone through only once."""
+
+    def __init__(self) -> None:
+        self._stored = index_by_tag(bpy.data.images, KEY)
+
+    def of(self, texture: Texture) -> bpy.types.Image:
+        key = _key_of(texture)
+        if key not in self._stored:
+            self._stored[key] = _new_image(key, texture)
+        return self._stored[key]
+
+
 def made_once(key: str, make: Callable[[], Texture]) -> bpy.types.Image:
     """The image stored under `key`; `make` is called only if the file has none yet."""
-    if existing := find_tagged(bpy.data.images, KEY, key):
-        return existing
-    texture = make()
+    return find_tagged(bpy.data.images, KEY, key) or _new_image(key, make())
+
+
+def _new_image(key: str, texture: Texture) -> bpy.types.Image:
     ahead = _encoded.pop(texture, None)
     # Packed file bytes are decoded only when drawn, which is much quicker than setting `pixels`.
     data = (ahead and not ahead.cancel() and ahead.result()) or _file_of(texture)

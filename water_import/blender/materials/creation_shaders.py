@@ -1,131 +1,130 @@
 """Fallout 4's and Skyrim's lighting and effect shaders as nodes, for scenery and waterfalls alike."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
-import numpy as np
-
 from ...model.attributes import COLOR
-from ...model.looks.creation import GAMMA
-from ...model.looks.scenery import SceneryLook
-from ..data.images import image_for
-from ..nodes import Graph, Node, Operand, Socket
+from ...model.scenery import VERTEX_DATA
+from ..nodes import Node, Operand, Socket
 from .shared import Phases, scrolling
-
-#: On an image node: which of its look's textures it shows.
-SLOT = "water_texture"
+from .surfaces import SLOT as SLOT
+from .surfaces import Parts, Surface, times
 
 #: Keeps a clamped lookup off the opposite edge of its picture.
 _EDGE = 0.002
-_LEAF_GLOW, _SPRAY_GLOW = 0.3, 0.3
-
+#: The roughness whose highlight is as wide as the games' at a smoothness of 1. At 0 it is 1.
+_SMOOTHEST = 2**-2.5
+#: What a missing specular map would leave of the strength, and the least roughness without one.
+_USUAL_MASK, _USUAL_ROUGHNESS = 0.3, 0.55
 
 #: Where a texture is read. None stands for the plain UV map.
 Place = Phases | Socket | None
+Texel = Node | dict[str, Socket]
 
 
-def scrolled_uv(graph: Graph, look: SceneryLook, speed: Operand = 1.0) -> Place:
-    material = look.material
-    if not any(material.scroll) and material.wrap == 3:
+def surface(parts: Parts) -> Surface:
+    uv = scrolled_uv(parts)
+    if not parts.has("color"):
+        return surface_from(parts, uv, parts.color("Stand-in"), 1.0)
+    texel = sampled(parts, "color", uv)
+    return surface_from(parts, uv, texel["Color"], texel["Alpha"])
+
+
+def scrolled_uv(parts: Parts, speed: Operand = 1.0) -> Place:
+    is_clamped = parts.has("clamp U") or parts.has("clamp V")
+    if not (parts.has("Scroll") or is_clamped):
         return None
 
     def clamped(uv: Socket) -> Socket:
-        margins = [-1e9 if material.wrap & bit else _EDGE for bit in (2, 1)]
-        return uv if material.wrap == 3 else uv.max((*margins, 0)).min((1 - margins[0], 1 - margins[1], 0))
+        margins = [_EDGE if parts.has(name) else -1e9 for name in ("clamp U", "clamp V")]
+        return uv.max((*margins, 0)).min((1 - margins[0], 1 - margins[1], 0)) if is_clamped else uv
 
-    uv = graph.node("ShaderNodeTexCoord")["UV"]
-    if not any(material.scroll):
+    uv = parts.graph.node("ShaderNodeTexCoord")["UV"]
+    if not parts.has("Scroll"):
         return clamped(uv)
-    velocity = _times((material.scroll[0], -material.scroll[1], 0), speed)
-    scroll = scrolling(graph, uv, velocity, is_tile=material.wrap == 3 and "color" in look.textures)
+    velocity = times(parts.number("Scroll"), speed)
+    scroll = scrolling(parts.graph, uv, velocity, is_tile=not is_clamped and parts.has("color"))
     return replace(scroll, first=clamped(scroll.first), second=clamped(scroll.second))
 
 
-def sampled(graph: Graph, look: SceneryLook, slot: str, uv: Place) -> Node | dict[str, Socket]:
+def sampled(parts: Parts, slot: str, uv: Place) -> Texel:
     """Index it for the Color or the Alpha."""
-    if isinstance(uv, Phases):
-        first, second = (sampled(graph, look, slot, place) for place in (uv.first, uv.second))
-        return {name: uv.mean(first[name], second[name]) for name in ("Color", "Alpha")}
-    extension = "EXTEND" if slot == "palette" else "REPEAT"
-    node = graph.node("ShaderNodeTexImage", uv, image=image_for(look.textures[slot]), extension=extension)
-    node.node[SLOT] = slot
-    return node
+    if not isinstance(uv, Phases):
+        return parts.texture(slot, uv)
+    first, second = parts.texture(slot, uv.first), parts.texture(slot, uv.second)
+    return {name: uv.mean(first[name], second[name]) for name in ("Color", "Alpha")}
 
 
-def color_and_alpha(
-    graph: Graph, look: SceneryLook, color: Operand, alpha: Operand
-) -> tuple[Operand, Operand]:
-    """From the color map's values. A look without a blend has an alpha of 0 or 1."""
-    material, has_palette = look.material, {"color", "palette"} <= look.textures.keys()
-    painted = graph.node("ShaderNodeVertexColor", layer_name=COLOR) if material.vertex_colors else None
+def surface_from(parts: Parts, uv: Place, color: Operand, alpha: Operand) -> Surface:
+    """From the colour map's values."""
+    found = Surface(*_color_and_alpha(parts, color, alpha))
+    if parts.has("effect"):
+        return found
+    mask: Operand | None = None
+    if parts.has("normal"):
+        texel = sampled(parts, "normal", uv)
+        # The games' green leans down the picture.
+        inputs = texel["Color"], (1, -1, 1), (0, 1, 0)
+        upright = parts.graph.node("ShaderNodeVectorMath", *inputs, operation="MULTIPLY_ADD")
+        found = replace(found, normal=upright.out)
+        mask = texel["Alpha"] if parts.has("specular in normal") else None
+    if parts.has("Specular"):
+        found = _shining(parts, uv, found, mask)
+    if parts.has("Glow"):
+        glow = times(parts.color("Glow"), sampled(parts, "glow", uv)["Color"] if parts.has("glow") else 1)
+        found = replace(found, glow=times(glow, found.color if parts.has("tinted glow") else 1))
+    return found
 
-    def looked_up(across: Operand, down: Operand) -> Node | dict[str, Socket]:
-        return sampled(graph, look, "palette", graph.vector(across, graph.math("SUBTRACT", 1.0, down)))
 
-    if material.palette_color and has_palette and isinstance(color, Socket):
-        row: Operand = material.palette_row
-        if material.is_effect:
-            row = painted["Color"].x * material.color[0] if painted else material.color[0]
-        color = _times(looked_up(color.y, row)["Color"], abs(material.color_scale) ** GAMMA)
-    elif not material.palette_color:
-        tint = tuple(abs(channel * material.color_scale) ** GAMMA for channel in material.color)
-        color = _times(color, tint)
-        color = painted["Color"] * color if painted else color
-    if not (material.blend or material.threshold):
+def _color_and_alpha(parts: Parts, color: Operand, alpha: Operand) -> tuple[Operand, Operand]:
+    graph = parts.graph
+
+    def looked_up(across: Operand, down: Operand) -> Node:
+        place = graph.vector(across, graph.math("SUBTRACT", 1.0, down))
+        return parts.texture("palette", place, extension="EXTEND")
+
+    if parts.has("palette color") and isinstance(color, Socket):
+        row = parts.number("Palette Row")
+        if parts.has("vertex colors"):
+            row = graph.node("ShaderNodeAttribute", attribute_name=VERTEX_DATA)["Vector"].x * row
+        color = looked_up(color.y, row)["Color"]
+    color = times(color, parts.color("Tint"))
+    fade: Operand = 1.0
+    if parts.has("vertex tint") or parts.has("vertex alpha"):
+        painted = graph.node("ShaderNodeVertexColor", layer_name=COLOR)
+        color = times(color, painted["Color"] if parts.has("vertex tint") else 1)
+        fade = painted["Alpha"] if parts.has("vertex alpha") else fade
+    if not (parts.has("blend") or parts.has("Threshold")):
         return color, 1.0
-    fade = _times(painted["Alpha"], material.alpha) if painted else material.alpha
-    if material.falloff:
-        fade = _times(_falloff(graph, *material.falloff), fade)
-    alpha = looked_up(alpha, fade)["Alpha"] if material.palette_alpha and has_palette else _times(alpha, fade)
-    if material.threshold:
-        is_kept = graph.math("GREATER_THAN", alpha, (material.threshold - 0.5) / 255)
-        alpha = is_kept * alpha if material.blend else is_kept
-    return color, alpha
+    opacity = times(fade, parts.number("Opacity", 1.0))
+    if parts.has("Falloff Start"):
+        opacity = times(opacity, _falloff(parts))
+    return color, looked_up(alpha, opacity)["Alpha"] if parts.has("palette alpha") else times(alpha, opacity)
 
 
-def _times(value: Operand, factor: Operand) -> Operand:
-    """Adds no node where none is needed."""
-    if isinstance(factor, Socket):
-        return factor * value
-    if isinstance(value, Socket):
-        return value if factor in (1, (1, 1, 1)) else value * factor
-    return np.multiply(value, factor).tolist()
-
-
-def _falloff(graph: Graph, start: float, stop: float, first: float, last: float) -> Socket:
+def _falloff(parts: Parts) -> Socket:
+    graph = parts.graph
     geometry = graph.node("ShaderNodeNewGeometry")
     facing = abs(geometry["Normal"].dot(geometry["Incoming"]))
-    return graph.mix(first, last, graph.smoothstep(0.0, 1.0, (facing - start) / (stop - start or 1e-6)))
+    share = graph.smoothstep(
+        0.0, 1.0, (facing - parts.number("Falloff Start")) / parts.number("Falloff Span")
+    )
+    return graph.mix(parts.number("Start Opacity"), parts.number("Stop Opacity"), share)
 
 
-def lit(graph: Graph, look: SceneryLook, uv: Place, color: Operand, alpha: Operand = 1.0) -> Socket:
-    material = look.material
-    # The roughness whose highlight is as wide as the game's. Its maps, which dull it, are not read.
-    roughness = (2 / (2 ** (10 * min(max(material.smoothness, 0), 1) + 1) + 2)) ** 0.25
-    inputs = {
-        "Base Color": color,
-        "Alpha": alpha,
-        "Roughness": max(roughness, 0.12 if material.blend else 0.55),
-        "Specular IOR Level": min(max(material.specular, 0), 1) * 0.3,
-    }
-    if "normal" in look.textures:
-        # The games' green leans down the picture.
-        stored = sampled(graph, look, "normal", uv)["Color"]
-        upright = graph.node("ShaderNodeVectorMath", stored, (1, -1, 1), (0, 1, 0), operation="MULTIPLY_ADD")
-        inputs["Normal"] = graph.node("ShaderNodeNormalMap", {"Color": upright.out}).out
-    shader = graph.node("ShaderNodeBsdfPrincipled", inputs).out
-    if material.is_tree and material.threshold:
-        shader = graph.mix(shader, _translucent(graph, color), _times(alpha, _LEAF_GLOW))
-    return shader
-
-
-def misty(graph: Graph, color: Operand) -> Socket:
-    """The effect shader ignores where light comes from. This does too, but darkens at night."""
-    # Spray scatters the sun to all sides, so each face is lit as if it looked up.
-    up = graph.vector(z=1.0)
-    normal = (graph.node("ShaderNodeNewGeometry")["Normal"] + up).normalize()
-    front = graph.node("ShaderNodeBsdfDiffuse", {"Color": color, "Normal": normal}).out
-    return graph.node("ShaderNodeAddShader", front, _translucent(graph, _times(color, _SPRAY_GLOW))).out
-
-
-def _translucent(graph: Graph, color: Operand) -> Socket:
-    return graph.node("ShaderNodeBsdfTranslucent", color).out
+def _shining(parts: Parts, uv: Place, matt: Surface, mask: Operand | None) -> Surface:
+    """`mask` is the normal map's, if it holds one."""
+    smoothness = parts.number("Smoothness")
+    if parts.has("specular"):
+        stored = sampled(parts, "specular", uv)["Color"]
+        mask, smoothness = stored.x, stored.y * smoothness
+    roughness = parts.graph.math("POWER", _SMOOTHEST, smoothness)
+    if mask is None and not parts.has("blend"):
+        roughness = roughness.max(_USUAL_ROUGHNESS)
+    return replace(
+        matt,
+        roughness=roughness,
+        specular=times(parts.number("Specular"), _USUAL_MASK if mask is None else mask),
+        specular_color=parts.color("Specular Color") if parts.has("Specular Color") else None,
+    )

@@ -1,13 +1,17 @@
 """One layer of a waterfall, rapid or creek of Fallout 4 or Skyrim."""
 
+from dataclasses import replace
 from functools import partial
 
 from ...model.looks.scenery import SceneryLook
+from ..data.images import image_for
 from ..nodes import Graph, NodeGroup, Operand, Socket
-from .creation_shaders import Place, color_and_alpha, lit, misty, sampled, scrolled_uv
+from .creation_shaders import Place, sampled, scrolled_uv, surface_from
 from .riders_sheet import even_color, output_sheet, uv_map
+from .scenery_shaders import cut_out, lit, misty
 from .shading import Shading
 from .shared import Phases
+from .surfaces import Parts, Recipe
 
 _WHITE_WATER = (0.8, 0.84, 0.86)
 
@@ -29,18 +33,20 @@ def shading(look: SceneryLook) -> Shading:
         tint = graph.input("Tint", "Color", 1.0, description="Multiplies the water's color")
         opacity = graph.input("Opacity", default=1.0, min_value=0, description="Multiplies the game's")
         speed = graph.input("Speed", default=1.0, description="Multiplies the game's; below 0 it climbs")
-        uv = scrolled_uv(graph, look, speed)
+        parts = Parts(graph, Recipe(look), image_for)
+        uv = scrolled_uv(parts, speed)
         stored: tuple[Operand, Operand]
         if "color" in look.textures:
-            texel = sampled(graph, look, "color", uv)
+            texel = sampled(parts, "color", uv)
             stored = texel["Color"], texel["Alpha"]
         else:
             stored = _WHITE_WATER, _streaks(graph, uv)
-        color, alpha = color_and_alpha(graph, look, *stored)
-        color = (tint * color).saturate()
-        shader = misty(graph, color) if look.material.is_effect else lit(graph, look, uv, color)
-        output_sheet(graph, shader, opacity * alpha)
+        surface = surface_from(parts, uv, *stored)
+        color = (tint * surface.color).saturate()
+        is_effect = look.material.is_effect
+        shader = misty(graph, color) if is_effect else lit(parts, replace(surface, color=color, alpha=1.0))
+        output_sheet(graph, shader, opacity * cut_out(parts, surface.alpha))
 
     variant = ",".join([look.id, *(texture.digest for texture in look.textures.values())])
-    group = NodeGroup("Waterfall Layer", build, variant=variant)
+    group = NodeGroup("Waterfall Layer", build, version=2, variant=variant)
     return Shading(group=group, inputs={}, color_at=partial(even_color, (*_WHITE_WATER, 0.3)))

@@ -5,11 +5,12 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Material, Node, NodeTree, Object, Scene
+from bpy.types import Material, Node, NodeSocket, NodeTree, Object, Scene
 
 from ...model import ImportOptions, Look, tags
 from ..data.colors import working_color
 from ..data.compat import node_tree_of
+from ..data.cycles import set_cycles
 from ..data.objects import find_tagged, is_local, original_among
 from ..data.properties import store_facts
 from ..nodes import Graph
@@ -109,18 +110,62 @@ def copy_without_hulls(material: Material) -> Material:
 
 
 def helper_material(key: str, name: str, build: Callable[[Graph], object]) -> Material:
-    """The file's one material for a purpose other than water. `build` fills a new one, or a broken one."""
-    material = find_tagged(bpy.data.materials, tags.HELPER, key) or bpy.data.materials.new(name)
-    groups = [node.node_tree for node in node_tree_of(material).nodes if node.type == "GROUP"]
-    images = [
-        node.image for node in material.node_tree.nodes if isinstance(node, bpy.types.ShaderNodeTexImage)
-    ]
-    if tags.HELPER not in material or any(map(_is_lost, groups)) or not all(images):
-        material.node_tree.nodes.clear()
-        build(graph := Graph(material.node_tree))
-        graph.finish()
+    """The file's one material for a purpose other than water. `build` fills a new one."""
+    if material := find_tagged(bpy.data.materials, tags.HELPER, key):
+        mend(material, build)
+    else:
+        material = built_material(name, build)
         material[tags.HELPER] = key
     return material
+
+
+def built_material(name: str, build: Callable[[Graph], object]) -> Material:
+    material = bpy.data.materials.new(name)
+    node_tree_of(material).nodes.clear()
+    build(graph := Graph(material.node_tree))
+    graph.finish()
+    return material
+
+
+def mend(material: Material, build: Callable[[Graph], object]) -> None:
+    """Give its nodes back the images and groups that were deleted. All else stays as the artist left it."""
+    tree = node_tree_of(material)
+    lost = [
+        node
+        for node in tree.nodes
+        if (node.type == "GROUP" and _is_lost(node.node_tree))
+        or (node.type == "TEX_IMAGE" and not node.image)
+    ]
+    if not lost:
+        return
+    whole = built_material(material.name, build)
+    for node in lost:
+        twin: Node | None = whole.node_tree.nodes.get(node.name)
+        if twin is None or twin.type != node.type:
+            continue
+        if node.type == "TEX_IMAGE":
+            node.image = twin.image
+        else:
+            swap_group(node, twin.node_tree)
+            _link_as(twin, tree)
+    bpy.data.materials.remove(whole)
+
+
+def _link_as(twin: Node, tree: NodeTree) -> None:
+    """A node loses its links with its group. This makes those of its twin in another tree, where free."""
+
+    def same(socket: NodeSocket) -> NodeSocket | None:
+        node: Node | None = tree.nodes.get(socket.node.name)
+        if node is None:
+            return None
+        sockets = node.outputs if socket.is_output else node.inputs
+        return next((one for one in sockets if one.identifier == socket.identifier), None)
+
+    for link in twin.id_data.links:
+        if twin in (link.from_node, link.to_node):
+            source, target = same(link.from_socket), same(link.to_socket)
+            if source and target and not target.is_linked:
+                tree.links.new(source, target)
 
 
 def look_node(material: Material) -> Node | None:
@@ -173,7 +218,7 @@ def _new_material(look: Look, shading: Shading) -> Material:
     _build_nodes(material, shading)
     material.surface_render_method = "BLENDED"
     material.use_transparent_shadow = True
-    material.cycles.emission_sampling = "NONE"
+    set_cycles(material, emission_sampling="NONE")
     material.roughness = 0.15
     material[LOOK] = look.id
     material[tags.FORMAT] = tags.FORMAT_VERSION

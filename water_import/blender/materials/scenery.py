@@ -1,35 +1,107 @@
 """Scenery's materials: ordinary Principled ones, which an artist can edit as any other."""
 
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import fields
 from functools import partial
+from importlib import import_module
+from typing import Any
 
+import bpy
 from bpy.types import Material
 
+from ...model import tags
 from ...model.looks import scenery
-from ...model.looks.ground import color_for_name
-from ...model.looks.scenery import SceneryLook
+from ...model.looks.scenery import ID_TAIL, SceneryLook
 from ..data.colors import working_color
-from ..data.images import KEY, image_for
+from ..data.cycles import set_cycles
+from ..data.images import KEY, Images
 from ..data.properties import store_facts
-from ..nodes import Graph, Operand, Socket
-from .creation_shaders import SLOT, Place, color_and_alpha, lit, misty, sampled, scrolled_uv
-from .library import helper_material
+from ..data.tagged import index_by_tag
+from ..nodes import Graph
+from .library import built_material, mend
+from .scenery_shaders import output
+from .surfaces import SLOT, Parts, Recipe
 
-_NEUTRAL = (0.2, 0.18, 0.155)
+
+class SceneryMaterials:
+    """Serves one import. Nodes are built once for each shape of recipe, and copied for the other looks."""
+
+    def __init__(self) -> None:
+        self._images = Images()
+        self._earlier = index_by_tag(bpy.data.materials, tags.HELPER)
+        self._given: dict[str, Material] = {}
+        self._templates: dict[Hashable, tuple[Material, Parts]] = {}
+
+    def prepare(self, looks: Iterable[SceneryLook]) -> Iterator[None]:
+        """Make all that is new, in small steps. Images come first, since each makes Blender visit every
+        material.
+        """
+        new = [look for look in looks if not self._found(look)]
+        for texture in dict.fromkeys(texture for look in new for texture in look.textures.values()):
+            self._images.of(texture)
+            yield
+        for look in new:
+            self.of(look)
+            yield
+
+    def of(self, look: SceneryLook) -> Material:
+        """The file's one material of a look. One that is already there stays as it is."""
+        if look.id not in self._given:
+            self._given[look.id] = self._found(look) or self._new(look)
+        return self._given[look.id]
+
+    def update(self, look: SceneryLook) -> None:
+        """Give an earlier material this import's textures, such as larger ones, and any group that it lost.
+
+        A picture that the artist has put in stays.
+        """
+        if (material := self._found(look)) is None or material.node_tree is None:
+            return
+        for node in material.node_tree.nodes:
+            texture = look.textures.get(node.get(SLOT))
+            if texture and not (
+                node.image and node.image.get(KEY, texture.digest).startswith(texture.digest)
+            ):
+                node.image = self._images.of(texture)
+        if material[tags.HELPER] == look.id:
+            mend(material, partial(self._build, Recipe(look)))
+
+    def _found(self, look: SceneryLook) -> Material | None:
+        return self._earlier.get(look.id) or self._earlier.get(look.id.partition(ID_TAIL)[0])
+
+    def _new(self, look: SceneryLook) -> Material:
+        recipe, values = Recipe(look), look.material
+        if template := self._templates.get(recipe.shape):
+            first, parts = template
+            material = first.copy()
+            material.name = look.name
+            parts.fill(material.node_tree, recipe)
+        else:
+            made: list[Parts] = []
+            material = built_material(look.name, lambda graph: made.append(self._build(recipe, graph)))
+            self._templates[recipe.shape] = material, made[0]
+            material.roughness = 1.0
+            material.use_backface_culling = not values.two_sided
+            is_sorted = values.blend in ("add", "multiply") or values.soft_depth > 0
+            material.surface_render_method = "BLENDED" if is_sorted else "DITHERED"
+            material.displacement_method = "DISPLACEMENT" if values.is_decal else "BUMP"
+            set_cycles(material, emission_sampling="NONE")
+        material.diffuse_color = working_color((*look.stand_in, 1))
+        store_facts(material, {**look.values, tags.HELPER: look.id})
+        return material
+
+    def _build(self, recipe: Recipe, graph: Graph) -> Parts:
+        parts = Parts(graph, recipe, self._images.of)
+        output(parts, import_module(f".{recipe.formula}", __package__).surface(parts))
+        return parts
 
 
 def scenery_material(look: SceneryLook) -> Material:
-    """The file's one material of a look. One that is already there stays as it is."""
-    material = helper_material(look.id, look.name, partial(_build, look))
-    if "is_effect" in material:
-        return material
-    store_facts(material, look.values)
-    material.diffuse_color = working_color((*_stand_in_color(look), 1))
-    material.roughness = 1.0
-    material.use_backface_culling = not look.material.two_sided
-    material.surface_render_method = "BLENDED" if look.material.blend in ("add", "multiply") else "DITHERED"
-    material.cycles.emission_sampling = "NONE"
-    return material
+    return SceneryMaterials().of(look)
+
+
+def update_textures(material: Material, look: SceneryLook) -> None:
+    SceneryMaterials().update(look)
 
 
 def stored_values(material: Material | None) -> scenery.Material | None:
@@ -37,7 +109,9 @@ def stored_values(material: Material | None) -> scenery.Material | None:
     if material is None or "is_effect" not in material:
         return None
     stored = {one.name: material[one.name] for one in fields(scenery.Material) if one.name in material}
-    arrays = {name: tuple(value) for name, value in stored.items() if hasattr(value, "to_list")}
+    arrays: dict[str, Any] = {
+        name: tuple(value) for name, value in stored.items() if hasattr(value, "to_list")
+    }
     return scenery.Material(**stored | arrays)
 
 
@@ -45,41 +119,3 @@ def is_solid(material: Material | None) -> bool:
     """Whether its faces stop water and bodies. All do but scenery's mist, glows, glass, decals and leaves."""
     values = stored_values(material)
     return values is None or values.is_solid
-
-
-def update_textures(material: Material, look: SceneryLook) -> None:
-    """Take the textures of a later import, such as larger ones, except where the artist has put a picture."""
-    for node in material.node_tree.nodes:
-        texture = look.textures.get(node.get(SLOT))
-        if texture and not (node.image and node.image.get(KEY, texture.digest).startswith(texture.digest)):
-            node.image = image_for(texture)
-
-
-def _stand_in_color(look: SceneryLook) -> tuple[float, ...]:
-    """For a color map that was not found, and for Solid view."""
-    return color_for_name(look.material.color_map.rpartition("/")[2]) or _NEUTRAL
-
-
-def _build(look: SceneryLook, graph: Graph) -> None:
-    uv = scrolled_uv(graph, look)
-    stored: tuple[Operand, Operand] = _stand_in_color(look), 1.0
-    if "color" in look.textures:
-        texel = sampled(graph, look, "color", uv)
-        stored = texel["Color"], texel["Alpha"]
-    graph.node("ShaderNodeOutputMaterial", _shader(graph, look, uv, *color_and_alpha(graph, look, *stored)))
-
-
-def _shader(graph: Graph, look: SceneryLook, uv: Place, color: Operand, alpha: Operand) -> Socket:
-    blend = look.material.blend
-    if blend == "multiply":
-        return graph.node("ShaderNodeBsdfTransparent", color).out
-    if blend != "add" and not look.material.is_effect:
-        return lit(graph, look, uv, color, alpha)
-    clear = graph.node("ShaderNodeBsdfTransparent").out
-    if blend == "add":
-        return graph.node(
-            "ShaderNodeAddShader", clear, graph.node("ShaderNodeEmission", color, alpha).out
-        ).out
-    return graph.mix(
-        clear, misty(graph, color) if blend else graph.node("ShaderNodeEmission", color).out, alpha
-    )

@@ -1,10 +1,14 @@
 """How the surfaces of scenery are drawn, in terms that every game's decoder fills in."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..look import Look
+
+NEUTRAL = (0.2, 0.18, 0.155)
+#: In a look's id, before the part that files of format 2 lack.
+ID_TAIL = "+"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +46,29 @@ class Material:
     #: Its vertex alpha is the wind's weight.
     is_tree: bool = False
     refracts: bool = False
+
+    # Saved files know their waterfalls by the `repr` of the values above, so the rest stay out of it.
     #: It is drawn in front of whatever lies in its plane.
-    is_decal: bool = False
+    is_decal: bool = field(default=False, repr=False)
+    #: Its red multiplies `specular`, and its green `smoothness`.
+    specular_map: str = field(default="", repr=False)
+    #: The normal map's alpha multiplies `specular`.
+    is_specular_in_normal: bool = field(default=False, repr=False)
+    specular_color: tuple[float, ...] = field(default=(1.0, 1.0, 1.0), repr=False)
+    #: The linear light that a lit surface gives off, times its `glow_map` if it names one.
+    glow: tuple[float, ...] = field(default=(0.0, 0.0, 0.0), repr=False)
+    glow_map: str = field(default="", repr=False)
+    #: The surface's own colour multiplies its glow.
+    is_glow_tinted: bool = field(default=False, repr=False)
+    #: An effect fades out within this many metres of what is behind it.
+    soft_depth: float = field(default=0.0, repr=False)
+    #: The share of an effect's brightness that follows the light around it.
+    outside_light: float = field(default=0.0, repr=False)
+    #: The linear colour of the snow or moss on its upward faces, if it has any.
+    cover_color: tuple[float, ...] = field(default=(), repr=False)
+    #: A face is covered if its normal's Z passes this, plus a noise of up to `cover_raggedness`.
+    cover_from: float = field(default=0.0, repr=False)
+    cover_raggedness: float = field(default=0.0, repr=False)
 
     @property
     def is_solid(self) -> bool:
@@ -64,11 +89,16 @@ class Material:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SceneryLook(Look):
-    """Its textures are `color`, `normal` and `palette`. The mesh's UVs already hold the offset and scale."""
+    """Its textures are `color`, `normal`, `palette`, `specular` and `glow`, and any that its formula reads.
+
+    The mesh's UVs already hold the offset and scale.
+    """
 
     shader = "creation_waterfall"
 
     material: Material
+    #: The linear colour for Solid view, and in place of a colour map that was not found.
+    stand_in: tuple[float, ...] = NEUTRAL
     #: The module under `blender/materials` whose `surface` turns textures and numbers into a colour.
     formula: str = "creation_shaders"
     #: What that formula takes besides textures: floats, and triples that are linear colours or vectors.
@@ -78,4 +108,4 @@ class SceneryLook(Look):
 
     @property
     def values(self) -> dict[str, Any]:
-        return asdict(self.material)
+        return dict(vars(self.material))

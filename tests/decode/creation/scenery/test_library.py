@@ -5,13 +5,13 @@ from builders import creation as build
 from builders import creation_assets as assets
 from support.creation import write_master
 
+from water_import.decode import texture_budget
 from water_import.decode.creation.files.folders import inner_path
-from water_import.decode.creation.install import library as library_module
 from water_import.decode.creation.install.assets import Assets
 from water_import.decode.creation.install.library import Library
 from water_import.decode.creation.install.load_order import open_load_order
 from water_import.decode.dds import capped_dds
-from water_import.model import Report, Selection
+from water_import.model import Progress, Report, Selection, finish
 
 #: BC1 of 32 x 16 pixels. Each level is filled with its number.
 LEVELS = [bytes([level]) * size for level, size in enumerate((256, 64, 16, 8, 8, 8))]
@@ -74,14 +74,36 @@ def test_missing_files_are_counted_and_named_once_and_damaged_ones_skipped(tmp_p
     assert [notice.cause for notice in report.skipped] == ["this is not a DDS file"]
 
 
-def test_past_their_limit_textures_come_small(tmp_path, monkeypatch):
-    monkeypatch.setattr(library_module, "MAX_TEXTURE_BYTES", 100)
-    monkeypatch.setattr(library_module, "SMALL_SIDE", 8)
-    for name in "ab":
-        build.write(tmp_path / f"textures/{name}.dds", assets.mipped_dds(LEVELS, 32, 16))
-    library, report = library_in(tmp_path)
-    assert [stated(library.texture(f"{name}.dds").content)[0] for name in "ab"] == [32, 8]
-    assert "--texture-size" in report.warnings[0].cause
+@pytest.mark.parametrize(("budget", "side"), [(7680, 32), (7679, 16), (1919, 8), (1, 4)])
+def test_past_their_budget_all_textures_get_smaller_alike(tmp_path, monkeypatch, budget, side):
+    """Three pictures of 512 pixels take 6,144 bytes unpacked, and a quarter more with their files."""
+    monkeypatch.setattr(texture_budget, "MAX_HELD_BYTES", budget)
+    monkeypatch.setattr(texture_budget, "SMALLEST_SIDE", 4)
+    paths = [f"textures/{name}.dds" for name in ("architecture", "landscape", "vehicles")]
+    for path in paths:
+        build.write(tmp_path / path, assets.mipped_dds(LEVELS, 32, 16))
+    library, report = library_in(tmp_path, size=32)
+    finish(library.preload(paths, Progress(0, "")))
+    library.report_missing()
+    assert [stated(library.texture(path).content)[0] for path in paths] == [side] * 3
+    assert [f"cut to {side} pixels" in one.cause for one in report.warnings] == ([True] if side < 32 else [])
+    assert texture_budget.fitting_side([(32, 16)] * 3, 32) == side
+
+
+@pytest.mark.parametrize(
+    ("spelled", "red"),
+    [
+        ("Textures\\Mod\\Textures\\a.dds", 1),
+        ("Mod\\Textures\\a.dds", 1),
+        ("D:\\Game\\Data\\Textures\\Mod\\Textures\\a.dds", 1),
+        ("Work\\Textures\\a.dds", 2),
+        ("C:\\Work\\Textures\\a.dds", 2),
+    ],
+)
+def test_a_path_is_tried_as_written_before_it_is_cut(tmp_path, spelled, red):
+    build.write(tmp_path / "textures/mod/textures/a.dds", assets.plain_dds(1))
+    build.write(tmp_path / "textures/a.dds", assets.plain_dds(2))
+    assert library_in(tmp_path)[0].texture(spelled).content[-4:] == bytes([255, 128, red, 255])
 
 
 def test_a_texture_set_gives_its_paths(tmp_path):

@@ -25,8 +25,14 @@ def asset_path(path: str, folder: str) -> str:
     return f"{folder}/{below}" if below else ""
 
 
+def written_path(path: str, folder: str) -> str:
+    """A path inside a mesh or material as one below Data, cut only where it cannot be right as written."""
+    whole = asset_path(path, folder)
+    return inner_path(whole, folder) if ":" in whole else whole
+
+
 def inner_path(path: str, folder: str) -> str:
-    """A path inside a mesh or material as one below Data. Many start with their maker's own folders."""
+    """The path from its last `folder` on. Many start with their maker's own folders."""
     below = f"/{folded_path(path.strip())}".rpartition(f"/{folder}/")[2].removeprefix("/")
     return f"{folder}/{below}" if below else ""
 

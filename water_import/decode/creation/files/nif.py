@@ -1,6 +1,7 @@
 """The visible shapes of a mesh file (NIF), for placed water and for scenery."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +14,19 @@ from .nif_geometry import Geometry, linked_geometry, packed_geometry, posed
 
 MAX_WATER_TRIANGLES = 100_000
 
-_SWITCHES = ("NiSwitchNode", "NiLODNode")
-_NODES = (
-    *("NiNode", "BSFadeNode", "BSLeafAnimNode", "BSTreeNode", "BSMultiBoundNode", "BSOrderedNode"),
-    *("BSValueNode", "BSBlastNode", "BSMasterParticleSystem", "NiBillboardNode", *_SWITCHES),
-)
-_PACKED_SHAPES = ("BSTriShape", "BSMeshLODTriShape", "BSSubIndexTriShape")
-_LINKED_SHAPES = ("NiTriShape", "BSLODTriShape", "NiTriStrips")
+#: What `visible_shapes` counts as left out, besides the types of blocks that it cannot read.
+PARTICLES, NO_GEOMETRY = "particle effects", "shapes without stored geometry"
+WATER = "BSWaterShaderProperty"
+
+#: Nodes that show their children only in a range of states, such as stages of damage.
+_RANGED = ("BSRangeNode", "BSDamageStage", "BSDebrisNode")
+#: Besides these, every type whose name ends in `Node` is one.
+_OTHER_NODES = ("BSDamageStage", "BSMasterParticleSystem", "NiBone", "NiRoom", "NiRoomGroup", "NiWall")
+_DYNAMIC_SHAPE = "BSDynamicTriShape"
+_PACKED_SHAPES = ("BSTriShape", "BSMeshLODTriShape", "BSSubIndexTriShape", _DYNAMIC_SHAPE)
+_SHAPES = (*_PACKED_SHAPES, "NiTriShape", "BSLODTriShape", "BSSegmentedTriShape", "NiTriStrips")
+#: The bytes of the flags, the transform and the link to a collision shape.
+_PLACEMENT = "I13f4x"
 _HIDDEN = 0x1
 
 
@@ -47,71 +54,109 @@ class _Branch:
 
 def water_shapes(data: bytes) -> Mesh:
     """Every visible shape with a water shader as one mesh, in the model's own units."""
-    shapes = visible_shapes(Blocks(data), ["BSWaterShaderProperty"], MAX_WATER_TRIANGLES)
+    shapes = visible_shapes(Blocks(data), [WATER], MAX_WATER_TRIANGLES)
     if not shapes:
         raise DamagedDataError("it holds no water shape")
     return joined([Mesh(shape.mesh.positions, shape.mesh.triangles) for shape in shapes])
 
 
-def visible_shapes(blocks: Blocks, shaders: Collection[str], most_triangles: int) -> list[Shape]:
-    """The shapes that have one of these types of shader, in the order of the tree."""
+def visible_shapes(
+    blocks: Blocks, shaders: Collection[str], most_triangles: int, left_out: Counter[str] | None = None
+) -> list[Shape]:
+    """The shapes that have one of these types of shader, in the order of the tree.
+
+    `left_out` counts what else the game would draw, by the type of its block or of its shader.
+    """
     shapes, size = [], 0
+    left_out = Counter() if left_out is None else left_out
     # Damaged floats overflow on their way to the Mesh, which refuses them.
     with np.errstate(all="ignore"):
-        tree = dict(_walk(blocks))
+        tree = dict(_walk(blocks, left_out))
         nodes = {link: branch.matrix for link, branch in tree.items()}
-        for number, branch in enumerate(one for one in tree.values() if one.kind not in _NODES):
+        for number, branch in enumerate(one for one in tree.values() if one.kind in _SHAPES):
             data, skin, shader, alpha = _properties(branch)
-            if not branch.is_visible or blocks.types.get(shader) not in shaders:
+            if not branch.is_visible or shader not in blocks.types:
                 continue
-            is_packed = branch.kind in _PACKED_SHAPES
-            geometry = (
-                packed_geometry(blocks, branch.rest, skin) if is_packed else linked_geometry(blocks, data)
-            )
+            if blocks.types[shader] not in shaders:
+                left_out[blocks.types[shader]] += 1
+                continue
+            if branch.kind in _PACKED_SHAPES:
+                geometry = packed_geometry(blocks, branch.rest, skin, branch.kind == _DYNAMIC_SHAPE)
+            else:
+                geometry = linked_geometry(blocks, data, skin)
             size += max(len(geometry.points), len(geometry.triangles))
             if size > most_triangles:
                 raise DamagedDataError(f"it is past the limit of {most_triangles} triangles")
             if len(geometry.triangles):
-                matrices = posed(blocks, skin, geometry, nodes)
-                mesh = _placed(geometry, branch.matrix if matrices is None else matrices)
+                mesh = _placed(geometry, posed(blocks, skin, geometry, nodes, branch.matrix))
                 shapes.append(Shape(branch.name, number, mesh, shader, alpha))
+            else:
+                left_out[NO_GEOMETRY] += 1
     return shapes
 
 
-def _walk(blocks: Blocks) -> Iterator[tuple[int, _Branch]]:
+def _walk(blocks: Blocks, left_out: Counter[str]) -> Iterator[tuple[int, _Branch]]:
     """Every node and shape under the first root. Hidden ones count too, since a bone may be one."""
     seen: set[int] = set()
     pending = [(root, np.eye(4), True) for root in blocks.roots[:1]]
     while pending:
         link, parent, is_visible = pending.pop()
-        block = blocks.open(link, *_NODES, *_PACKED_SHAPES, *_LINKED_SHAPES)
-        if block is None or link in seen:
+        if link not in blocks.types or link in seen:
             continue
+        kind, is_root = blocks.types[link], not seen
+        seen.add(link)
+        if kind not in _SHAPES and not _is_node(blocks, link):
+            if is_visible and not kind.endswith(("Light", "Camera")):
+                left_out[PARTICLES if "Particle" in kind else kind] += 1
+            continue
+        block = blocks.reader(link)
         name, _ = blocks.head(block)
-        flags, *values, scale = block.unpack("I13f4x")
+        flags, *values, scale = block.unpack(_PLACEMENT)
         local = np.eye(4)
         # The reference takes the place of the root's own transform.
-        if seen:
+        if not is_root:
             local[:3, 3], local[:3, :3] = values[:3], np.reshape(values[3:], (3, 3)) * scale
-        seen.add(link)
         is_visible = is_visible and not flags & _HIDDEN and "editormarker" not in name.lower()
-        branch = _Branch(name, blocks.types[link], parent @ local, is_visible, block)
-        if branch.kind in _NODES:
-            children, shown = links(block), _shown_child(blocks, branch)
+        branch = _Branch(name, kind, parent @ local, is_visible, block)
+        if kind not in _SHAPES:
+            children = links(block)
+            shown = _shown_children(blocks, branch, len(children))
             pending += [
-                (child, branch.matrix, is_visible and shown in (None, at))
+                (child, branch.matrix, is_visible and at in shown)
                 for at, child in reversed(list(enumerate(children)))
             ]
         yield link, branch
 
 
-def _shown_child(blocks: Blocks, node: _Branch) -> int | None:
-    """None if all are shown."""
-    if node.kind != "NiSwitchNode":
-        return 0 if node.kind in _SWITCHES else None
+def _is_node(blocks: Blocks, link: int) -> bool:
+    """A type that we do not know is one if it has a list of children where a node has it."""
+    kind = blocks.types[link]
+    if kind.endswith("Node") or kind in _OTHER_NODES:
+        return True
+    if "Particle" in kind or kind.endswith(("Shape", "Light", "Camera")):
+        return False
+    block = blocks.reader(link)
+    try:
+        blocks.head(block)
+        block.unpack(_PLACEMENT)
+        children = set(links(block)) - {-1}
+    except DamagedDataError:
+        return False
+    return bool(children) and children <= blocks.types.keys()
+
+
+def _shown_children(blocks: Blocks, node: _Branch, count: int) -> Container[int]:
+    """Their places in the node's list."""
+    if node.kind == "NiLODNode":
+        return (0,)
+    if node.kind != "NiSwitchNode" and node.kind not in _RANGED:
+        return range(count)
     if not blocks.is_fallout:
         links(node.rest)
-    return node.rest.unpack("2xI")[0]
+    if node.kind == "NiSwitchNode":
+        return node.rest.unpack("2xI")
+    first, last, current = node.rest.unpack("3B")
+    return range(count) if first <= current <= last else ()
 
 
 def _properties(shape: _Branch) -> tuple[int, ...]:

@@ -20,6 +20,7 @@ class Blocks:
         if version != _VERSION or stream not in (*_SKYRIM, *_FALLOUT4):
             raise DamagedDataError(f"NIF version {version:08X}, {stream} is not Fallout 4's or Skyrim's")
         self.is_fallout = stream in _FALLOUT4
+        self.has_packed_partitions = stream > _SKYRIM[0]
         #: Whether shaders list their flags by name.
         self.has_named_flags = stream > 130
         _within_limit(count, "blocks")

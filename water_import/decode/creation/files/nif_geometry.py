@@ -12,7 +12,7 @@ from .nif_blocks import Blocks, links
 MAX_BONES = 256
 
 _SKINS = ("NiSkinInstance", "BSDismemberSkinInstance")
-_UV, _NORMAL, _COLOR, _SKIN, _FULL_PRECISION = 0x2, 0x8, 0x20, 0x40, 0x400
+_POSITION, _UV, _NORMAL, _COLOR, _SKIN, _FULL_PRECISION = 0x1, 0x2, 0x8, 0x20, 0x40, 0x400
 _WEIGHT = np.dtype([("vertex", "<u2"), ("weight", "<f4")])
 
 
@@ -25,16 +25,33 @@ class Geometry:
     skin: tuple[Array, Array] | None = None
 
 
-def packed_geometry(blocks: Blocks, shape: Reader, skin: int) -> Geometry:
+@dataclass(frozen=True)
+class _Part:
+    """One part of a skin partition. An array that it does not store is empty."""
+
+    bones: Array
+    #: For each of its points, the shape's point that it is, its weights and the places in `bones` they go by.
+    points: Array
+    weights: Array
+    weighted: Array
+    triangles: Array
+
+
+def packed_geometry(blocks: Blocks, shape: Reader, skin: int, is_dynamic: bool) -> Geometry:
     """Of the Special Edition and Fallout 4. A skinned shape of the first keeps it in its partition."""
     layout, triangles, count, size = shape.unpack("QIHI" if blocks.is_fallout else "QHHI")
+    geometry = Geometry()
     if size:
         geometry = _vertices(shape, count, layout, blocks.is_fallout)
         geometry.triangles = shape.array("<u2", 3 * triangles).reshape(-1, 3)
-        return geometry
-    instance = blocks.open(skin, *_SKINS)
-    partition = instance and blocks.open(instance.unpack("4xi")[0], "NiSkinPartition")
-    return _partition(partition) if partition else Geometry()
+    if not len(geometry.triangles) and (partition := _partition(blocks, skin)):
+        geometry = _packed_partition(partition, geometry)
+    if is_dynamic:
+        # Its points end the block, as four floats each.
+        count = len(geometry.points) or count
+        shape.skip(shape.remaining - 16 * count)
+        geometry.points = shape.array("<f4", 4 * count).reshape(-1, 4)[:, :3].astype(np.float64)
+    return geometry
 
 
 def _vertices(block: Reader, count: int, layout: int, is_fallout: bool) -> Geometry:
@@ -51,7 +68,9 @@ def _vertices(block: Reader, count: int, layout: int, is_fallout: bool) -> Geome
         return (layout >> shift & 15) * 4
 
     is_half = is_fallout and not present & _FULL_PRECISION
-    geometry = Geometry(column(0, "<f2" if is_half else "<f4", 3).astype(np.float64))
+    geometry = Geometry(np.zeros((count, 3)))
+    if present & _POSITION:
+        geometry.points = column(0, "<f2" if is_half else "<f4", 3).astype(np.float64)
     if present & _UV:
         geometry.attributes["uv"] = column(offset(8), "<f2", 2)
     if present & _NORMAL:
@@ -63,24 +82,78 @@ def _vertices(block: Reader, count: int, layout: int, is_fallout: bool) -> Geome
     return geometry
 
 
-def _partition(block: Reader) -> Geometry:
-    parts, size, stride, layout = block.unpack("IIIQ")
-    if not stride or stride != (layout & 15) * 4 or parts > MAX_BONES:
+def _partition(blocks: Blocks, skin: int) -> Reader | None:
+    instance = blocks.open(skin, *_SKINS)
+    return instance and blocks.open(instance.unpack("4xi")[0], "NiSkinPartition")
+
+
+def _count_of_parts(block: Reader) -> int:
+    if (count := block.u32()) > MAX_BONES:
+        raise DamagedDataError(f"its skin has {count} parts, of at most {MAX_BONES}")
+    return count
+
+
+def _part(block: Reader) -> _Part:
+    points, triangles, bones, strips, weights = block.unpack("5H")
+
+    def optional(dtype: str, rows: int, width: int) -> Array:
+        stored = rows if block.u8() else 0
+        return block.array(dtype, stored * width).reshape(stored, width)
+
+    listed, mapped = block.array("<u2", bones), optional("<u2", points, 1).ravel()
+    shares = optional("<f4", points, weights)
+    faces = _strips(block, strips) if strips else optional("<u2", triangles, 3)
+    part = _Part(listed, mapped, shares, optional("u1", points, weights), faces)
+    block.skip(2)
+    return part
+
+
+def _packed_partition(block: Reader, own: Geometry) -> Geometry:
+    """`own` has the shape's vertices, for a partition that holds none."""
+    parts, (size, stride, layout) = _count_of_parts(block), block.unpack("IIQ")
+    if size and (not stride or stride != (layout & 15) * 4):
         raise DamagedDataError("its skin partition is damaged")
-    geometry, found = _vertices(block, size // stride, layout, is_fallout=False), [Geometry().triangles]
+    geometry = _vertices(block, size // stride, layout, is_fallout=False) if size else own
+    found = [Geometry().triangles]
     for _ in range(parts):
-        points, triangles, bones, weights = block.unpack("3H2xH")
-        block.skip(2 * bones)
-        for array_size in (2 * points, 4 * points * weights, 6 * triangles, points * weights):
-            block.skip(array_size * bool(block.u8()))
-        block.skip(10)
+        (triangles,) = Reader(block.data, block.offset, block.end).unpack("2xH")
+        _part(block)
+        block.skip(8)
         found.append(block.array("<u2", 3 * triangles).reshape(-1, 3))
     geometry.triangles = np.concatenate(found)
     return geometry
 
 
-def linked_geometry(blocks: Blocks, link: int) -> Geometry:
-    """Of the original Skyrim, where it lies in a block of its own."""
+def linked_geometry(blocks: Blocks, link: int, skin: int) -> Geometry:
+    """Of the original Skyrim. A skinned shape may keep its triangles and weights only in its partition."""
+    geometry, partition = _shape_data(blocks, link), _partition(blocks, skin)
+    if partition is None or not len(geometry.points):
+        return geometry
+    if blocks.has_packed_partitions:
+        return geometry if len(geometry.triangles) else _packed_partition(partition, geometry)
+    parts = [_part(partition) for _ in range(_count_of_parts(partition))]
+    try:
+        if parts and not len(geometry.triangles):
+            geometry.triangles = np.concatenate(
+                [part.points[part.triangles] if len(part.points) else part.triangles for part in parts]
+            )
+        if parts and all(len(part.points) == len(part.weights) == len(part.weighted) > 0 for part in parts):
+            geometry.skin = _weights_of(parts, len(geometry.points))
+    except IndexError:
+        raise DamagedDataError("its skin partition names a vertex or a bone that it does not have") from None
+    return geometry
+
+
+def _weights_of(parts: list[_Part], count: int) -> tuple[Array, Array]:
+    bones, weights = np.zeros((count, 4), np.uint16), np.zeros((count, 4), np.float32)
+    for part in parts:
+        width = min(part.weights.shape[1], 4)
+        bones[part.points, :width] = part.bones[part.weighted[:, :width]]
+        weights[part.points, :width] = part.weights[:, :width]
+    return bones, weights
+
+
+def _shape_data(blocks: Blocks, link: int) -> Geometry:
     block = blocks.open(link, "NiTriShapeData", "NiTriStripsData")
     if block is None:
         return Geometry()
@@ -98,14 +171,14 @@ def linked_geometry(blocks: Blocks, link: int) -> Geometry:
         geometry.attributes["uv"] = block.array("<f4", 2 * count).reshape(-1, 2)
     (triangles,) = block.unpack("6xH")
     if blocks.types[link] == "NiTriStripsData":
-        geometry.triangles = _strips(block)
+        geometry.triangles = _strips(block, block.u16())
     elif block.unpack("4xB")[0]:
         geometry.triangles = block.array("<u2", 3 * triangles).reshape(-1, 3)
     return geometry
 
 
-def _strips(block: Reader) -> Array:
-    lengths = block.array("<u2", block.u16()).astype(np.int64)
+def _strips(block: Reader, count: int) -> Array:
+    lengths = block.array("<u2", count).astype(np.int64)
     if not block.u8():
         return Geometry().triangles
     corners = block.array("<u2", int(lengths.sum()))
@@ -121,12 +194,12 @@ def true_triangles(triangles: Array) -> Array:
     return triangles[(first != second) & (second != third) & (third != first)]
 
 
-def posed(blocks: Blocks, skin: int, geometry: Geometry, nodes: Mapping[int, Array]) -> Array | None:
-    """A matrix for each point of a skinned shape. Its stored points are not where it rests."""
+def posed(blocks: Blocks, skin: int, geometry: Geometry, nodes: Mapping[int, Array], own: Array) -> Array:
+    """The shape's `own` matrix, or one for each point if it is skinned: its points are not where it rests."""
     instance = blocks.open(skin, *_SKINS)
     data = instance and blocks.open(instance.unpack("i8x")[0], "NiSkinData")
     if not (instance and data):
-        return None
+        return own
     bones = links(instance)
     count, has_weights = data.unpack("52xIB")
     if not 0 < count == len(bones) <= MAX_BONES:
@@ -143,4 +216,5 @@ def posed(blocks: Blocks, skin: int, geometry: Geometry, nodes: Mapping[int, Arr
     if geometry.skin:
         numbers, weights = geometry.skin
         matrices = np.einsum("nk,nkij->nij", weights.astype(float), poses.take(numbers, axis=0, mode="clip"))
+    matrices[matrices[:, 3, 3] == 0] = own
     return matrices

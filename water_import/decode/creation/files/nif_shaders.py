@@ -1,13 +1,15 @@
 """A NIF's lighting and effect shaders as materials, with the speed at which their textures scroll."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from ....model.looks.scenery import Material
+from ....model.options import METRES_PER_CREATION_UNIT as UNIT
 from ...binary import Reader
-from .folders import inner_path
-from .materials import blend_of, checked, texture_path
+from .folders import written_path
+from .materials import blend_of, checked, light_of, texture_path
 from .nif import Shape
 from .nif_blocks import Blocks
 
@@ -15,6 +17,9 @@ LIGHTING, EFFECT = "BSLightingShaderProperty", "BSEffectShaderProperty"
 
 _SPECULAR, _PALETTE_COLOR, _PALETTE_ALPHA, _FALLOFF = 0x1, 0x10, 0x20, 0x40
 _MODEL_SPACE_NORMALS, _REFRACTION = 0x1000, 0x8000
+_OWN_GLOW, _DECAL, _DYNAMIC_DECAL = 0x400000, 0x4000000, 0x8000000
+_WEATHERS_LIGHT, _SOFT = 0x20000000, 0x40000000
+_GLOW_MAP, _EFFECT_LIGHTING = 0x40 << 32, 0x40000000 << 32
 _TWO_SIDED, _VERTEX_COLORS, _TREE = 0x10 << 32, 0x20 << 32, 0x20000000 << 32
 #: The same flags by the checksums of their names.
 _NAMED_FLAGS = {
@@ -25,11 +30,19 @@ _NAMED_FLAGS = {
     1957349758: _REFRACTION,
     759557230: _TWO_SIDED,
     348504749: _VERTEX_COLORS,
+    2262553490: _OWN_GLOW,
+    2399422528: _GLOW_MAP,
+    3849131744: _DECAL,
+    1576614759: _DYNAMIC_DECAL,
+    2150459555: _WEATHERS_LIGHT,
+    3473438218: _EFFECT_LIGHTING,
+    3503164976: _SOFT,
 }
 #: For each type of controller, the variables that are the U and the V offset.
 _OFFSETS = {f"{EFFECT}FloatController": (6, 8), f"{LIGHTING}FloatController": (20, 22)}
 _KEY_FLOATS = {1: 2, 2: 4, 3: 5, 5: 2}
 _LONGEST_CHAIN = 32
+_TEXTURE_SLOTS = 8
 
 
 class Shaders:
@@ -42,7 +55,7 @@ class Shaders:
         block = blocks.reader(shape.shader)
         block.skip(0 if is_effect else 4)
         name, controller = blocks.head(block)
-        file = inner_path(name, "materials") if name.lower().endswith((".bgsm", ".bgem")) else ""
+        file = written_path(name, "materials") if name.lower().endswith((".bgsm", ".bgem")) else ""
         if not block.remaining and file:
             return checked(Material(is_effect=is_effect, file=file, scroll=self._scroll(controller)))
         flags = _named_flags(block) if blocks.has_named_flags else block.unpack("Q")[0]
@@ -64,31 +77,46 @@ class Shaders:
             vertex_colors=bool(flags & _VERTEX_COLORS),
             is_tree=bool(flags & _TREE),
             refracts=bool(flags & _REFRACTION),
+            is_decal=bool(flags & (_DECAL | _DYNAMIC_DECAL)),
             **(_effect(block, flags) if is_effect else self._lighting(block, flags)),
         )
-        return checked(material)
+        checked(material)
+        if material.threshold and not (is_effect or blocks.is_fallout):
+            # Skyrim multiplies the threshold by the shader's alpha too, so a faint pane is not cut away.
+            return replace(material, threshold=max(round(material.threshold * material.alpha), 1))
+        return material
 
     def _lighting(self, block: Reader, flags: int) -> dict[str, Any]:
         is_fallout = self._blocks.is_fallout
-        link, wrap, alpha, gloss, strength = block.unpack("i20xIf4xf12xf" if is_fallout else "i16xIf4xf12xf")
-        paths = []
+        link, *glow, glow_strength = block.unpack("i4f4x" if is_fallout else "i4f")
+        wrap, alpha, gloss, *specular_color, strength = block.unpack("If4x5f")
+        paths = [""] * _TEXTURE_SLOTS
         if textures := self._blocks.open(link, "BSShaderTextureSet"):
-            paths = [texture_path(textures) for _ in range(min(textures.u32(), 4))]
-        color_map, normal_map, _, palette = [*paths, "", "", "", ""][:4]
-        row = 0.0
-        if is_fallout:
-            block.skip(4 * (block.unpack("4xf")[0] > 3e38))
-            (row,) = block.unpack("f")
-        return {
+            for slot in range(min(textures.u32(), _TEXTURE_SLOTS)):
+                paths[slot] = texture_path(textures)
+        color_map, normal_map, glow_map, palette, *_, specular_map = paths
+        glow_map = glow_map if flags & _GLOW_MAP else ""
+        common = {
             "color_map": color_map,
             "normal_map": "" if flags & _MODEL_SPACE_NORMALS else normal_map,
-            "palette": palette if is_fallout else "",
-            "palette_row": row,
             "wrap": wrap & 3,
             "alpha": alpha,
-            # Skyrim stores the exponent of a highlight, which Fallout 4 takes as 2 ^ (10 smoothness + 1).
-            "smoothness": gloss if is_fallout else (math.log2(max(gloss, 2.0)) - 1) / 10,
             "specular": strength if flags & _SPECULAR else 0.0,
+            "specular_color": light_of(specular_color),
+            "glow": light_of(glow, glow_strength if flags & _OWN_GLOW else 0),
+            "glow_map": glow_map,
+        }
+        if not is_fallout:
+            # Skyrim stores the exponent of a highlight, which Fallout 4 takes as 2 ^ (10 smoothness + 1).
+            smoothness = (math.log2(max(gloss, 2.0)) - 1) / 10
+            return common | {"smoothness": smoothness, "is_specular_in_normal": True, "is_glow_tinted": True}
+        block.skip(4 * (block.unpack("4xf")[0] > 3e38))
+        return common | {
+            "palette": palette,
+            "palette_row": block.unpack("f")[0],
+            "smoothness": gloss,
+            "specular_map": specular_map,
+            "is_glow_tinted": not glow_map,
         }
 
     def _scroll(self, link: int) -> tuple[float, ...]:
@@ -140,14 +168,18 @@ def _named_flags(block: Reader) -> int:
 
 def _effect(block: Reader, flags: int) -> dict[str, Any]:
     color_map = texture_path(block)
-    wrap, *values, alpha, scale = block.unpack("B3x9f4x")
+    wrap, influence, *falloff = block.unpack("BB2x4f")
+    *color, alpha, scale, soft_depth = block.unpack("6f")
+    outside_light = influence / 255 if flags & _EFFECT_LIGHTING else 0.0
     return {
         "color_map": color_map,
         "palette": texture_path(block),
         "palette_alpha": bool(flags & _PALETTE_ALPHA),
         "wrap": wrap & 3,
-        "falloff": tuple(values[:4]) if flags & _FALLOFF else (),
-        "color": tuple(values[4:]),
+        "falloff": tuple(falloff) if flags & _FALLOFF else (),
+        "color": tuple(color),
         "color_scale": scale,
         "alpha": alpha,
+        "soft_depth": max(soft_depth, 0.0) * UNIT if flags & _SOFT else 0.0,
+        "outside_light": 1.0 if flags & _WEATHERS_LIGHT else outside_light,
     }
