@@ -34,12 +34,6 @@ def set_vertex_normals(data: bpy.types.Mesh, normals: Array) -> None:
         data.normals_split_custom_set_from_vertices(normals.tolist())
 
 
-def set_homogeneous_volume(material: bpy.types.Material) -> None:
-    """Blender 5 finds this out by itself."""
-    if hasattr(material.cycles, "homogeneous_volume"):
-        material.cycles.homogeneous_volume = True
-
-
 def _input_identifier(modifier: NodesModifier, name: str) -> str:
     items = modifier.node_group.interface.items_tree
     inputs = (item for item in items if item.item_type == "SOCKET" and item.in_out == "INPUT")

@@ -14,6 +14,7 @@ from ...model.color import linear_of
 from ...storage.paths import scratch_folder
 from ...storage.streams import diverted, muted
 from ..data.compat import choose_video
+from ..data.cycles import require_cycles
 from ..data.timeline import frames_of
 
 #: The mean linear light of a dark picture, and the most by which it is brightened.
@@ -22,6 +23,7 @@ _DARK, _MOST_STOPS = 0.06, 3.0
 
 def use_cycles(scene: Scene, size: tuple[int, int], samples: int) -> None:
     """Cycles needs no graphics card, so it works on every headless machine."""
+    require_cycles("rendering a picture")
     scene.render.engine = "CYCLES"
     scene.render.resolution_x, scene.render.resolution_y = size
     scene.render.resolution_percentage = 100

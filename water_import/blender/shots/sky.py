@@ -11,6 +11,7 @@ from ...model import tags
 from ...model.weather import OWN_WEATHER
 from ..data.colors import working_color
 from ..data.compat import node_tree_of
+from ..data.cycles import set_cycles
 from ..data.drivers import drive
 from ..data.objects import is_local
 from ..nodes import Graph, Socket, node_group
@@ -173,8 +174,7 @@ def _free_world(scene: Scene) -> World | None:
 def _new_world() -> World:
     world = bpy.data.worlds.new("Water Sky")
     world.color = working_color(OWN.middle[0, -1].tolist())
-    world.cycles.sampling_method = "MANUAL"
-    world.cycles.sample_map_resolution = 128
+    set_cycles(world, sampling_method="MANUAL", sample_map_resolution=128)
     world[tags.HELPER] = "sky"
     return world
 

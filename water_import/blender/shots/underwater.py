@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...model import Array, Mesh, tags
 from ...model.attributes import DEPTH
-from ..data.compat import set_homogeneous_volume
+from ..data.cycles import set_cycles
 from ..data.drivers import Variable, drive
 from ..data.meshes import build_mesh
 from ..data.objects import collection_of, new_object, remove_objects, world_bounds
@@ -161,6 +161,6 @@ def _fog_material(look: Material) -> Material:
         graph.node("ShaderNodeOutputMaterial", {"Volume": fog.out})
 
     material = helper_material(f"{tags.FOG}/{look[LOOK]}/{look.name_full}", f"{look.name} Fog", build)
-    material.cycles.volume_sampling = "DISTANCE"
-    set_homogeneous_volume(material)
+    # Blender 5 has no such setting, and finds out by itself that a volume is even.
+    set_cycles(material, volume_sampling="DISTANCE", homogeneous_volume=True)
     return material
