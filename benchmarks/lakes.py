@@ -46,7 +46,7 @@ def new_lake(centre):
 
 
 def drag_cost(lake, repeats=9):
-    point = lake.shore.data.splines[0].bezier_points[0]
+    point = lake.handle.data.splines[0].bezier_points[0]
     return edit_cost(lambda step: setattr(point.co, "x", point.co.x + step), repeats)
 
 

@@ -42,7 +42,7 @@ def main():
     set_caustics(1)
     bpy.ops.water.make_loop()
     show("In a loop", frame_cost(), "in none", usual, 1.3)
-    bpy.ops.water.clear_loop()
+    bpy.ops.water.clear(what="LOOP")
     bpy.ops.water.add_sky_and_camera(view="underwater")
     diving = frame_cost()
     for fog in with_role(bpy.context.scene.objects, "fog"):

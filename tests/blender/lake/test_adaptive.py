@@ -81,7 +81,7 @@ def test_a_bake_goes_stale_and_can_be_cleared(empty_scene):
     bake_adaptive(empty_scene)
     assert area(water.surface) == pytest.approx(40**2 + 160 * 20.48 + np.pi * 20.48**2, rel=5e-4)
     assert not bake_is_stale(water)
-    water.basin_inputs.change(dilation=0.0)
+    water.water_inputs.change(dilation=0.0)
     assert bake_is_stale(water)
     clear_adaptive(empty_scene)
     assert area(water.surface) == pytest.approx(1600, rel=0.01)

@@ -31,7 +31,7 @@ def test_a_round_lake_answers_at_its_shore_in_its_channel_and_in_an_exclusion(em
     assert sample.depth[1:] == pytest.approx([5, 2.5], abs=0.1)
 
     add_exclusion(empty_scene, (10, 0, LEVEL), (6, 6, 6))
-    select(lake.shore)
+    select(lake.handle)
     bpy.ops.water.add_waves()
     sample = query_water((10, 0, LEVEL - 1), 5.0)
     assert not sample.valid[0]
@@ -57,7 +57,7 @@ def test_waves_on_a_lake_match_the_query_stay_in_bounds_and_leave_navigation_at_
 
 def test_the_waters_buttons_work_on_a_lake_that_is_selected_by_its_shore():
     lake = new_lake(circle(10, count=24))
-    select(lake.shore)
+    select(lake.handle)
     bpy.ops.water.apply_look(look="Mountain Lake")
     assert lake.surface.active_material["water_look"] == "preset:lake"
     bpy.ops.water.add_waves(preset="POND")
@@ -82,7 +82,7 @@ def test_the_query_picks_the_overlap_that_is_shown():
     first, second = new_lake(square), new_lake(square + np.array([50, 0]))
     imported = add_water(sheet((60, 60), (90, 90), LEVEL), name="Zzz", water_priority=9)
     for priority, winner in ((0, first), (1, second)):
-        second.basin_inputs.change(priority=priority)
+        second.water_inputs.change(priority=priority)
         sample = query_water([(25, 50, 0), (75, 30, 0), (125, 50, 0), (75, 75, 0)])
         assert [sample.names[body] for body in sample.body] == [
             first.name,
@@ -100,12 +100,12 @@ def test_a_carved_lake_floats_a_boat_takes_a_flow_and_refuses_a_tangled_shore(em
     empty_scene.water_flow.resolution, empty_scene.water_flow.lead_in = 40, 3
     select(lake.surface)
     bpy.ops.water.bake_flow()
-    select(raft, stone, terrain, lake.shore, add_object("Stray Empty"))
+    select(raft, stone, terrain, lake.handle, add_object("Stray Empty"))
     bpy.ops.water.bake_floating()
     assert (place_at(raft, 49)[2], place_at(stone, 49)[2]) == pytest.approx((LEVEL, LEVEL - 4.5), abs=0.01)
     assert terrain.animation_data is None
     assert not stale_objects(empty_scene)
-    lake.shore.data.splines[0].points[0].co.x = -70
+    lake.handle.data.splines[0].points[0].co.x = -70
     assert stale_objects(empty_scene) == [raft, stone]
     with pytest.raises(RuntimeError, match="crosses itself"):
         bpy.ops.water.bake_floating()

@@ -82,12 +82,12 @@ def test_a_ragged_shore_becomes_a_few_smooth_points_and_a_pool_keeps_its_corners
     )
     ring = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     pond, pool = make_editable([imported(ring), imported(square(10, (100, 0)))], Report())
-    points = pond.shore.data.splines[0].bezier_points
+    points = pond.handle.data.splines[0].bezier_points
     assert 4 < len(points) <= 20
     assert {point.handle_left_type for point in points} == {"AUTO"}
     assert signed_area(pond.rings()[0]) == pytest.approx(signed_area(ring), rel=0.003)
     assert distance_to(ring, segments_of(pond.rings())).max() < 1.5
-    assert len(pool.shore.data.splines[0].points) == 4
+    assert len(pool.handle.data.splines[0].points) == 4
 
 
 def test_carving_an_imported_lake_keeps_its_bed_and_its_hills():
@@ -159,5 +159,5 @@ def test_pasted_text_keeps_its_handles_and_other_text_changes_nothing(empty_scen
     assert not bpy.data.objects
     spline = spline_line([(0, 0, 0), (100, 200, 0), (-500, 900, 0)], [(0, 0, 0), (300, 0, 0), (0, 0, 0)])
     (water,) = paste_lakes(level(actor(spline)), empty_scene.collection, Report())
-    point = water.shore.data.splines[0].bezier_points[1]
+    point = water.handle.data.splines[0].bezier_points[1]
     assert (point.co[:], point.handle_right[:]) == ((1, -2, 0), (2, -2, 0))

@@ -6,21 +6,11 @@ from support.lakes import BOW_TIE, LEVEL, area, circle, heights, lake, mesh_of, 
 from water_import.blender.bodies.lake import Lake, lakes_in
 from water_import.blender.bodies.lake.sketch import shore_points
 from water_import.blender.data.objects import select_only
-from water_import.blender.ui import drawn as drawn_ui
-from water_import.blender.ui import export as export_ui
-from water_import.blender.ui import lake as lake_ui
 from water_import.blender.upkeep import catch_up
 from water_import.decode.games import LOOK_PRESETS
 from water_import.geometry.rings import crossings, signed_area
 
-
-@pytest.fixture(autouse=True, scope="module")
-def _registered():
-    for module in (drawn_ui, lake_ui, export_ui):
-        module.register()
-    yield
-    for module in (export_ui, lake_ui, drawn_ui):
-        module.unregister()
+pytestmark = pytest.mark.usefixtures("operators")
 
 
 def test_three_actions_give_a_terrain_a_lake_an_island_and_a_muddy_shore(empty_scene):
@@ -60,7 +50,7 @@ def test_add_lake_does_not_guess_between_two_meshes(empty_scene):
 
 def test_the_lake_stays_live_in_edit_mode():
     water = lake(square(40), dilation=0)
-    bpy.ops.water.edit_shore()
+    bpy.ops.water.edit_points()
     bpy.ops.curve.select_all(action="SELECT")
     bpy.ops.transform.resize(value=(2, 1, 1))
     assert area(water.surface) == pytest.approx(3200, rel=0.01)
@@ -98,8 +88,9 @@ def test_a_freehand_stroke_becomes_few_points_without_its_overshoot():
 @pytest.mark.slow
 def test_every_built_in_look_can_be_chosen():
     water = lake(square(10))
+    select_only([water.handle])
     for name, look in LOOK_PRESETS.items():
-        bpy.ops.water.lake_look(look=name)
+        bpy.ops.water.apply_look(look=name)
         assert water.surface.active_material["water_look"] == look.id
 
 
@@ -109,18 +100,18 @@ def test_the_other_buttons(tmp_path, empty_scene):
     ops = bpy.ops.water
     ops.carve_terrain()
     ops.lake_preset(shape="Unreal Lake")
-    ops.add_lake_layer()
-    ops.remove_lake_layer(place=0)
+    ops.add_layer()
+    ops.remove_layer(place=0)
     ops.add_exclusion()
-    ops.solid_lake()
+    ops.make_solid()
     ops.build_navigation()
     ops.export_heightmap(filepath=str(tmp_path / "map"))
-    ops.export_lake_navigation(filepath=str(tmp_path / "nav.glb"))
-    ops.export_lake_collision(filepath=str(tmp_path / "hulls"), engine=".glb")
+    ops.export_navigation(filepath=str(tmp_path / "nav.glb"))
+    ops.export_collision(filepath=str(tmp_path / "hulls"), engine=".glb")
     assert {path.name for path in tmp_path.iterdir() if path.suffix != ".json"} == {
         *("map.png", "map_mud.png", "map_layer_3.png", "nav.glb", "hulls.glb")
     }
-    ops.remove_lake_helper(role="collision")
+    ops.remove_helper(role="collision")
     assert not water.helpers("hull")
     ops.remove_lake()
     assert set(bpy.data.objects.keys()) == {"Terrain", "Exclusion"}
@@ -131,7 +122,7 @@ def test_deleting_the_shore_restores_the_terrain(empty_scene):
     ground = terrain(cells=20)
     water = lake(circle(count=24), on=[ground])
     bpy.ops.water.build_collision()
-    select_only([water.shore])
+    select_only([water.handle])
     bpy.ops.object.delete()
     catch_up(empty_scene)
     assert not ground.modifiers
@@ -140,10 +131,10 @@ def test_deleting_the_shore_restores_the_terrain(empty_scene):
 
 def test_a_duplicate_is_a_lake_of_its_own(empty_scene):
     first = lake(square(100), dilation=0)
-    select_only([first.shore, first.surface])
+    select_only([first.handle, first.surface])
     bpy.ops.object.duplicate()
     second = Lake.of(bpy.context.object)
-    second.shore.location.x = 50
+    second.handle.location.x = 50
     catch_up(empty_scene)
     second.bank_inputs.change(z_offset=1.0)
     assert first.settings.bank.z_offset == 0

@@ -63,10 +63,10 @@ def test_rebuilds_give_the_same_hulls_and_ids_wherever_the_shore_starts():
         ]
 
     first = built()
-    water.shore.data.splines[0].points.foreach_set(
+    water.handle.data.splines[0].points.foreach_set(
         "co", np.pad(np.roll(U_SHAPE[::-1], 3, 0), ((0, 0), (0, 2))).ravel()
     )
-    water.shore.data.update_tag()
+    water.handle.data.update_tag()
     assert built() == first
     assert first[0][:2] == (
         "UCX_Lake_00",
@@ -79,14 +79,14 @@ def test_rebuilds_give_the_same_hulls_and_ids_wherever_the_shore_starts():
 def test_hulls_follow_an_edit_but_not_a_tangle(empty_scene):
     water = lake(square(20))
     build_collision(water)
-    water.shore.location.x = 30
+    water.handle.location.x = 30
     assert not collision_is_stale(water)
-    water.shore.scale = (2, 1, 7)
+    water.handle.scale = (2, 1, 7)
     assert collision_is_stale(water)
     catch_up(empty_scene)
     corners = mesh_of(water.helpers("hull")[0]).positions
     assert np.array([corners.min(axis=0), corners.max(axis=0)]) == pytest.approx(water.bounds())
-    water.shore.data.splines[0].points[0].co.xy = (30, 0)
+    water.handle.data.splines[0].points[0].co.xy = (30, 0)
     catch_up(empty_scene)
     assert collision_is_stale(water)
     assert len(water.helpers("hull")) == 1
@@ -107,7 +107,7 @@ def test_a_cube_rests_on_an_arm_and_falls_through_the_bay(empty_scene):
     assert cubes[0].matrix_world.translation.z == pytest.approx(LEVEL + 0.5, abs=0.02)
     assert cubes[1].matrix_world.translation.z < LEVEL - 10
     set_solid(water, False)
-    assert not any(obj.rigid_body for obj in water.shore.children_recursive)
+    assert not any(obj.rigid_body for obj in water.handle.children_recursive)
 
 
 def test_bounds_and_navigation_allow_for_the_highest_wave():

@@ -36,12 +36,12 @@ def test_a_bow_tie_reports_and_marks_its_crossing():
     with pytest.raises(WaterError, match=r"crosses itself at \(5, 5\)"):
         water.valid_rings()
     # The sign's ring has 4% of the shore's diagonal for its radius.
-    from_crossing = np.hypot(*(mesh_of(water.shore).positions[:, :2] - 5).T)
+    from_crossing = np.hypot(*(mesh_of(water.handle).positions[:, :2] - 5).T)
     assert np.isclose(from_crossing, 0.04 * np.hypot(10, 10), atol=1e-4).sum() >= 24
 
 
 def test_a_sound_shore_carries_no_sign():
-    assert len(mesh_of(lake(square(100), square(20)).shore).positions) == 8
+    assert len(mesh_of(lake(square(100), square(20)).handle).positions) == 8
 
 
 @pytest.mark.parametrize("add", ["primitive_bezier_circle_add", "primitive_nurbs_circle_add"])
@@ -58,8 +58,8 @@ def test_any_closed_curve_is_flattened_to_a_tenth_of_a_metre(add):
 
 def test_the_heights_of_points_and_their_direction_do_not_matter():
     water = lake(square(100)[::-1], dilation=0)
-    water.shore.data.dimensions = "3D"
-    water.shore.data.splines[0].points[1].co.z = 30
+    water.handle.data.dimensions = "3D"
+    water.handle.data.splines[0].points[1].co.z = 30
     mesh = mesh_of(water.surface)
     assert (mesh.positions[:, 2] == LEVEL).all()
     assert upward_areas(mesh).sum() == pytest.approx(10_000)
@@ -147,11 +147,11 @@ def test_moving_a_point_or_the_lake_updates_surface_and_basin():
     ground = terrain()
     water = lake(square(40), on=[ground], dilation=0)
     assert value_at(ground, 30, 30) == LEVEL
-    water.shore.data.splines[0].points[2].co.xy = (60, 60)
+    water.handle.data.splines[0].points[2].co.xy = (60, 60)
     assert area(water.surface) == pytest.approx(3200, rel=0.01)
     assert value_at(ground, 30, 30) == pytest.approx(LEVEL - 5)
-    water.shore.location = (-60, 0, 1)
-    water.shore.scale = (1, 0.5, 3)
+    water.handle.location = (-60, 0, 1)
+    water.handle.scale = (1, 0.5, 3)
     assert area(water.surface) == pytest.approx(1600, rel=0.01)
     assert mesh_of(water.surface).positions[:, 2] == pytest.approx(1)
     assert value_at(ground, -60, 0) == pytest.approx(-4)
@@ -185,7 +185,7 @@ def test_a_tie_follows_a_new_name_and_other_levels_do_not_cut():
     a.surface.name = "C"
     catch_up(bpy.context.scene)
     assert (area(a.surface), area(b.surface)) == pytest.approx((5000, 10_000))
-    b.shore.location.z += 0.02
+    b.handle.location.z += 0.02
     assert area(a.surface) == pytest.approx(10_000)
 
 
@@ -207,7 +207,7 @@ def test_an_exclusion_volume_cuts_exactly_its_section(empty_scene):
     assert upward_areas(mesh).sum() == pytest.approx(10_000 - 10.5, abs=0.01)
     assert mesh.positions[:, 2] == pytest.approx(LEVEL)
     assert mesh.attributes["depth"][np.hypot(*mesh.positions[:, :2].T) < 20] == pytest.approx(5)
-    water.basin_inputs.change(cut_exclusions=False)
+    water.water_inputs.change(cut_exclusions=False)
     assert area(water.surface) == pytest.approx(10_000)
 
 

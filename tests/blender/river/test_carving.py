@@ -112,5 +112,5 @@ def test_baked_flow_goes_round_a_rock_and_leaves_foam_behind_it(operators):
     rock.location.y = 1
     bpy.context.view_layer.update()
     assert rocks.rocks_are_stale(water)
-    operators.water.clear_rocks()
+    operators.water.clear(what="ROCKS")
     assert value(water.surface, 2, 0, "foam") == 0

@@ -87,7 +87,7 @@ def test_one_river_runs_through_a_lake_and_follows_its_level():
     plan = grid((0, 0), 45)
     assert_one_surface([water.surface, still.surface], plan, abs(plan[:, 1]) < 4)
     for level in (0, 0.4):
-        still.shore.location.z = level
+        still.handle.location.z = level
         assert value(water.surface, -31, 0) == pytest.approx(level, abs=1e-3)
         assert value(water.surface, 31, 0) == pytest.approx(level, abs=1e-3)
     assert max(steps_at_seam(water.surface, still.surface, along_x(0, 40), "depth")) < 0.05

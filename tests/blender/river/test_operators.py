@@ -46,7 +46,7 @@ def test_a_few_actions_give_a_stream_with_rapids_and_a_fall_and_a_crate_reaches_
     select(water.handle)
     ops.add_rocks()
     with_rocks = water.mesh(["foam"]).attributes["foam"].mean()
-    ops.clear_rocks()
+    ops.clear(what="ROCKS")
     assert water.mesh(["foam"]).attributes["foam"].mean() < with_rocks
     assert len(helpers("rocks")) == 1
 
@@ -65,7 +65,7 @@ def test_any_open_curve_becomes_a_river_and_a_plain_curve_again(operators):
     with pytest.raises(RuntimeError, match="already the course"):
         operators.water.lake_from_curve()
 
-    operators.water.edit_course()
+    operators.water.edit_points()
     operators.curve.select_all(action="DESELECT")
     curve.data.splines[0].points[-1].select = True
     curve.water_river_width, curve.water_river_depth = 12, 1
@@ -124,8 +124,8 @@ def test_collision_and_navigation_follow_the_slope_and_export(operators, tmp_pat
     water.handle.water_river_width = 4
     catch_up(bpy.context.scene)
     assert volume() == pytest.approx(100 * 4 * 1.5, rel=0.05)
-    ops.export_lake_collision(filepath=str(tmp_path / "river.glb"))
-    ops.export_lake_navigation(filepath=str(tmp_path / "nav.fbx"))
+    ops.export_collision(filepath=str(tmp_path / "river.glb"))
+    ops.export_navigation(filepath=str(tmp_path / "nav.fbx"))
     facts = json.loads((tmp_path / "river.glb.json").read_text())
     assert len(facts["hulls"]) == len(helpers("hull"))
     assert np.array(facts["bounds"]) == pytest.approx(np.array([[-50, -2, -1.5], [50, 2, 2]]), abs=0.1)

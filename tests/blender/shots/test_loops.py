@@ -129,7 +129,7 @@ def test_waves_repeat_in_the_mesh_and_the_query_at_any_frame_rate(operators, swe
     assert gap() < 1e-4
     empty_scene.render.fps = 10
     operators.water.add_waves(preset="SWELL")
-    operators.water.clear_loop()
+    operators.water.clear(what="LOOP")
     assert gap() == pytest.approx(natural, rel=1e-3)
 
 

@@ -90,5 +90,5 @@ def test_a_lake_takes_a_setting_that_it_was_saved_without(operators, monkeypatch
     assert area(lake.surface) == pytest.approx(size, rel=1e-3)
     assert lake.channel_depth(np.arange(6.0)) == pytest.approx(profile)
     if how != "link":
-        lake.basin_inputs.change(salt=0.5)
+        lake.water_inputs.change(salt=0.5)
         assert lake.basin.salt == 0.5

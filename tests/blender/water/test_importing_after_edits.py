@@ -265,7 +265,7 @@ def test_an_unreal_lake_follows_a_new_scale_and_its_files_changes(tmp_path, empt
     import_water(write(2000, 100), ImportOptions(scale=10))
     (lake,) = lakes_in(empty_scene)
     assert lake.bounds() == pytest.approx(np.array([[200, -400, 10], [600, 0, 20]]))
-    lake.basin_inputs.change(depth=7.0)
+    lake.water_inputs.change(depth=7.0)
     import_water(write(3000, 100), ImportOptions(scale=10))
     assert sorted(lake.basin.depth for lake in lakes_in(empty_scene)) == [1, 7]
 
@@ -282,7 +282,7 @@ def test_what_was_built_on_an_import_moves_to_the_origin_with_it(path, empty_sce
     (lake,) = lakes_in(empty_scene)
     bpy.ops.water.add_lake(radius=5)
     drawn = bpy.context.object
-    things = [lake.surface, lake.shore, empty_scene.camera, boat, far_off, drawn]
+    things = [lake.surface, lake.handle, empty_scene.camera, boat, far_off, drawn]
     bpy.context.view_layer.update()
     before = np.array([obj.matrix_world.translation for obj in things])
     load(path, move_to_origin=True)

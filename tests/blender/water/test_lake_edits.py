@@ -24,21 +24,21 @@ def pond():
     return lake(square(30, (-40, 0)), on=[terrain(cells=40)], dilation=0)
 
 
-@pytest.mark.parametrize("parts", [["shore"], ["surface"], ["shore", "surface"]])
+@pytest.mark.parametrize("parts", [["handle"], ["surface"], ["handle", "surface"]])
 @pytest.mark.parametrize("removed", [0, 1])
 def test_a_duplicate_is_a_lake_of_its_own(pond, empty_scene, parts, removed):
     (ground,) = pond.terrains
     select(*(getattr(pond, part) for part in parts))
     bpy.ops.object.duplicate()
     copy = Lake.of(bpy.context.object)
-    copy.shore.location.x += 80
-    copy.basin_inputs.change(depth=2.0)
+    copy.handle.location.x += 80
+    copy.water_inputs.change(depth=2.0)
     copy.bank_inputs.change(edge_offset=1.0)
     assert (pond.basin.depth, pond.settings.bank.edge_offset) == (5, 0)
     assert pond.surface["water_id"] != copy.surface["water_id"]
     assert [value_at(ground, x, 0) for x in (-40, 40)] == pytest.approx([LEVEL - 5, LEVEL - 2])
     kept = (copy, pond)[removed]
-    select((pond, copy)[removed].shore)
+    select((pond, copy)[removed].handle)
     bpy.ops.water.remove_lake()
     assert lakes_in(empty_scene) == [kept]
     assert (area(kept.surface), len(ground.modifiers)) == (pytest.approx(900), 1)
@@ -47,7 +47,7 @@ def test_a_duplicate_is_a_lake_of_its_own(pond, empty_scene, parts, removed):
 def test_a_surface_that_a_script_copied_gets_a_shore_of_its_own(pond, empty_scene):
     empty_scene.collection.objects.link(copy := pond.surface.copy())
     bpy.context.view_layer.update()
-    Lake(copy).shore.location.z += 4
+    Lake(copy).handle.location.z += 4
     assert [body.level for body in (pond, Lake(copy))] == [LEVEL, LEVEL + 4]
 
 
@@ -59,7 +59,7 @@ def test_a_click_on_the_water_and_a_drag_move_the_whole_lake(pond):
 
 
 def test_one_undo_brings_back_a_deleted_lake_and_its_basin(pond):
-    select(pond.shore)
+    select(pond.handle)
     bpy.ops.water.build_collision()
     bpy.ops.ed.undo_push()
     before = census()["objects"]
@@ -75,7 +75,7 @@ def test_one_undo_brings_back_a_deleted_lake_and_its_basin(pond):
 
 
 def test_one_undo_takes_back_a_duplicate_and_its_basin(pond):
-    select(pond.shore)
+    select(pond.handle)
     bpy.ops.ed.undo_push()
     before = census()["objects"]
     as_user(bpy.ops.object.duplicate)
@@ -86,7 +86,7 @@ def test_one_undo_takes_back_a_duplicate_and_its_basin(pond):
 
 
 def test_hulls_follow_an_edit_and_its_undo(pond):
-    select(pond.shore)
+    select(pond.handle)
     bpy.ops.water.build_collision()
     bpy.ops.ed.undo_push()
     as_user(bpy.ops.transform.resize, value=(2, 2, 1))
@@ -174,14 +174,14 @@ def test_a_lake_beside_its_copy_in_another_scene_is_its_own(pond):
     bpy.ops.scene.new(type="FULL_COPY")
     bpy.context.view_layer.update()
     (copy,) = lakes_in(bpy.context.scene)
-    select(copy.shore)
+    select(copy.handle)
     bpy.context.view_layer.update()
     copy.bank_inputs.change(edge_offset=1.0)
     assert (copy != pond, pond.settings.bank.edge_offset, len(copy.terrains[0].modifiers)) == (True, 0, 1)
 
 
 def test_a_lake_in_a_collection_that_is_only_instanced_is_not_taken_for_deleted(pond, empty_scene):
-    parts, asset = [pond.shore, pond.surface, *pond.terrains], bpy.data.collections.new("Asset")
+    parts, asset = [pond.handle, pond.surface, *pond.terrains], bpy.data.collections.new("Asset")
     for obj in parts:
         asset.objects.link(obj)
         empty_scene.collection.objects.unlink(obj)
@@ -192,6 +192,6 @@ def test_a_lake_in_a_collection_that_is_only_instanced_is_not_taken_for_deleted(
 def test_the_shore_of_selected_water_can_be_deselected(pond):
     select(pond.surface)
     bpy.context.view_layer.update()
-    pond.shore.select_set(False)
+    pond.handle.select_set(False)
     bpy.context.view_layer.update()
     assert bpy.context.selected_objects == [pond.surface]

@@ -13,13 +13,13 @@ from water_import.blender.water import SceneWater, WaterBody, role_of
 
 def test_each_object_has_one_role(operators):
     drawn, rock = lake(square(10)), add_object("Rock", sheet(), water_ground=True)
-    objects = [add_water(), drawn.surface, drawn.shore, add_ground(sheet()), rock, add_boat()]
+    objects = [add_water(), drawn.surface, drawn.handle, add_ground(sheet()), rock, add_boat()]
     assert list(map(role_of, objects)) == ["water", "water", "shore", "ground", "ground", ""]
 
 
 def test_a_mesh_and_a_lake_answer_alike():
     mesh, drawn = add_water(sheet((-5, -5), (5, 5), z=3)), lake(square(10), level=3, dilation=0)
-    for body in (WaterBody.of(mesh), WaterBody.of(drawn.shore)):
+    for body in (WaterBody.of(mesh), WaterBody.of(drawn.handle)):
         body.set_priority(4)
         assert (body.level, body.priority, body.units_per_metre) == (3, 4, 1)
         assert np.ptp(body.mesh().positions, axis=0) == pytest.approx((10, 10, 0))

@@ -139,7 +139,7 @@ def add_sky(scene: Scene, weather: str = "") -> Object:
     if scene.world and scene.world != world and is_local(scene.world):
         scene.world.use_fake_user = True
     scene.world, name = world, found.name if found else OWN_WEATHER
-    if (old := sky_node(scene)) is None or world.get(WEATHER) != name or _sun_of(world) != sun:
+    if (old := sky_node(scene)) is None or world.get(WEATHER) != name or sun_of(world) != sun:
         kept = {"Strength": old.inputs["Strength"].default_value} if old else {}
         is_same = old and world.get(WEATHER, OWN_WEATHER) == name
         kept["Clouds"] = old.inputs["Clouds"].default_value if old and is_same else 0.5 + overcast(found) / 2
@@ -152,7 +152,8 @@ def add_sky(scene: Scene, weather: str = "") -> Object:
     return sun
 
 
-def _sun_of(world: World) -> ID | None:
+def sun_of(world: World) -> ID | None:
+    """The sun whose rotation drives this sky."""
     animation = world.node_tree and world.node_tree.animation_data
     targets = (
         v.targets[0].id for curve in (animation.drivers if animation else ()) for v in curve.driver.variables
@@ -164,7 +165,7 @@ def _free_world(scene: Scene) -> World | None:
     """A world of ours that no other scene's sun controls."""
     for world in filter(None, (scene.world, *bpy.data.worlds)):
         if world.get(tags.HELPER) == "sky" and is_local(world):
-            sun = _sun_of(world)
+            sun = sun_of(world)
             is_shared = any(other.world == world for other in bpy.data.scenes if other != scene)
             if (sun and sun == find_own(scene, SUN)) or not is_shared:
                 return world

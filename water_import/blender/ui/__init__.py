@@ -21,6 +21,7 @@ _MODULES = (
     "lake",
     "river",
     "simulation",
+    "clearing",
     "export",
 )
 

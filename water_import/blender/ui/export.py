@@ -49,20 +49,20 @@ class _EngineExport(_Export):
         return self.engine
 
 
-class WATER_OT_export_lake_collision(_EngineExport):
+class WATER_OT_export_collision(_EngineExport):
     """Export the water's surface and convex hulls under the names that the engine expects"""
 
-    bl_idname = "water.export_lake_collision"
+    bl_idname = "water.export_collision"
     bl_label = "Export Collision"
 
     def change(self, context: Context, body: DrawnBody) -> None:
         engines.export_collision(body, self.path)
 
 
-class WATER_OT_export_lake_navigation(_EngineExport):
+class WATER_OT_export_navigation(_EngineExport):
     """Export the water's navigation sheet with its area class"""
 
-    bl_idname = "water.export_lake_navigation"
+    bl_idname = "water.export_navigation"
     bl_label = "Export Navigation"
 
     as_hulls: BoolProperty(name="Shifted Hulls", description="Add the hulls, lowered by the highest wave")
@@ -131,8 +131,8 @@ class EXPORT_SCENE_OT_water_godot(_Saving, SteppedOperator, bpy.types.Operator, 
 
 
 _CLASSES = (
-    WATER_OT_export_lake_collision,
-    WATER_OT_export_lake_navigation,
+    WATER_OT_export_collision,
+    WATER_OT_export_navigation,
     WATER_OT_export_heightmap,
     EXPORT_SCENE_OT_water_godot,
 )

@@ -1,34 +1,28 @@
 """Operators and the panel for a finished picture: sky, camera, under water and loops."""
 
-from typing import Any
+from dataclasses import replace
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty, FloatProperty, StringProperty
+from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Object, UILayout
 
-from ...geometry.viewpoint import VIEWS
 from ...model import Steps, UsageError, WaterError, tags
+from ...model.settings import declared_settings
+from ...model.shot import VIEWS, ShotSettings
 from ..data.objects import require_local
+from ..data.settings import property_for
 from ..data.timeline import loop_seconds
 from ..shots import camera, loops, sky, sun, underwater, weather
 from ..shots.framing import look_through_camera
 from ..water import surface_of
+from .registering import registration
 from .sidebar import PANEL_ORDER, SettingsPanel
 from .stepped import QuickOperator, SteppedOperator
 from .tools import has_active_water
 
-_VIEW_TEXTS = (
-    "Stand on the water, near a shore",
-    "Look down from the air",
-    "Dive, with fog and light shafts",
-)
-_HOUR: dict[str, Any] = {
-    "name": "Time",
-    "description": "The hour of the day, from 0 to 24",
-    "min": 0.0,
-    "max": 24.0,
-}
+_SETTINGS = declared_settings(ShotSettings)
+_HOUR = replace(_SETTINGS["time"], default=12.0)
 
 
 def _weather_property(text: str) -> object:
@@ -41,10 +35,23 @@ def _weather_property(text: str) -> object:
 
 
 def _lit_sun(context: Context) -> Object:
+    """Our sun, with our sky tied to it if the scene has that."""
     if not (found := sun.find_own(context.scene, sun.SUN)):
         raise UsageError("the scene has no sun of ours; use Add Sky and Camera first")
-    # A sun from an earlier version does not control its sky yet.
-    return found if sun.SUBMERGED in found else sky.add_sky(context.scene)
+    world = sky.own_world(context.scene)
+    return sky.add_sky(context.scene) if world and not sky.sun_of(world) else found
+
+
+def _show_lighting(context: Context) -> None:
+    """Solid view draws neither the sky nor the sun, so switch to Material Preview with the scene's own."""
+    if context.screen is None or context.scene.render.engine == "BLENDER_WORKBENCH":
+        return
+    for area in context.screen.areas:
+        if area.type == "VIEW_3D":
+            shading = area.spaces.active.shading
+            shading.use_scene_world = shading.use_scene_lights = True
+            if shading.type in ("WIREFRAME", "SOLID"):
+                shading.type = "MATERIAL"
 
 
 class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
@@ -53,10 +60,10 @@ class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
     bl_idname = "water.add_sky_and_camera"
     bl_label = "Add Sky and Camera"
 
-    time: FloatProperty(**_HOUR, default=12.0, options={"SKIP_SAVE"})
-    view: EnumProperty(
-        name="View",
-        items=[(view, view.title(), text) for view, text in zip(VIEWS, _VIEW_TEXTS, strict=True)],
+    time: property_for(_HOUR, options={"SKIP_SAVE"})
+    view: property_for(
+        _SETTINGS["view"],
+        items=[(view, view.title(), text) for view, text in VIEWS.items()],
         options={"SKIP_SAVE"},
     )
     weather: _weather_property("One of an imported game's; by default the place's own")
@@ -65,6 +72,7 @@ class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
         hour = self.time if self.properties.is_property_set("time") else None
         camera.add_sky_and_camera(context.scene, self.view, hour, self.weather)
         look_through_camera([context.screen] if context.screen else [])
+        _show_lighting(context)
 
 
 class WATER_OT_next_spot(QuickOperator, bpy.types.Operator):
@@ -77,6 +85,7 @@ class WATER_OT_next_spot(QuickOperator, bpy.types.Operator):
         rank, has_others = camera.next_spot(context.scene)
         self.report({"INFO"}, f"Spot {rank}" if has_others else "This water offers no other spot")
         look_through_camera([context.screen] if context.screen else [])
+        _show_lighting(context)
 
 
 class WATER_OT_set_time(QuickOperator, bpy.types.Operator):
@@ -91,6 +100,7 @@ class WATER_OT_set_time(QuickOperator, bpy.types.Operator):
 
     def run(self, context: Context) -> None:
         sun.set_time_of_day(_lit_sun(context), self.time.title())
+        _show_lighting(context)
 
 
 class WATER_OT_set_weather(QuickOperator, bpy.types.Operator):
@@ -103,6 +113,7 @@ class WATER_OT_set_weather(QuickOperator, bpy.types.Operator):
 
     def run(self, context: Context) -> None:
         sky.add_sky(context.scene, self.weather)
+        _show_lighting(context)
 
 
 class WATER_OT_toggle_underwater(QuickOperator, bpy.types.Operator):
@@ -141,16 +152,6 @@ class WATER_OT_make_loop(SteppedOperator, bpy.types.Operator):
             self.report({"WARNING"}, warning)
 
 
-class WATER_OT_clear_loop(QuickOperator, bpy.types.Operator):
-    """Give ripples and waves their own speeds again. Floating objects then need another bake"""
-
-    bl_idname = "water.clear_loop"
-    bl_label = "Clear Loop"
-
-    def run(self, context: Context) -> None:
-        loops.set_loop(context.scene, 0)
-
-
 class WATER_MT_weathers(bpy.types.Menu):
     bl_label = "Weather"
     bl_options = {"SEARCH_ON_KEY_PRESS"}
@@ -163,6 +164,7 @@ class WATER_MT_weathers(bpy.types.Menu):
 class WATER_PT_shot(SettingsPanel, bpy.types.Panel):
     bl_label = "Shot"
     bl_order = PANEL_ORDER.index("shot")
+    bl_options = set()
 
     def fill(self, layout: UILayout, context: Context) -> None:
         scene, column = context.scene, layout.column(align=True)
@@ -174,7 +176,7 @@ class WATER_PT_shot(SettingsPanel, bpy.types.Panel):
             grid = layout.grid_flow(row_major=True, columns=3, align=True)
             for name in sun.TIMES_OF_DAY:
                 grid.operator("water.set_time", text=name).time = name.upper()
-            if sun.SUBMERGED in lamp:
+            if sky.sun_of(scene.world):
                 row = layout.row(align=True)
                 row.prop(lamp, "water_hour")
                 row.prop_decorator(lamp, "rotation_euler", index=0)
@@ -187,13 +189,16 @@ class WATER_PT_shot(SettingsPanel, bpy.types.Panel):
         row = layout.row(align=True)
         row.operator("water.make_loop", icon="FILE_REFRESH")
         if frames := scene.get(tags.LOOP_FRAMES):
-            row.operator("water.clear_loop", text="", icon="X")
+            row.operator("water.clear", text="", icon="X").what = "LOOP"
             fits = frames == scene.frame_end - scene.frame_start + 1
             text = f"Repeats every {frames} frames" + ("" if fits else ", not the range")
             layout.label(text=text, icon="INFO" if fits else "ERROR")
 
 
-_register, _unregister = bpy.utils.register_classes_factory(
+# It stores nothing, and its keys are those of the rotation, which play without the add-on.
+_SUN_HOUR = property_for(_HOUR, get=sun.hour_of, set=sun.set_hour, step=10)
+
+register, unregister = registration(
     (
         WATER_OT_add_sky_and_camera,
         WATER_OT_next_spot,
@@ -201,19 +206,8 @@ _register, _unregister = bpy.utils.register_classes_factory(
         WATER_OT_set_weather,
         WATER_OT_toggle_underwater,
         WATER_OT_make_loop,
-        WATER_OT_clear_loop,
         WATER_MT_weathers,
         WATER_PT_shot,
-    )
+    ),
+    properties={(Object, "water_hour"): _SUN_HOUR},
 )
-
-
-def register() -> None:
-    _register()
-    # It stores nothing, and its keys are those of the rotation, which play without the add-on.
-    Object.water_hour = FloatProperty(**_HOUR, get=sun.hour_of, set=sun.set_hour, step=10, options=set())
-
-
-def unregister() -> None:
-    del Object.water_hour
-    _unregister()

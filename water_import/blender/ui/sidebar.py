@@ -16,9 +16,10 @@ from ..shots.underwater import fog_of
 from ..water import WaterBody, surface_of
 from ..water.roles import can_be_ground, is_ground, is_water
 from . import icons, report
+from .registering import registration
 
-#: What fits the selection comes first, and is hidden otherwise. The last three are always there, folded.
-PANEL_ORDER = ("start", "lake", "river", "float", "wakes", "swim", "look", "waves", "flow", "shot", "scene")
+#: What fits the selection comes first, and is hidden otherwise. The last four are always there.
+PANEL_ORDER = ("start", "lake", "river", "float", "wakes", "swim", "look", "shot", "waves", "flow", "scene")
 _SOURCE_FACTS = (("Kind", tags.KIND), ("World", tags.WORLD), ("Plugin", "plugin"), ("Forge", "forge"))
 
 
@@ -126,10 +127,12 @@ class WATER_PT_body(WaterTab, bpy.types.Panel):
 
     def draw(self, context: Context) -> None:
         layout, obj = self.layout, surface_of(context.object)
-        layout.menu("WATER_MT_looks", icon="MATERIAL")
         if materials := water_materials(obj):
             material = obj.active_material if obj.active_material in materials else materials[0]
+            layout.menu("WATER_MT_looks", text=material.name, icon="MATERIAL", translate=False)
             _draw_inputs(layout, material, LOOK_CONTROLS)
+        else:
+            layout.menu("WATER_MT_looks", icon="MATERIAL")
         is_mesh_water = (body := WaterBody.of(obj)) and body.own_meshes
         if is_water(obj):
             column = layout.column(align=True)
@@ -167,6 +170,6 @@ def _draw_inputs(layout: UILayout, material: Material, names: tuple[str, ...]) -
             column.prop(node.inputs[name], "default_value", text=name)
 
 
-register, unregister = bpy.utils.register_classes_factory(
+register, unregister = registration(
     (WATER_MT_worlds, WATER_MT_looks, WATER_PT_start, WATER_PT_body, WATER_PT_scene)
 )

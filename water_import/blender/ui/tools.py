@@ -18,7 +18,8 @@ from ..shots import assets, mask
 from ..shots.framing import frame_in_views
 from ..water import WaterBody, surface_of
 from ..water.roles import is_water
-from .stepped import QuickOperator, SteppedOperator
+from .registering import registration
+from .stepped import QuickOperator, SteppedOperator, chosen_objects
 
 
 def _active_materials(context: Context) -> list[Material]:
@@ -32,7 +33,7 @@ def has_active_water(cls: Any, context: Context) -> bool:
 
 
 def _selected_meshes(context: Context) -> list[Object]:
-    return [obj for obj in dict.fromkeys(map(surface_of, context.selected_objects)) if obj.type == "MESH"]
+    return [obj for obj in dict.fromkeys(map(surface_of, chosen_objects(context))) if obj.type == "MESH"]
 
 
 class WATER_OT_measure_depth(SteppedOperator, bpy.types.Operator):
@@ -164,7 +165,7 @@ class WATER_OT_save_looks(SteppedOperator, bpy.types.Operator, ExportHelper):
         self.report({"INFO"}, f"Saved {counted(result, 'look')}")
 
 
-register, unregister = bpy.utils.register_classes_factory(
+register, unregister = registration(
     (
         WATER_OT_measure_depth,
         WATER_OT_apply_look,

@@ -132,9 +132,9 @@ def lake_from_body(body: LakeBody, collection: Collection, matrix: Array, materi
 def add_island(lake: Lake, points: Array) -> None:
     """Add a smooth island through `points` (n, 2) of the scene."""
     on_water = np.column_stack([points, np.full(len(points), lake.level)])
-    local = transformed(on_water, np.linalg.inv(np.array(lake.shore.matrix_world)))
-    add_spline(lake.shore.data, Spline(local[:, :2]), smooth=True)
-    lake.shore.data.update_tag()
+    local = transformed(on_water, np.linalg.inv(np.array(lake.handle.matrix_world)))
+    add_spline(lake.handle.data, Spline(local[:, :2]), smooth=True)
+    lake.handle.data.update_tag()
 
 
 @all_or_nothing()

@@ -159,7 +159,7 @@ def _keep_water(lake: Lake, sheet: Sheet) -> None:
     if not lake.terrains and node and "Assumed Depth" in node.inputs:
         known = depth[depth > 0]
         even = np.median(known) if len(known) else node.inputs["Assumed Depth"].default_value
-        lake.basin_inputs.change(use_channel=False, depth=float(even))
+        lake.water_inputs.change(use_channel=False, depth=float(even))
     if any(column.any() for column in values.values()):
         # One triangle says all there is of a sea with one current.
         is_even = not any(np.ptp(column, axis=0).any() for column in values.values())
@@ -180,4 +180,4 @@ def _fit_channel(lake: Lake) -> None:
     profiles = smoothstep(0, 1, distance / ramps[:, None])
     depths = profiles @ depth / (profiles**2).sum(axis=1)
     best = ((profiles * depths[:, None] - depth) ** 2).sum(axis=1).argmin()
-    lake.basin_inputs.change(depth=float(depths[best]), ramp_width=float(ramps[best]))
+    lake.water_inputs.change(depth=float(depths[best]), ramp_width=float(ramps[best]))

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Scene
 
 from ....geometry.convex import convex_pieces, prism
 from ....geometry.curves import evenly_spaced
@@ -15,7 +15,6 @@ from ....model.mesh import transformed
 from ...data.checksums import checksum
 from ...water.frame import imported_matrix
 from ..drawn.body import OWN_CURVE, DrawnBody
-from ..drawn.inputs import Inputs
 from ..drawn.terrain import is_coarse, steep_bank_warnings, uncarved_heights
 from .exact import ARC_SAG, exact_surface, filled
 from .nodes.carving import BANK, CARVING
@@ -32,8 +31,8 @@ class Lake(DrawnBody):
 
     def upgrade(self, version: int) -> None:
         # Format 1 did not say whose a curve was, but we named all of ours alike.
-        if version == 1 and not re.search(r" Shore(\.\d+)?$", self.shore.data.name):
-            self.shore[OWN_CURVE] = {"object": {}, "curve": {}, "closed": []}
+        if version == 1 and not re.search(r" Shore(\.\d+)?$", self.handle.data.name):
+            self.handle[OWN_CURVE] = {"object": {}, "curve": {}, "closed": []}
 
     def design(self) -> object:
         back = np.linalg.inv(imported_matrix(self.surface))
@@ -51,15 +50,7 @@ class Lake(DrawnBody):
         return self.basin.priority
 
     def set_priority(self, priority: int) -> None:
-        self.basin_inputs.change(priority=priority)
-
-    @property
-    def shore(self) -> Object:
-        return self.handle
-
-    @property
-    def basin_inputs(self) -> Inputs[Basin]:
-        return self.water_inputs
+        self.water_inputs.change(priority=priority)
 
     @property
     def elevation_curve(self) -> Any:
@@ -68,7 +59,7 @@ class Lake(DrawnBody):
 
     @property
     def basin(self) -> Basin:
-        return self.basin_inputs.read()
+        return self.water_inputs.read()
 
     @property
     def settings(self) -> LakeSettings:

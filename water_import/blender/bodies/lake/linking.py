@@ -13,10 +13,10 @@ from .nodes.shore import RANK_INPUT
 def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
     lakes = Lake.all_in(scene) if listed_curves(scene, Lake) else []
     for rank, lake in enumerate(
-        sorted((lake for lake in lakes if is_local(lake.shore)), key=lambda lake: lake.name)
+        sorted((lake for lake in lakes if is_local(lake.handle)), key=lambda lake: lake.name)
     ):
         ensure_input(lake.curve_modifier, RANK_INPUT, rank)
         ensure_input(lake.surface_modifier, "Other Shores", listed_curves(scene, Lake))
-        if lake.shore.matrix_basis.is_identity:
+        if lake.handle.matrix_basis.is_identity:
             # Its transform may just have been applied.
-            level_with_points(lake.shore)
+            level_with_points(lake.handle)

@@ -12,7 +12,7 @@ def use_shape_preset(lake: Lake, preset: LakeSettings) -> None:
     channel = {
         name: getattr(preset.basin, name) for name in ("use_channel", "depth", "ramp_width", "channel_offset")
     }
-    lake.basin_inputs.write(replace(lake.basin, **channel))
+    lake.water_inputs.write(replace(lake.basin, **channel))
     lake.bank_inputs.write(preset.bank)
     present = {inputs.read().name: inputs for inputs in lake.layer_inputs}
     for layer in preset.layers:

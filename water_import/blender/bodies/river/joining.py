@@ -23,7 +23,7 @@ from ..drawn.linking import ensure_input
 from ..lake.nodes.current import CURRENT
 from ..looks import without_atlases
 from .authoring import marker_collection
-from .joins import Join, find_joins, first_material
+from .neighbours import Join, find_joins, first_material
 from .nodes.course import MARKERS_INPUT
 from .nodes.mouth import INFLOW_INPUT, MATCH_INPUT, MOUTH
 from .nodes.other_water import JOIN_INPUTS

@@ -1,6 +1,4 @@
-"""Operators that change a lake or a river alike. Their ids date from when there were only lakes."""
-
-from typing import Any
+"""Operators that change a lake or a river alike."""
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
@@ -11,18 +9,9 @@ from ....model.lake import Layer
 from ...bodies.drawn import DrawnBody, physics, terrain
 from ...bodies.drawn.layers import add_layer, remove_layer
 from ...bodies.drawn.linking import remove_body
-from ...bodies.looks import apply_look, look_names
 from ...data.objects import remove_objects
 from ...water import can_be_ground
-from .base import BodyAction
-
-#: Blender keeps no copy of the strings of a menu that a function fills.
-_looks: list[tuple[str, str, str]] = []
-
-
-def _look_items(self: Any, context: Context) -> list[tuple[str, str, str]]:
-    _looks[:] = [(name, name, "") for name in look_names()]
-    return _looks
+from .base import BodyAction, edit_points
 
 
 class WATER_OT_remove_lake(BodyAction, bpy.types.Operator):
@@ -35,16 +24,14 @@ class WATER_OT_remove_lake(BodyAction, bpy.types.Operator):
         remove_body(type(body), body.handle)
 
 
-class WATER_OT_lake_look(BodyAction, bpy.types.Operator):
-    """Give the water a built-in look, or that of any imported water"""
+class WATER_OT_edit_points(BodyAction, bpy.types.Operator):
+    """Edit the points of the curve. On a river, Alt+S changes their width and Ctrl+T their depth"""
 
-    bl_idname = "water.lake_look"
-    bl_label = "Look"
-
-    look: EnumProperty(name="Look", items=_look_items)
+    bl_idname = "water.edit_points"
+    bl_label = "Edit Points"
 
     def change(self, context: Context, body: DrawnBody) -> None:
-        apply_look([body.surface], self.look)
+        edit_points(body)
 
 
 class WATER_OT_carve_terrain(BodyAction, bpy.types.Operator):
@@ -98,10 +85,10 @@ class WATER_OT_apply_carving(BodyAction, bpy.types.Operator):
         terrain.apply_carving(body)
 
 
-class WATER_OT_add_lake_layer(BodyAction, bpy.types.Operator):
+class WATER_OT_add_layer(BodyAction, bpy.types.Operator):
     """Paint a further named weight on the terrain, for its material to read"""
 
-    bl_idname = "water.add_lake_layer"
+    bl_idname = "water.add_layer"
     bl_label = "Add Layer"
     bl_options = {"UNDO"}
 
@@ -109,10 +96,10 @@ class WATER_OT_add_lake_layer(BodyAction, bpy.types.Operator):
         add_layer(body, Layer(name=f"layer_{len(body.layer_inputs) + 1}"))
 
 
-class WATER_OT_remove_lake_layer(BodyAction, bpy.types.Operator):
+class WATER_OT_remove_layer(BodyAction, bpy.types.Operator):
     """Stop painting this weight"""
 
-    bl_idname = "water.remove_lake_layer"
+    bl_idname = "water.remove_layer"
     bl_label = "Remove Layer"
     bl_options = {"UNDO", "INTERNAL"}
 
@@ -134,10 +121,10 @@ class WATER_OT_build_collision(BodyAction, bpy.types.Operator):
         self.report({"INFO"}, f"Convex hulls: {len(physics.build_collision(body))}")
 
 
-class WATER_OT_solid_lake(BodyAction, bpy.types.Operator):
+class WATER_OT_make_solid(BodyAction, bpy.types.Operator):
     """Make the hulls a passive rigid body, on which things rest as on ice"""
 
-    bl_idname = "water.solid_lake"
+    bl_idname = "water.make_solid"
     bl_label = "Rigid Body"
     bl_options = {"UNDO"}
 
@@ -158,10 +145,10 @@ class WATER_OT_build_navigation(BodyAction, bpy.types.Operator):
         physics.build_navigation(body)
 
 
-class WATER_OT_remove_lake_helper(BodyAction, bpy.types.Operator):
+class WATER_OT_remove_helper(BodyAction, bpy.types.Operator):
     """Delete these helper objects"""
 
-    bl_idname = "water.remove_lake_helper"
+    bl_idname = "water.remove_helper"
     bl_label = "Remove"
     bl_options = {"UNDO", "INTERNAL"}
 
@@ -174,15 +161,15 @@ class WATER_OT_remove_lake_helper(BodyAction, bpy.types.Operator):
 
 CLASSES = (
     WATER_OT_remove_lake,
-    WATER_OT_lake_look,
+    WATER_OT_edit_points,
     WATER_OT_carve_terrain,
     WATER_OT_release_terrain,
     WATER_OT_pause_carving,
     WATER_OT_apply_carving,
-    WATER_OT_add_lake_layer,
-    WATER_OT_remove_lake_layer,
+    WATER_OT_add_layer,
+    WATER_OT_remove_layer,
     WATER_OT_build_collision,
-    WATER_OT_solid_lake,
+    WATER_OT_make_solid,
     WATER_OT_build_navigation,
-    WATER_OT_remove_lake_helper,
+    WATER_OT_remove_helper,
 )

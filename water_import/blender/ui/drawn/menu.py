@@ -22,7 +22,7 @@ class WATER_MT_add(bpy.types.Menu):
         layout.operator("water.river_from_curve", icon="CURVE_BEZCURVE")
         layout.separator()
         layout.operator("water.make_editable", text="From Imported Water", icon="IMPORT")
-        layout.operator("water.paste_lake", icon="PASTEDOWN")
+        layout.operator("water.paste_from_unreal", icon="PASTEDOWN")
         layout.separator()
         layout.operator("water.add_island", text="Island", icon="SMOOTHCURVE")
         layout.operator("water.draw_shore", text="Draw Island", icon="GREASEPENCIL").island = True

@@ -53,13 +53,6 @@ def draw_name(layout: UILayout, water: DrawnBody) -> None:
     row.operator("water.remove_lake", text="", icon="TRASH")
 
 
-def draw_look(layout: UILayout, water: DrawnBody) -> None:
-    material = water.surface.active_material
-    layout.operator_menu_enum(
-        "water.lake_look", "look", text=material.name if material else "Look", icon="MATERIAL"
-    )
-
-
 def noted_warnings(water: DrawnBody) -> list[str]:
     """Finding them reads the terrain, which is too slow for every redraw. These are from the last pause."""
     return _warnings.get(water.surface.session_uid, [])
@@ -99,12 +92,12 @@ class LayersPart(Part):
     def show(self, layout: UILayout, water: DrawnBody) -> None:
         for place, layer in enumerate(water.layer_inputs):
             header, body = section(layout, layer.read().name, f"layer {place}")
-            header.operator("water.remove_lake_layer", text="", icon="X", emboss=False).place = place
+            header.operator("water.remove_layer", text="", icon="X", emboss=False).place = place
             if body:
                 draw_settings(body, layer, "")
                 draw_texture(body, layer)
                 draw_settings(body, layer, "Modulation")
-        layout.operator("water.add_lake_layer", icon="ADD")
+        layout.operator("water.add_layer", icon="ADD")
 
 
 class TerrainPart(Part):
@@ -129,7 +122,7 @@ class TerrainPart(Part):
 
 
 class EnginePart(Part):
-    bl_label = "Collision and Navigation"
+    bl_label = "Game Engine"
 
     def show(self, layout: UILayout, water: DrawnBody) -> None:
         draw_settings(layout, water.water_inputs, "Collision")
@@ -137,7 +130,7 @@ class EnginePart(Part):
         self._draw_row(layout, physics.COLLISION, collision)
         if collision:
             solid = collision.rigid_body is not None
-            layout.operator("water.solid_lake", icon="RIGID_BODY", depress=solid).solid = not solid
+            layout.operator("water.make_solid", icon="RIGID_BODY", depress=solid).solid = not solid
         if physics.collision_is_stale(water):
             layout.label(text="The hulls are out of date", icon="INFO")
         self._draw_row(layout, physics.SHEET, sheet)
@@ -148,6 +141,6 @@ class EnginePart(Part):
     def _draw_row(self, layout: UILayout, role: str, built: Object) -> None:
         row = layout.row(align=True)
         row.operator(f"water.build_{role}")
-        row.operator(f"water.export_lake_{role}", text="", icon="EXPORT")
+        row.operator(f"water.export_{role}", text="", icon="EXPORT")
         if built:
-            row.operator("water.remove_lake_helper", text="", icon="X").role = role
+            row.operator("water.remove_helper", text="", icon="X").role = role

@@ -150,10 +150,10 @@ class WATER_OT_make_editable(Action, bpy.types.Operator):
         self.present(context, make_editable(chosen_objects(context), report, self.follow_terrain), report)
 
 
-class WATER_OT_paste_lake(Action, bpy.types.Operator):
+class WATER_OT_paste_from_unreal(Action, bpy.types.Operator):
     """Make lakes and rivers of the spline actors that were copied in Unreal Engine"""
 
-    bl_idname = "water.paste_lake"
+    bl_idname = "water.paste_from_unreal"
     bl_label = "Paste from Unreal"
     bl_options = {"UNDO"}
 
@@ -172,5 +172,5 @@ CLASSES = (
     WATER_OT_add_island,
     WATER_OT_add_exclusion,
     WATER_OT_make_editable,
-    WATER_OT_paste_lake,
+    WATER_OT_paste_from_unreal,
 )

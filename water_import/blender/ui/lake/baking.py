@@ -31,17 +31,4 @@ class WATER_OT_bake_adaptive(Action, bpy.types.Operator):
         self.report({"INFO"}, f"Leaves: {len(leaves):,}")
 
 
-class WATER_OT_clear_adaptive(Action, bpy.types.Operator):
-    """Go back to the live grids, which follow the shore"""
-
-    bl_idname = "water.clear_adaptive"
-    bl_label = "Clear Adaptive Surface"
-
-    def run(self, context: Context) -> None:
-        adaptive.clear_adaptive(context.scene)
-
-
-CLASSES = (
-    WATER_OT_bake_adaptive,
-    WATER_OT_clear_adaptive,
-)
+CLASSES = (WATER_OT_bake_adaptive,)

@@ -11,16 +11,6 @@ from ..drawn.base import edit_points
 from .adding import SHAPES, LakeAction
 
 
-class WATER_OT_edit_shore(LakeAction, bpy.types.Operator):
-    """Edit the points of the shore and its islands"""
-
-    bl_idname = "water.edit_shore"
-    bl_label = "Edit Shore"
-
-    def change(self, context: Context, lake: Lake) -> None:
-        edit_points(lake)
-
-
 class WATER_OT_show_crossing(LakeAction, bpy.types.Operator):
     """Centre the view and the 3D cursor on the place where the shore crosses itself"""
 
@@ -48,7 +38,6 @@ class WATER_OT_lake_preset(LakeAction, bpy.types.Operator):
 
 
 CLASSES = (
-    WATER_OT_edit_shore,
     WATER_OT_show_crossing,
     WATER_OT_lake_preset,
 )

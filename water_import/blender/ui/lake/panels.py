@@ -10,7 +10,6 @@ from ..drawn.panels import (
     Part,
     TerrainPart,
     alert,
-    draw_look,
     draw_name,
     draw_settings,
     draw_texture,
@@ -37,14 +36,13 @@ class WATER_PT_lake(Part, bpy.types.Panel):
             alert(layout, warning)
         if adaptive.bake_is_stale(lake):
             alert(layout, "The baked surface is stale").operator("water.bake_adaptive", text="Bake Again")
-        layout.operator("water.edit_shore", icon="EDITMODE_HLT")
+        layout.operator("water.edit_points", icon="EDITMODE_HLT")
         if not lake.carving_modifiers:
             layout.operator("water.carve_terrain", icon="MODIFIER")
         row = layout.row(align=True)
         row.operator("water.add_island", text="Island", icon="ADD")
         row.operator("water.add_exclusion", text="Exclusion", icon="ADD")
-        layout.prop(lake.shore, "location", index=2, text="Level")
-        draw_look(layout, lake)
+        layout.prop(lake.handle, "location", index=2, text="Level")
 
 
 class _Part(Part):
@@ -55,7 +53,7 @@ class WATER_PT_lake_channel(_Part, bpy.types.Panel):
     bl_label = "Channel"
 
     def show(self, layout: UILayout, lake: Lake) -> None:
-        draw_settings(layout, lake.basin_inputs, "Channel")
+        draw_settings(layout, lake.water_inputs, "Channel")
         layout.label(text="Elevation Curve")
         layout.template_curve_mapping(lake.elevation_curve, "mapping")
 
@@ -86,11 +84,11 @@ class WATER_PT_lake_surface(_Part, bpy.types.Panel):
     bl_label = "Surface"
 
     def show(self, layout: UILayout, lake: Lake) -> None:
-        draw_settings(layout, lake.basin_inputs, "Surface")
+        draw_settings(layout, lake.water_inputs, "Surface")
         row = layout.row(align=True)
         row.operator("water.bake_adaptive")
         if adaptive.is_baked(lake):
-            row.operator("water.clear_adaptive", text="", icon="X")
+            row.operator("water.clear", text="", icon="X").what = "SURFACE"
 
 
 class WATER_PT_lake_engine(_Part, EnginePart, bpy.types.Panel):

@@ -1,19 +1,8 @@
 """Rivers in the sidebar."""
 
-import bpy
-
+from ..registering import registration
 from . import adding, editing, panels, sizes
 
-_register, _unregister = bpy.utils.register_classes_factory(
-    (*adding.CLASSES, *editing.CLASSES, *panels.CLASSES)
+register, unregister = registration(
+    (*adding.CLASSES, *editing.CLASSES, *panels.CLASSES), properties=sizes.PROPERTIES
 )
-
-
-def register() -> None:
-    _register()
-    sizes.register()
-
-
-def unregister() -> None:
-    sizes.unregister()
-    _unregister()

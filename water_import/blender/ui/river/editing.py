@@ -12,21 +12,11 @@ from ...bodies.river.refining import refine_terrains
 from ...bodies.river.sketch import lay_on_ground
 from ...data.objects import is_local, select_only
 from ...water import role_of
-from ..drawn.base import BodyAction, edit_points, metres, seed
+from ..drawn.base import BodyAction, metres, seed
 
 
 class RiverAction(BodyAction):
     kind = River
-
-
-class WATER_OT_edit_course(RiverAction, bpy.types.Operator):
-    """Edit the river's points. Alt+S changes their width, and Ctrl+T their depth"""
-
-    bl_idname = "water.edit_course"
-    bl_label = "Edit Course"
-
-    def change(self, context: Context, river: River) -> None:
-        edit_points(river)
 
 
 class WATER_OT_lay_river(RiverAction, bpy.types.Operator):
@@ -106,22 +96,10 @@ class WATER_OT_bake_rocks(RiverAction, bpy.types.Operator):
             obj[tags.GROUND] = True
 
 
-class WATER_OT_clear_rocks(RiverAction, bpy.types.Operator):
-    """Let the river run as if nothing stood in it"""
-
-    bl_idname = "water.clear_rocks"
-    bl_label = "Clear Baked Rocks"
-
-    def change(self, context: Context, river: River) -> None:
-        rocks.clear_rocks(river)
-
-
 CLASSES = (
-    WATER_OT_edit_course,
     WATER_OT_lay_river,
     WATER_OT_refine_terrain,
     WATER_OT_add_speed_marker,
     WATER_OT_add_rocks,
     WATER_OT_bake_rocks,
-    WATER_OT_clear_rocks,
 )

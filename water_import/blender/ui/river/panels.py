@@ -13,7 +13,6 @@ from ..drawn.panels import (
     Part,
     TerrainPart,
     alert,
-    draw_look,
     draw_name,
     draw_settings,
     noted_warnings,
@@ -43,7 +42,7 @@ class WATER_PT_river(Part, bpy.types.Panel):
             alert(layout, "The river or its rocks have changed").operator(
                 "water.bake_rocks", text="Bake Again"
             )
-        layout.operator("water.edit_course", icon="EDITMODE_HLT")
+        layout.operator("water.edit_points", icon="EDITMODE_HLT")
         column, course = layout.column(align=True), river.handle
         if course.mode == "EDIT":
             column.label(text=f"Points: {len(chosen_points(course))}. Alt+S width, Ctrl+T depth")
@@ -57,7 +56,6 @@ class WATER_PT_river(Part, bpy.types.Panel):
         row = layout.row(align=True)
         row.operator("water.add_rocks", text="Rocks", icon="ADD")
         row.operator("water.add_speed_marker", text="Speed", icon="ADD")
-        draw_look(layout, river)
         for surface in joined_water(river):
             layout.label(text=f"Joins {surface.name}", icon="LINKED", translate=False)
 
@@ -74,7 +72,7 @@ class WATER_PT_river_water(_Part, bpy.types.Panel):
         row = layout.row(align=True)
         row.operator("water.bake_rocks")
         if rocks.baked_rocks(river):
-            row.operator("water.clear_rocks", text="", icon="X")
+            row.operator("water.clear", text="", icon="X").what = "ROCKS"
 
 
 class WATER_PT_river_bank(_Part, bpy.types.Panel):

@@ -2,14 +2,11 @@
 
 from typing import Any
 
-import bpy
 from bpy.props import FloatProperty
 from bpy.types import BezierSplinePoint, Object, SplinePoint
 
 from ....model.river import LEAST_DEPTH, LEAST_WIDTH
 from ...bodies.river import River, authoring
-
-_OBJECT: Any = bpy.types.Object
 
 
 def chosen_points(obj: Object) -> list[SplinePoint | BezierSplinePoint]:
@@ -37,27 +34,24 @@ def _set_depth(obj: Object, metres: float) -> None:
     authoring.set_depth(chosen_points(obj), metres)
 
 
-def register() -> None:
-    shown: dict[str, Any] = {"options": set(), "precision": 2, "step": 10}
-    _OBJECT.water_river_width = FloatProperty(
+_SHOWN: dict[str, Any] = {"options": set(), "precision": 2, "step": 10}
+PROPERTIES: dict[tuple[type, str], object] = {
+    (Object, "water_river_width"): FloatProperty(
         name="Width (m)",
         description="Of the selected points, or of all. Alt+S changes it too: it is twice the radius",
         min=LEAST_WIDTH,
         max=10_000,
         get=_width,
         set=_set_width,
-        **shown,
-    )
-    _OBJECT.water_river_depth = FloatProperty(
+        **_SHOWN,
+    ),
+    (Object, "water_river_depth"): FloatProperty(
         name="Depth (m)",
         description="Of the selected points, or of all. Ctrl+T changes it too: it is the tilt",
         min=LEAST_DEPTH,
         max=300,
         get=_depth,
         set=_set_depth,
-        **shown,
-    )
-
-
-def unregister() -> None:
-    del _OBJECT.water_river_width, _OBJECT.water_river_depth
+        **_SHOWN,
+    ),
+}

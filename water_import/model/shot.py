@@ -1,0 +1,20 @@
+"""What an artist chooses for a shot. The operator's properties and the command line's flags are made from it."""
+
+from dataclasses import dataclass
+
+from .settings import setting
+
+VIEWS = {
+    "shore": "Stand on the water, near a shore",
+    "aerial": "Look down from the air",
+    "underwater": "Dive, with fog and light shafts",
+}
+
+
+@dataclass(frozen=True)
+class ShotSettings:
+    #: Without one, the sun stays where it is, and a new one stands at noon.
+    time: float | None = setting(
+        None, "Shot", "Time", "The hour of the day, from 0 to 24", limits=(0, 24), metavar="HOUR"
+    )
+    view: str = setting("shore", "Shot", "View", "Where the camera stands", choices=tuple(VIEWS))
