@@ -1,4 +1,4 @@
-"""What an artist chooses for a shot. The operator's properties and the command line's flags are made from it."""
+"""What an artist chooses for a shot. Operator properties and command-line flags are made from it."""
 
 from dataclasses import dataclass
 
