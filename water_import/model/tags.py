@@ -17,6 +17,17 @@ MEASURED = "water_measured"
 #: On water with waves: the most that they rise, in metres.
 MAX_WAVE_HEIGHT = "water_max_wave_height"
 
+#: On the water of a lake or a river: its transform when its curve last followed it.
+LAST_SEEN = "water_last_seen"
+#: On that water and on its curve: the product of the moves that the curve has followed.
+MOVES = "water_moves"
+#: On a curve that was the artist's own before it held water: the settings that it had.
+OWN_CURVE = "water_own_curve"
+#: On a lake or a river that Make Editable made: the ids of the water that it replaces.
+REPLACES = "water_replaces"
+#: On our sun: 1 while the camera is under water.
+SUBMERGED = "water_submerged"
+
 #: On a baked object: what was keyed, and what the keys replaced.
 BAKE = "water_bake"
 #: On a bake or a join's material: the fingerprint of what it was made from.

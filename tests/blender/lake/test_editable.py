@@ -42,8 +42,7 @@ def test_area_islands_level_and_look_are_kept():
     assert sum(map(signed_area, rings)) == pytest.approx(expected, rel=0.01)
     assert area(water.surface) == pytest.approx(expected, rel=0.01)
     assert (water.level, water.surface.active_material) == (LEVEL, sheet.active_material)
-    assert sheet.hide_render
-    assert not sheet.visible_get()
+    assert not sheet.users_scene
 
 
 def test_coplanar_pieces_join_and_other_levels_stay_apart():

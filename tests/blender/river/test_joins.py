@@ -143,6 +143,49 @@ def test_the_waves_of_both_die_away_towards_the_seam(operators):
         assert np.diff(shown).max() > 0.004
 
 
+@pytest.mark.parametrize(("height", "joins"), [(9, True), (11, False), (-11, False)])
+def test_a_river_that_ends_far_above_or_below_a_lake_does_not_join_it(height, joins):
+    still, water = pond(), river([(-70, 0, height + 0.5), (-15, 0, height)])
+    assert joined_water(water) == [still.surface] * joins
+
+
+def test_a_river_that_passes_over_a_lake_as_on_a_bridge_does_not_join_it():
+    pond()
+    water = river([(-70, 0, 3.5), (70, 0, 3)])
+    assert (joined_water(water), value(water.surface, 0, 0)) == ([], pytest.approx(3.25, abs=0.01))
+
+
+def test_a_river_carries_the_tributaries_of_its_tributaries():
+    main = river([(-70, 0, 1), (75, 0, 0.25)], cell=0.5)
+    river([(-30, 70, 2), (-30, 1, 1)], width=3, depth=1, speed=1, name="Side")
+    river([(-70, 40, 2.3), (-30.5, 40, 1.7)], width=3, depth=1, speed=3, name="Brook")
+    assert carried(main.surface, 40) == pytest.approx(10.24 + 2 + 6, rel=0.03)
+
+
+@pytest.mark.parametrize("converted", ["Lake", "River"])
+def test_a_seam_stays_whole_when_either_side_is_converted_to_a_mesh(operators, converted):
+    still, water = pond(), river(INTO_LAKE)
+    before = [area(body.surface) for body in (still, water)]
+    select(bpy.data.objects[converted])
+    operators.object.convert(target="MESH")
+    catch_up(bpy.context.scene)
+    assert [area(body.surface) for body in (still, water)] == pytest.approx(before, rel=1e-4)
+    plan = grid((-28, 0), 14)
+    assert_one_surface([water.surface, still.surface], plan, abs(plan[:, 1]) < 4)
+
+
+def test_a_new_look_and_a_new_join_leave_the_artists_other_materials(operators):
+    water = river(INTO_LAKE)
+    slots, (spray, spare) = water.surface.data.materials, map(bpy.data.materials.new, ("Spray", "Spare"))
+    slots[1] = spray
+    slots.append(spare)
+    select(pond().surface)
+    operators.water.apply_look(look="Mountain Lake")
+    select(water.surface)
+    operators.water.apply_look(look="Mountain Lake")
+    assert list(water.surface.data.materials) == [bpy.data.materials["Mountain Lake"], spray, spare]
+
+
 def test_a_join_is_undone_when_the_two_part():
     still, water = pond(), river(INTO_LAKE)
     water.handle.location.y = 80

@@ -170,4 +170,4 @@ def test_make_editable_turns_a_winding_reach_into_a_river(operators):
         (10, 1.5, 2), rel=0.05
     )
     assert len(water.handle.data.splines[0].bezier_points) <= 14
-    assert reach.hide_render
+    assert not reach.users_scene

@@ -125,5 +125,6 @@ def test_the_sky_of_the_first_release_learns_the_time(operators):
     bpy.ops.wm.open_mainfile(filepath=str(stored_scene.FOLDER / "format-1.blend"), use_scripts=False)
     worlds = census()["worlds"]
     operators.water.set_time(time="NIGHT")
-    assert census()["worlds"] == worlds
+    # It had no stamp, so the artist may have edited it.
+    assert census()["worlds"] == sorted([*worlds, "Water Sky Edited"])
     assert seen_towards(HIGH_UP, 0, 85).max() < 0.05

@@ -22,6 +22,7 @@ from support.scene import area, bounds, census, helpers, select, waters
 from water_import.blender import ImportOptions, import_water
 from water_import.blender.data.objects import world_mesh
 from water_import.blender.materials import look_node
+from water_import.blender.shots import sky
 
 
 def test_the_camera_stands_over_water_and_sees_the_shore(operators, bay, empty_scene):
@@ -195,3 +196,42 @@ def test_looks_are_saved_as_assets_with_previews(operators, bay, tmp_path):
     pixels = np.array(asset.preview.image_pixels_float).reshape(128, 128, 4)
     beach, water = pixels[:64, :15].mean(axis=(0, 1)), pixels[:64, -15:].mean(axis=(0, 1))
     assert beach[0] / beach[2] > 1.2 * water[0] / water[2]
+
+
+def test_add_sky_and_camera_again_keeps_what_the_artist_has_changed(operators, bay, empty_scene):
+    import_water(bay, ImportOptions(horizon=False, ground=False))
+    operators.water.add_sky_and_camera()
+    camera, before = empty_scene.camera, census()
+    empty_scene.frame_set(5)
+    operators.water.set_time(time="DAWN")
+    operators.water.add_sky_and_camera(view="aerial")
+    assert census() == before
+    camera.location, empty_scene.view_settings.view_transform = (1, 2, 3), "Standard"
+    operators.water.add_sky_and_camera()
+    assert (camera.location[:], empty_scene.view_settings.view_transform) == ((1, 2, 3), "Standard")
+    assert empty_scene.camera != camera
+    assert {
+        area.spaces.active.shading.type for area in bpy.context.screen.areas if area.type == "VIEW_3D"
+    } == {"MATERIAL"}
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_sky_that_the_artist_edited_stays_in_the_file_when_ours_is_built_anew(empty_scene, is_edited):
+    sun = sky.add_sky(empty_scene)
+    sun.rotation_euler.x, sky.sky_node(empty_scene).inputs["Clouds"].default_value = 1.2, 0.9
+    bpy.context.view_layer.update()
+    if is_edited:
+        ramp = next(node for node in empty_scene.world.node_tree.nodes if node.label == "Zenith")
+        ramp.color_ramp.elements[0].color = (1, 0, 0, 1)
+    bpy.data.objects.remove(sun)
+    sky.add_sky(empty_scene)
+    assert ("Water Sky Edited" in bpy.data.worlds) == is_edited
+
+
+def test_fog_that_the_artist_has_resized_stays_so(operators, bay):
+    import_water(bay, ImportOptions(horizon=False, ground=False))
+    operators.water.add_sky_and_camera(view="underwater")
+    (box,) = helpers("fog")
+    box.scale.x = 7
+    operators.water.add_sky_and_camera(view="underwater")
+    assert [fog.scale.x for fog in helpers("fog")] == [7]

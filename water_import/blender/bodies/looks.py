@@ -9,12 +9,13 @@ from bpy.types import Material, Object
 from ...decode.games import LOOK_PRESETS
 from ...model import Array, WaterError, tags
 from ...model.looks.riders_republic import DEFAULT_LAKE, WATER_TYPE_MAXIMA, WATER_TYPE_NAMES
+from ..data.images import read_pixels
 from ..data.meshes import corner_vertices
-from ..data.objects import find_tagged, require_local
+from ..data.objects import find_tagged, is_local, require_local
 from ..materials import look_node, material_for
 from ..materials.library import ATLAS_VALUES, LOOK, look_materials
 from ..nodes import Graph, Node
-from ..water import units_per_metre
+from ..water import WaterBody, units_per_metre
 from ..water.frame import GameFrame
 from ..water.identity import disown, new_id
 
@@ -34,8 +35,11 @@ def apply_look(objects: Sequence[Object], name: str) -> None:
     for obj in objects:
         if not obj.material_slots:
             obj.data.materials.append(material)
-        for slot in obj.material_slots:
-            slot.material = material
+        for slot in body.look_slots if (body := WaterBody.of(obj)) else obj.material_slots:
+            old, slot.material = slot.material, material
+            if old and not old.users and is_local(old):
+                # Blender saves no material that is unused.
+                old.use_fake_user = True
         if tags.KIND in obj or obj.get(tags.HELPER) in ("horizon", "swatch"):
             continue
         # The scene's own frame keeps the ripples in step with imported water beside it.
@@ -108,9 +112,7 @@ def _water_types(material: Material | None) -> Array | None:
     )
     if (image := next(atlases, None)) is None:
         return None
-    pixels = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(pixels)
-    return pixels.reshape(image.size[1], image.size[0], 4)
+    return read_pixels(image)
 
 
 def _mean_type(texels: Array) -> Array:

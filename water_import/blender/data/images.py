@@ -5,8 +5,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import bpy
+import numpy as np
 
-from ...model import Texture
+from ...model import Array, Texture
 from ...storage.png import encode_png
 from .colors import set_color_space
 from .objects import find_tagged
@@ -89,3 +90,11 @@ def repack(image: bpy.types.Image, data: bytes) -> bpy.types.Image:
     image.buffers_free()
     image.update_tag()
     return image
+
+
+def read_pixels(image: bpy.types.Image) -> Array:
+    """An image's values as stored, in rows (height, width, 4) from the bottom. Empty if it cannot be read."""
+    pixels = np.empty(len(image.pixels), np.float32)
+    if len(pixels):
+        image.pixels.foreach_get(pixels)
+    return pixels.reshape(image.size[1], image.size[0], 4)

@@ -10,12 +10,12 @@ from bpy.types import Object, Scene
 from mathutils import Matrix, Vector
 
 from ...geometry.viewpoint import Viewpoint
-from ...model import Mesh
+from ...model import Mesh, tags
 from ..data.animation import curves_of
 from ..data.objects import is_local
+from ..data.stamps import is_as_written, sign
 from ..materials.library import look_node, set_raytraced, water_materials
 from ..materials.shared.controls import RAY_TRACED
-from .renewing import renew_looks
 from .sky import add_sky
 from .spots import Surroundings
 from .sun import NOON_HEIGHT, SUN, direction_of, find_own, own_object, set_hour, set_noon_height, turn_towards
@@ -43,7 +43,6 @@ def add_sky_and_camera(
     if hour is not None:
         set_hour(sun, hour)
     materials = {material for obj in surroundings.waters for material in water_materials(obj)}
-    renew_looks(materials)
     for material in filter(is_local, materials):
         if (node := look_node(material)) and RAY_TRACED in node.inputs:
             set_raytraced(material, scene, True)
@@ -62,12 +61,16 @@ def next_spot(scene: Scene) -> tuple[int, bool]:
 
 def _place(surroundings: Surroundings, spot: Viewpoint, view: str, rank: int) -> Object:
     scene, unit = surroundings.scene, surroundings.unit
+    if (placed := find_own(scene, CAMERA)) and not is_as_written(placed):
+        # The artist has moved, keyed or set it, so it is theirs from now on.
+        del placed[tags.HELPER]
     camera = scene.camera = own_object(scene, CAMERA, lambda: bpy.data.cameras.new("Water Camera"))
     rotation = Vector(spot.direction.tolist()).to_track_quat("-Z", "Y")
     camera.matrix_world = Matrix.LocRotScale((spot.location * unit).tolist(), rotation, None)
     camera.data.lens = spot.lens
     camera.data.clip_start, camera.data.clip_end = 0.2 * unit, _CLIP_END_METRES * unit
     camera[_VIEW], camera[_RANK] = view, rank
+    sign(camera, camera.data)
     if view == "underwater" and (water := surroundings.water_over(spot.location)):
         add_underwater_fog([water], spot.location * unit)
     follow_diver(scene)

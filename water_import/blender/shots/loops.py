@@ -23,7 +23,6 @@ from ..simulation.wake_store import wakes_in
 from ..simulation.wave_nodes import read_table, wave_modifier
 from ..simulation.waves import loop_waves
 from ..water import SceneWater, units_per_metre
-from .renewing import renew_looks
 from .sun import SOFT_SUN
 
 #: A wave whose speed changes by more than this share looks wrong.
@@ -45,7 +44,6 @@ def make_loop(scene: Scene) -> Steps[list[str]]:
     except BaseException:
         set_loop(scene, before)
         raise
-    renew_looks(material for body in water.bodies for material in body.materials)
     return [*warnings, *_material_faults(water), *_wave_faults(scene, water), *_motion_faults(scene, water)]
 
 

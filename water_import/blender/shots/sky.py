@@ -14,13 +14,16 @@ from ..data.compat import node_tree_of
 from ..data.cycles import set_cycles
 from ..data.drivers import drive
 from ..data.objects import is_local
+from ..data.stamps import edits_of, sign
 from ..nodes import Graph, Socket, node_group
 from ..nodes.modifiers import nodes_of
 from .daylight import OWN, Daylight, daylight_of, overcast
 from .sun import (
     LENGTH,
+    MOON,
     PHASE,
     PHASES,
+    SOFT_SUN,
     SUN,
     find_own,
     follow_day,
@@ -39,6 +42,8 @@ _COLORS = ("zenith", "middle", "horizon", "glow", "cloud", "disc")
 #: The start-up scene's lamp as place, power and color, and its world as color and strength.
 _DEFAULT_LIGHT = (4.0762, 1.0055, 5.9039, 1000, 1, 1, 1)
 _DEFAULT_WORLD = (0.050876, 0.050876, 0.050876, 1)
+#: The parts of our sky's stamp that a new one takes over, or that drivers write.
+_CARRIED_OVER = {">Clouds", ">Strength", ">Value"}
 _GROUND_ALBEDO = 0.07
 
 
@@ -122,34 +127,44 @@ def add_sky(scene: Scene, weather: str = "") -> Object:
     Doing it again reuses both. Without a `weather` it keeps the one that was chosen, or takes the place's.
     """
     climate, world = climate_of(scene), _free_world(scene)
-    if (
-        not weather
-        and world
-        and world.get(_USUAL) == climate.weather
-        and world[WEATHER] in weather_names(scene)
-    ):
+    is_edited = world is not None and not edits_of(world) <= _CARRIED_OVER
+    is_same_place = world is not None and world.get(_USUAL) == climate.weather
+    if not weather and (is_same_place or is_edited) and world.get(WEATHER) in weather_names(scene):
         weather = world[WEATHER]
     found = find_weather(scene, weather or climate.weather)
-    sun, daylight = own_sun(scene), daylight_of(found)
+    sun, daylight, name = own_sun(scene), daylight_of(found), found.name if found else OWN_WEATHER
     set_climate(sun, climate)
-    light_scene(scene, sun, daylight)
+    if not own_world(scene):
+        if scene.world and is_local(scene.world):
+            scene.world.use_fake_user = True
+        # AgX, the default, turns water grey. A studio's configuration has neither, and keeps its own view.
+        with suppress(TypeError):
+            scene.view_settings.view_transform = "Khronos PBR Neutral"
+    world = scene.world = world or _new_world()
+    old = sky_node(scene)
+    is_stale = old is None or world.get(WEATHER) != name or sun_of(world) != sun
+    if is_stale or not all(find_own(scene, role) for role in (SOFT_SUN, MOON)):
+        light_scene(scene, sun, daylight)
     follow_diver(scene)
-
-    world = world or _new_world()
-    if scene.world and scene.world != world and is_local(scene.world):
-        scene.world.use_fake_user = True
-    scene.world, name = world, found.name if found else OWN_WEATHER
-    if (old := sky_node(scene)) is None or world.get(WEATHER) != name or sun_of(world) != sun:
+    if is_stale:
+        if is_edited:
+            _set_aside(world)
         kept = {"Strength": old.inputs["Strength"].default_value} if old else {}
         is_same = old and world.get(WEATHER, OWN_WEATHER) == name
         kept["Clouds"] = old.inputs["Clouds"].default_value if old and is_same else 0.5 + overcast(found) / 2
         _build_world(world, sun, daylight, kept)
-    world[WEATHER], world[_USUAL], world[DAYLIGHT] = name, climate.weather, 1.0
-    follow_day(world, f'["{DAYLIGHT}"]', sun, daylight.brightness)
-    # AgX, the default, turns water grey. A studio's configuration has neither, and keeps its own view.
-    with suppress(TypeError):
-        scene.view_settings.view_transform = "Khronos PBR Neutral"
+        world[WEATHER], world[DAYLIGHT] = name, 1.0
+        follow_day(world, f'["{DAYLIGHT}"]', sun, daylight.brightness)
+        sign(world)
+    world[_USUAL] = climate.weather
     return sun
+
+
+def _set_aside(world: World) -> None:
+    """Keep the artist's version of our sky in the file, as a world of their own."""
+    copy = world.copy()
+    copy.name, copy.use_fake_user = f"{world.name} Edited", True
+    del copy[tags.HELPER]
 
 
 def sun_of(world: World) -> ID | None:

@@ -13,6 +13,7 @@ from bpy.types import ID, Object, Scene
 from mathutils import Euler, Vector
 
 from ...model import Array, tags
+from ...model.tags import SUBMERGED
 from ...model.weather import Climate
 from ..data.colors import working_color
 from ..data.drivers import Variable, drive, map_through
@@ -24,8 +25,8 @@ SUN, SOFT_SUN, MOON = "sun", "soft sun", "moon"
 #: The sun's height in degrees, as far as its path reaches. Dawn alone is in the morning.
 TIMES_OF_DAY = {"Dawn": 6, "Day": 90, "Sunset": 2.6, "Dusk": -4, "Night": -18}
 NOON_HEIGHT = 32
-#: On the sun: the hours of sunrise and sunset, and 1 while the camera is under water.
-_HOURS, SUBMERGED = "water_sun_hours", "water_submerged"
+#: On the sun: the hours of sunrise and sunset.
+_HOURS = "water_sun_hours"
 
 _MOONLIGHT, _MOON_COLOR = 0.5, (0.6, 0.75, 1.0)
 #: A diver's eyes open wider.

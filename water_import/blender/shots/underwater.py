@@ -10,16 +10,17 @@ from mathutils import Matrix
 from ...model import Array, Mesh, tags
 from ...model.attributes import DEPTH
 from ..data.cycles import set_cycles
+from ...model.tags import SUBMERGED
 from ..data.drivers import Variable, drive
 from ..data.meshes import build_mesh
 from ..data.objects import collection_of, new_object, remove_objects, world_bounds
+from ..data.stamps import PLACE, UNSIGNED, amending, edits_of, sign
 from ..materials.library import LOOK, UNDERWATER, helper_material, look_node
 from ..materials.shared.space import object_scale
 from ..nodes import Graph, node_group
-from ..water import WaterBody, bodies_in
+from ..water import WaterBody, bodies_in, door
 from ..water.roles import with_role
-from .renewing import renew_looks
-from .sun import SUBMERGED, SUN, find_own
+from .sun import SUN, find_own
 
 #: On a world: how bright the day is. The fog's own glow follows it.
 DAYLIGHT = "water_daylight"
@@ -70,23 +71,23 @@ def add_underwater_fog(objects: Sequence[Object], near: Array | None = None) -> 
     boxes = []
     for body in bodies_in(obj for obj in objects if tags.KIND in obj):
         if body.materials and (matrix := _box_matrix(body, near)) is not None:
-            renew_looks(body.materials)
-            box = fog_of(body.surface) or _new_box(body)
-            box.data.materials[0] = _fog_material(body.materials[0])
-            box.visible_shadow = box.visible_diffuse = True
-            box.matrix_world = matrix
-            boxes.append(box)
+            kept = door.remove(with_role(body.surface.children, tags.FOG))
+            boxes += kept or [_new_box(body, matrix)]
     if boxes:
         follow_diver(bpy.context.scene)
     return boxes
 
 
 def refit_fog(bodies: Sequence[WaterBody]) -> None:
-    """Fit the boxes that there are to water whose mesh has changed."""
+    """Fit the boxes to water whose mesh has changed, unless the artist has placed them."""
     fogs = {box.parent: box for box in with_role(bpy.context.scene.objects, tags.FOG)}
     for body in (body for body in bodies if body.surface in fogs):
-        if (matrix := _box_matrix(body, _eye(bpy.context.scene))) is not None:
-            fogs[body.surface].matrix_world = matrix
+        box = fogs[body.surface]
+        if edits_of(box).isdisjoint((PLACE, UNSIGNED)) and (
+            matrix := _box_matrix(body, _eye(bpy.context.scene))
+        ):
+            with amending(box):
+                box.matrix_world = matrix
 
 
 def _eye(scene: Scene) -> Array:
@@ -104,11 +105,12 @@ def fog_of(water: Object) -> Object | None:
 
 def follow_diver(scene: Scene) -> None:
     """Have our sun know, at every frame, whether the camera is inside the fog that is now nearest to it."""
-    if (sun := find_own(scene, SUN)) is None or SUBMERGED not in sun:
+    if (sun := find_own(scene, SUN)) is None:
         return
     sun.driver_remove(f'["{SUBMERGED}"]')
     sun[SUBMERGED] = 0.0
     sun.update_tag()
+    # Fog that the lamps do not shine through needs no sun of its own.
     if not (boxes := [box for box in with_role(scene.objects, tags.FOG) if box.visible_shadow]):
         return
     bpy.context.view_layer.update()
@@ -139,15 +141,17 @@ def _box_matrix(body: WaterBody, near: Array | None) -> Matrix | None:
     return Matrix.LocRotScale(((low + high) / 2).tolist(), None, ((high - low) / 2).tolist())
 
 
-def _new_box(body: WaterBody) -> Object:
+def _new_box(body: WaterBody, matrix: Matrix) -> Object:
     name = f"{body.name} Fog"
     box = new_object(name, build_mesh(name, BOX), collection_of(body.surface))
-    box.data.materials.append(None)
+    box.data.materials.append(_fog_material(body.materials[0]))
     box.parent = body.surface
+    box.matrix_world = matrix
     box.display_type = "WIRE"
     box.hide_select = True
     box[tags.HELPER] = tags.FOG
     box[tags.SCALE] = body.units_per_metre
+    sign(box, box.data)
     return box
 
 

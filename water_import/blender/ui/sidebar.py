@@ -7,6 +7,7 @@ from bpy.types import Context, Material, Object, UILayout
 
 from ...decode.games import GAME_TITLES
 from ...model import tags
+from ..bodies.drawn import DrawnBody
 from ..bodies.looks import look_names
 from ..importer import collections
 from ..materials import look_node
@@ -86,7 +87,13 @@ class WATER_PT_start(WaterTab, bpy.types.Panel):
         row.operator("import_scene.game_water", text="Import", icon_value=icons.water())
         row.menu("WATER_MT_add", text="Add", icon="ADD")
         column.operator("water.add_sky_and_camera", icon="OUTLINER_OB_CAMERA")
-        if active and active.type == "CURVE" and not WaterBody.of(active):
+        if kind := DrawnBody.kind_of_dry(active):
+            column = self.layout.column(align=True)
+            column.operator(
+                f"water.{kind.__name__.lower()}_from_curve", text="Fill with Water", icon="MOD_OCEAN"
+            )
+            column.operator("water.remove_lake", text="Remove Carving", icon="TRASH")
+        elif active and active.type == "CURVE" and not WaterBody.of(active):
             column = self.layout.column(align=True)
             column.operator("water.lake_from_curve", icon="CURVE_BEZCIRCLE")
             column.operator("water.river_from_curve", icon="CURVE_BEZCURVE")

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 
 import bpy
 from bpy.app import handlers
-from bpy.types import Collection, Depsgraph, Scene
+from bpy.types import Collection, Depsgraph, Object, Scene
 
+from ..bodies.drawn.following import follow_water
 from ..materials.library import disown_material_copies
 from ..simulation.wake_store import free_pictures
+from ..water import bodies_in
 from ..water.changes import concerns_water, is_editing, is_running, note_change
 from ..water.ledger import take_all_back
 from .steps import catch_up, is_catching_up
@@ -42,6 +44,11 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
     relisted = any(isinstance(block, Collection) for block in changed)
     if relisted or is_other_scene or (changed and not _is_artist_busy()):
         catch_up(scene, rebuild=False)
+    elif changed and bpy.context.mode == "OBJECT":
+        # A lake keeps up with its water while that is being dragged.
+        follow_water(
+            scene, bodies_in(block for block in changed if isinstance(block, Object) and block.parent)
+        )
     _wait_for_pause()
 
 

@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Scene
 
 from ...model import tags
+from ..bodies.drawn import following
 from ..bodies.drawn import linking as drawn
 from ..bodies.lake import linking as lakes
 from ..bodies.river import joining
@@ -29,6 +30,7 @@ class Step:
 STEPS = (
     Step(drawn.update_links),
     Step(lakes.update_links),
+    Step(following.follow_water),
     Step(joining.update_links),
     Step(wave_nodes.update_tables),
     Step(wake_mesh.follow_edits),

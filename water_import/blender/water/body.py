@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import bpy
-from bpy.types import Material, Object
+from bpy.types import Material, MaterialSlot, Object
 
 from ...model import Mesh, tags
 from ...model.lake import PRIORITY_LIMITS
@@ -63,6 +63,11 @@ class WaterBody:
         return water_materials(self.surface)
 
     @property
+    def look_slots(self) -> list[MaterialSlot]:
+        """The slots that Apply Look fills."""
+        return list(self.surface.material_slots)
+
+    @property
     def is_veil(self) -> bool:
         return self.surface.get(tags.KIND) in _VEILS
 
@@ -110,9 +115,6 @@ class WaterBody:
 
     def check(self) -> None:
         """Raise a `WaterError` if its shape is not fit for a bake or an export."""
-
-    def upgrade(self, version: int) -> None:
-        """Bring what it stores from this stored format to the next."""
 
 
 def surface_of(obj: Object | None) -> Object | None:

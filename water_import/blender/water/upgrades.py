@@ -1,19 +1,27 @@
 """Bring what an earlier release stored up to date.
 
 Each object has a version of its own, since appending mixes files. Linked ones are upgraded in memory, at each
-load. A new stored format adds its functions to `_STEPS`; a kind of body adds its part in `WaterBody.upgrade`.
+load. A new stored format adds its functions to `_STEPS`.
 """
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
 from bpy.types import Object
 
+from ...decode.games import LOOK_PRESETS
 from ...model import Array, tags
 from ...model.mesh import transformed
 from ..data.meshes import FIRST_POSITION, read_attribute
+from ..data.objects import is_local
+from ..data.stamps import STAMP, sign
 from ..data.transforms import remember_positions
-from .body import WaterBody
+from ..materials import look_node, shading_of
+from ..materials.library import water_materials
+from ..materials.shared.controls import RAY_TRACED
+from ..nodes.groups import KEY
+from ..nodes.modifiers import update_groups
 from .frame import imported_matrix
 
 
@@ -53,8 +61,64 @@ def _likely_applied(basis: Array, imported: Array, positions: Array) -> Array:
     return min(fitting, key=artists_move, default=np.linalg.pinv(basis) @ imported)
 
 
+def _note_own_shore(obj: Object) -> None:
+    """Format 1 did not say whose a lake's curve was, but all of ours were named alike."""
+    is_shore = obj.get(tags.HELPER) == "shore" and obj.type == "CURVE"
+    if is_shore and tags.OWN_CURVE not in obj and not re.search(r" Shore(\.\d+)?$", obj.data.name):
+        obj[tags.OWN_CURVE] = {"object": {}, "curve": {}, "closed": []}
+
+
+def _unlock_drawn_water(obj: Object) -> None:
+    """The water of a lake or a river could not be moved by itself."""
+    if (
+        obj.type == "MESH"
+        and obj.parent
+        and obj.parent.get(tags.HELPER) in ("shore", "course")
+        and tags.KIND in obj
+    ):
+        is_level = obj.parent[tags.HELPER] == "shore"
+        obj.lock_location = obj.lock_scale = (False, False, False)
+        obj.lock_rotation = (is_level, is_level, False)
+        if len(obj.data.vertices) == 1:
+            obj.data.vertices[0].co = (0.001, 0.002, 0.003)
+
+
+def _sign_fog_and_baked_lakes(obj: Object) -> None:
+    """They get a stamp and a bake record. A baked surface counts as untouched if it is level and plain."""
+    if obj.type != "MESH" or STAMP in obj.data or not obj.data.polygons:
+        return
+    if obj.get(tags.HELPER) == tags.FOG and obj.hide_select:
+        sign(obj, obj.data)
+    elif obj.get(tags.KIND) == "spline" and isinstance(obj.get(tags.MADE_FROM), str):
+        obj[tags.MADE_FROM] = {"inputs": obj[tags.MADE_FROM]}
+        heights = transformed(read_attribute(obj.data, "position"), np.array(obj.matrix_world))[:, 2]
+        if np.ptp(heights) < 1e-3 and not obj.vertex_groups and not obj.data.shape_keys:
+            sign(obj.data)
+
+
+def _renew_looks(obj: Object) -> None:
+    """Give the first release's materials today's nodes, with the new effects off so that they look the same.
+
+    A group that holds a game's textures is renewed only by importing again.
+    """
+    for node in filter(None, map(look_node, filter(is_local, water_materials(obj)))):
+        if RAY_TRACED not in node.inputs and node.node_tree[KEY].endswith("/"):
+            for look in LOOK_PRESETS.values():
+                update_groups([node], shading_of(look).group)
+            for name in {"Shelter", "Caustics"} & {socket.name for socket in node.inputs}:
+                node.inputs[name].default_value = 0
+
+
+def _let_sun_follow_diver(obj: Object) -> None:
+    if obj.get(tags.HELPER) == "sun" and tags.SUBMERGED not in obj:
+        obj[tags.SUBMERGED] = 0.0
+
+
 #: For each stored format, what brings one of its objects to the next, in order.
-_STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {1: (_to_format_2,), 2: ()}
+_STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {
+    1: (_to_format_2, _note_own_shore),
+    2: (_unlock_drawn_water, _sign_fog_and_baked_lakes, _renew_looks, _let_sun_follow_diver),
+}
 
 
 def upgrade(objects: Iterable[Object]) -> None:
@@ -62,6 +126,4 @@ def upgrade(objects: Iterable[Object]) -> None:
         for version in range(obj.get(tags.FORMAT, 1), tags.FORMAT_VERSION):
             for step in _STEPS[version]:
                 step(obj)
-            if (body := WaterBody.of(obj)) and body.surface == obj:
-                body.upgrade(version)
             obj[tags.FORMAT] = version + 1

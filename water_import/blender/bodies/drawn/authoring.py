@@ -15,7 +15,8 @@ from ...materials import material_for
 from ...nodes.modifiers import add_modifier, modifiers_of
 from ...water import units_per_metre
 from ...water.identity import new_id
-from .body import CARVING_GROUP, OWN_CURVE, DrawnBody
+from .body import CARVING_GROUP, DrawnBody
+from .following import converted_water
 from .layers import write_settings
 from .nodes.settings import UNIT_INPUT
 from .terrain import carve, check_carvable
@@ -24,8 +25,9 @@ _Body = TypeVar("_Body", bound=DrawnBody)
 
 
 def placeholder_mesh() -> Mesh:
-    """For a modifier to replace. Its one vertex is what carries the material slots through the nodes."""
-    return Mesh(np.zeros((1, 3)), np.zeros((0, 3)))
+    """For a modifier to replace. Its one vertex carries the material slots through the nodes."""
+    # Off every axis, so that any transform that is applied to it shows.
+    return Mesh(np.array([(0.001, 0.002, 0.003)]), np.zeros((0, 3)))
 
 
 def add_child(parent: Object, name: str, mesh: Mesh | None = None) -> Object:
@@ -52,6 +54,8 @@ def new_body(
     check_carvable(terrains)
     if existing := DrawnBody.of(curve):
         raise WaterError(f"this curve is already the {existing.role} of {existing.name}", place=curve.name)
+    if converted := converted_water(curve):
+        raise WaterError(f"its water is now the mesh {converted.name}; delete that first", place=curve.name)
     scale = scale or units_per_metre()
     material = material_for(look) if isinstance(look, Look) else look
     # A curve whose surface was deleted keeps its settings.
@@ -59,6 +63,9 @@ def new_body(
     if is_new:
         _take_curve(kind, curve, name, scale)
     surface = add_child(curve, name)
+    surface.lock_location = surface.lock_scale = (False, False, False)
+    surface.lock_rotation = (kind.is_level, kind.is_level, False)
+    curve.pop(tags.MOVES, None)
     surface.data.materials.append(material)
     store_facts(surface, {tags.KIND: kind.kind, tags.ID: new_id(kind.kind), tags.SCALE: scale})
     surface[tags.FORMAT] = tags.FORMAT_VERSION
@@ -66,7 +73,7 @@ def new_body(
     body = kind(surface)
     if is_new:
         write_settings(body, settings)
-    carve(body, terrains)
+    carve(body, [*(modifier.id_data for modifier in body.carving_modifiers), *terrains])
     return body
 
 
@@ -80,12 +87,12 @@ def _take_curve(kind: type[DrawnBody], obj: Object, name: str, scale: float) -> 
     shown = {"lock_rotation": obj.lock_rotation[:], "show_in_front": True, "hide_render": True}
     before = {"curve": _exchange(curve, flat), "object": _exchange(obj, shown)}
     if tags.HELPER not in obj:
-        obj[OWN_CURVE] = before | {"closed": [int(spline.use_cyclic_u) for spline in curve.splines]}
+        obj[tags.OWN_CURVE] = before | {"closed": [int(spline.use_cyclic_u) for spline in curve.splines]}
     # What the nodes make is stored in the curve's own coordinates, which a flattened object could not hold.
     obj.scale.z = obj.scale.z or 1
     for stale in (tags.KIND, tags.ID, tags.MATRIX):
         obj.pop(stale, None)
-    obj[tags.HELPER] = kind.role
+    obj[tags.HELPER], obj[tags.FORMAT] = kind.role, tags.FORMAT_VERSION
     own, carving = kind.curve_group.tree().copy(), kind.carving_group.tree().copy()
     own.name, carving.name = f"{name} {kind.role.title()}", f"{name} Carving"
     add_modifier(obj, kind.curve_group.name, own, {UNIT_INPUT: 1 / scale})
@@ -110,7 +117,7 @@ def _exchange(block: ID, values: dict[str, Any]) -> dict[str, Any]:
 
 def release_curve(curve: Object) -> None:
     """Make the artist's own curve what it was before it held water."""
-    before = curve[OWN_CURVE].to_dict()
+    before = curve[tags.OWN_CURVE].to_dict()
     _exchange(curve, {"hide_render": False, "show_in_front": False} | before["object"])
     _exchange(curve.data, before["curve"])
     for spline, closed in zip(curve.data.splines, before["closed"], strict=False):
@@ -119,5 +126,5 @@ def release_curve(curve: Object) -> None:
     for point, values in zip(points, before.get("points", ()), strict=False):
         point.radius, point.tilt = values["radius"], values["tilt"]
     _remove_modifiers(curve)
-    for name in (OWN_CURVE, CARVING_GROUP, tags.HELPER, tags.FORMAT):
+    for name in (tags.OWN_CURVE, CARVING_GROUP, tags.MOVES, tags.HELPER, tags.FORMAT):
         curve.pop(name, None)

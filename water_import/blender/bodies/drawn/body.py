@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import bpy
 import numpy as np
-from bpy.types import NodesModifier, NodeTree, Object, Scene
+from bpy.types import MaterialSlot, NodesModifier, NodeTree, Object, Scene
 from mathutils import Matrix
 
 from ....model import Array, Mesh, tags
@@ -21,8 +21,6 @@ from .nodes.layers import LAYER
 
 #: On the curve: the node group that carves this body into each of its terrains.
 CARVING_GROUP = "water_carving"
-#: On a curve that was the artist's own: the settings that it had.
-OWN_CURVE = "water_own_curve"
 
 
 class DrawnBody(WaterBody):
@@ -33,6 +31,8 @@ class DrawnBody(WaterBody):
     #: Its `water_kind`, and its curve's role. In title case the role names the input that takes the curve.
     kind: ClassVar[str]
     role: ClassVar[str] = ""
+    #: Whether its water cannot be tilted.
+    is_level: ClassVar[bool] = False
     #: The modifiers of the curve, the surface, the terrains and the navigation sheet, and the carving's node.
     curve_group: ClassVar[NodeGroup]
     surface_group: ClassVar[NodeGroup]
@@ -61,6 +61,13 @@ class DrawnBody(WaterBody):
         return bool(modifiers_of(obj, cls.curve_group) and obj.get(CARVING_GROUP))
 
     @classmethod
+    def kind_of_dry(cls, obj: Object | None) -> type[Self] | None:
+        """The kind of a curve that still carves, but whose water was deleted or converted to a mesh."""
+        return next(
+            (kind for kind in cls.drawn_kinds() if obj and kind.is_curve(obj) and not kind.of(obj)), None
+        )
+
+    @classmethod
     def carvings_of(cls, curve: Object) -> list[NodesModifier]:
         every = (modifier for obj in bpy.data.objects for modifier in modifiers_of(obj, cls.carving_group))
         return [modifier for modifier in every if get_modifier_input(modifier, cls.role.title()) == curve]
@@ -84,6 +91,11 @@ class DrawnBody(WaterBody):
     @property
     def handle(self) -> Object:
         return self.curve_of(self.surface)
+
+    @property
+    def look_slots(self) -> list[MaterialSlot]:
+        """The further slots hold a river's falls and joins, or are the artist's."""
+        return self.surface.material_slots[:1]
 
     @property
     def curve_input(self) -> dict[str, Object]:

@@ -23,7 +23,7 @@ class Inputs(Generic[_Group]):
     def read(self) -> _Group:
         values = {}
         for name, setting in declared_settings(self.group).items():
-            # A linked lake of an earlier release may lack a setting, which then has its default.
+            # A setting that the group lacks has its default. A linked group cannot be given it.
             with suppress(KeyError):
                 if self._is_modifier:
                     value = get_modifier_input(self.owner, setting.label)

@@ -18,7 +18,7 @@ def write_settings(body: DrawnBody, settings: CarvingSettings) -> None:
 
 
 def link_layers(body: DrawnBody) -> None:
-    """Give each layer all that the bank tells it. An earlier release had less."""
+    """Link each output of the bank to the input of that name on every layer."""
     for layer in body.layer_inputs:
         for output in body.bank_inputs.owner.outputs[1:]:
             if (socket := layer.owner.inputs.get(output.name)) and not socket.is_linked:

@@ -16,7 +16,7 @@ from ...water.ledger import before_undo
 from ...water.removing import remove_with_parts
 from ...water.scene import exclusion_collection
 from .authoring import release_curve
-from .body import CARVING_GROUP, OWN_CURVE, DrawnBody
+from .body import CARVING_GROUP, DrawnBody
 from .layers import link_layers
 from .nodes.layers import LAYER
 from .nodes.settings import UNIT_INPUT
@@ -38,7 +38,7 @@ def _list_key(kind: type[DrawnBody]) -> str:
 
 def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
     for kind in DrawnBody.drawn_kinds():
-        if any(isinstance(body, kind) for body in bodies) or listed_curves(scene, kind):
+        if listed_curves(scene, kind) or with_role(scene.objects, kind.role):
             _update_kind(scene, kind)
 
 
@@ -48,7 +48,10 @@ def _update_kind(scene: Scene, kind: type[DrawnBody]) -> None:
         remove_body(kind, curve, keep_own_curve=False)
     _separate_duplicates(scene, kind)
     bodies = [body for body in kind.all_in(scene) if is_local(body.handle)]
-    _list_curves(scene, kind, [body.handle for body in bodies])
+    curves = [obj for obj in with_role(scene.objects, kind.role) if is_local(obj) and kind.is_curve(obj)]
+    _list_curves(scene, kind, curves)
+    for curve in curves:
+        _restore_carving(kind, curve)
     for body in bodies:
         update_groups([body.curve_modifier], kind.curve_group, own_copy=True)
         update_groups([body.surface_modifier], kind.surface_group)
@@ -58,7 +61,6 @@ def _update_kind(scene: Scene, kind: type[DrawnBody]) -> None:
         ensure_input(body.surface_modifier, "Exclusions", exclusion_collection(scene))
         if any(_is_deleted(terrain, [body]) for terrain in body.terrains):
             set_terrains(body, [terrain for terrain in body.terrains if not _is_deleted(terrain, [body])])
-        _restore(body)
         _follow_scale(body)
 
 
@@ -108,11 +110,10 @@ def _separate_duplicates(scene: Scene, kind: type[DrawnBody]) -> None:
     for curve in filter(kind.is_curve, filter(is_local, with_role(bpy.data.objects, kind.role))):
         sharing[curve[CARVING_GROUP]].append(curve)
     for curves in (group for group in sharing.values() if len(group) > 1):
-        bodies = list(filter(None, map(kind.of, curves)))
-        first = kind.of(original_among([body.handle for body in bodies])) if bodies else None
+        first = original_among(list(filter(kind.of, curves)) or curves)
         for curve in curves:
-            if first and curve != first.handle and scene in curve.users_scene:
-                _make_independent(kind.of(curve) or _attach(kind, _copy_of(first.surface), curve), first)
+            if curve != first and scene in curve.users_scene:
+                _make_independent(kind, curve, first)
 
 
 def _copy_of(obj: Object) -> Object:
@@ -123,19 +124,24 @@ def _copy_of(obj: Object) -> Object:
 
 
 def _attach(kind: type[DrawnBody], surface: Object, curve: Object) -> DrawnBody:
-    surface.parent = curve
+    surface.parent, surface.matrix_parent_inverse = curve, surface.matrix_parent_inverse.copy()
     set_modifier_input(modifier_of(surface, kind.surface_group), kind.role.title(), curve)
     return kind(surface)
 
 
-def _make_independent(body: DrawnBody, first: DrawnBody) -> None:
-    make_single_user(body.surface)
-    body.curve_modifier.node_group = body.curve_modifier.node_group.copy()
-    body.handle[CARVING_GROUP] = body.carving.copy()
-    for modifier in body.carving_modifiers:
-        modifier.node_group = body.carving
-    terrains = [modifier.id_data for modifier in first.carving_modifiers]
-    _lifted[body.handle.session_uid] = {terrain.session_uid: len(terrain.modifiers) for terrain in terrains}
+def _make_independent(kind: type[DrawnBody], curve: Object, first: Object) -> None:
+    if not kind.of(curve) and (original := kind.of(first)):
+        _attach(kind, _copy_of(original.surface), curve)
+    if body := kind.of(curve):
+        make_single_user(body.surface)
+    own = modifier_of(curve, kind.curve_group)
+    own.node_group, curve[CARVING_GROUP] = own.node_group.copy(), curve[CARVING_GROUP].copy()
+    for modifier in kind.carvings_of(curve):
+        modifier.node_group = curve[CARVING_GROUP]
+    terrains = [modifier.id_data for modifier in kind.carvings_of(first)]
+    # A copied scene has terrains of its own, which came with their carving.
+    shared = [terrain for terrain in terrains if set(terrain.users_scene) & set(curve.users_scene)]
+    _lifted[curve.session_uid] = {terrain.session_uid: len(terrain.modifiers) for terrain in shared}
 
 
 def _lift_carving(kind: type[DrawnBody], curve: Object) -> None:
@@ -146,22 +152,25 @@ def _lift_carving(kind: type[DrawnBody], curve: Object) -> None:
         terrain.modifiers.remove(modifier)
 
 
-def _restore(body: DrawnBody) -> None:
-    """Give a body the carving that waits for it, after an undo or a duplication."""
-    if (places := _lifted.pop(body.handle.session_uid, None)) is None:
+def _restore_carving(kind: type[DrawnBody], curve: Object) -> None:
+    """Give a curve the carving that waits for it, after an undo or a duplication."""
+    if (places := _lifted.pop(curve.session_uid, None)) is None:
         return
-    carved = [modifier.id_data for modifier in body.carving_modifiers]
-    for terrain in filter(is_local, body.terrains):
+    body, carved = kind.of(curve), [modifier.id_data for modifier in kind.carvings_of(curve)]
+    for terrain in filter(is_local, body.terrains if body else bpy.data.objects):
         if terrain.session_uid in places and terrain not in carved:
-            add_modifier(terrain, body.name, body.carving, body.curve_input).show_in_editmode = False
+            carving = add_modifier(
+                terrain, (body or curve).name, curve[CARVING_GROUP], {kind.role.title(): curve}
+            )
+            carving.show_in_editmode = False
             last = len(terrain.modifiers) - 1
             terrain.modifiers.move(last, min(places[terrain.session_uid], last))
-            before_undo(_take_back_carving, body.handle)
+            before_undo(_take_back_carving, curve)
 
 
 def _take_back_carving(curve: Object) -> None:
-    if body := DrawnBody.of(curve):
-        _lift_carving(type(body), curve)
+    for kind in DrawnBody.drawn_kinds():
+        _lift_carving(kind, curve)
 
 
 def _take_back_hulls(curve: Object) -> None:
@@ -187,7 +196,7 @@ def remove_body(kind: type[DrawnBody], curve: Object, keep_own_curve: bool = Tru
     for modifier in kind.carvings_of(curve):
         modifier.id_data.modifiers.remove(modifier)
     surfaces = [obj for obj in bpy.data.objects if kind.curve_of(obj) == curve]
-    if keep_own_curve and OWN_CURVE in curve:
+    if keep_own_curve and tags.OWN_CURVE in curve:
         release_curve(curve)
         remove_with_parts(surfaces, emptied=[curve])
     else:

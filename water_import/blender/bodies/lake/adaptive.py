@@ -9,16 +9,20 @@ from bpy.types import Scene
 
 from ....geometry.quadtree import Focus, Leaves, quadtree_leaves
 from ....geometry.rings import distance_to, segments_of, subdivided, winding
-from ....model import Array, Mesh, WaterError, tags
+from ....model import Array, Mesh, WaterError
 from ....model.lake import COPLANAR
 from ....model.mesh import transformed
 from ...data.compat import get_modifier_input, set_modifier_input
 from ...data.meshes import build_mesh, replace_mesh
 from ...data.objects import is_local
+from ...data.stamps import SLOTS, edits_of, sign
+from ...data.timeline import returning, switched_off
+from ...water import still
+from ...water.bakes import Record
 from ..drawn.authoring import placeholder_mesh
 from .exact import ARC_SAG, compacted, dilated, triangulated
 from .lake import Lake, lakes_in
-from .nodes.surface import LOSER_REACH
+from .nodes.surface import IS_GRID, LOSER_REACH
 
 #: A leaf is at most about one eighth of its distance from the camera.
 _CAMERA_REACH = 8.0
@@ -47,6 +51,7 @@ def bake_adaptive(scene: Scene, detail: Detail | None = None) -> Array:
     lakes = [lake for lake in lakes_in(scene) if is_local(lake.surface)]
     if not lakes:
         raise WaterError("the scene has no lake; Make Editable turns imported water into one")
+    _require_untouched(lakes)
     levels = [[_shape(lake) for lake in level] for level in _by_level(lakes)]
     camera = _camera_path(scene)
     trees = [_leaves(shapes, camera, detail) for shapes in levels]
@@ -60,7 +65,7 @@ def bake_adaptive(scene: Scene, detail: Detail | None = None) -> Array:
         owners = _owners(points[triangles].mean(axis=1), shapes)
         for number, shape in enumerate(shapes):
             _freeze(shape.lake, *compacted(points, triangles[owners == number]))
-            shape.lake.surface[tags.MADE_FROM] = _fingerprint(shape.lake)
+            Record(shape.lake.surface).write(scene, _fingerprint(shape.lake))
         extents = np.array([shape.lake.bounds()[:, 2] for shape in shapes])
         boxes.append(leaves.bounds(extents.min(), extents.max()))
     return np.concatenate(boxes)
@@ -71,15 +76,28 @@ def is_baked(lake: Lake) -> bool:
 
 
 def bake_is_stale(lake: Lake) -> bool:
-    return is_baked(lake) and lake.surface.get(tags.MADE_FROM) != _fingerprint(lake)
+    return is_baked(lake) and Record(lake.surface).is_stale(bpy.context.scene, _fingerprint(lake))
 
 
 def clear_adaptive(scene: Scene) -> None:
     """Go back to the live grids."""
-    for lake in [lake for lake in lakes_in(scene) if is_baked(lake) and is_local(lake.surface)]:
+    lakes = [lake for lake in lakes_in(scene) if is_baked(lake) and is_local(lake.surface)]
+    _require_untouched(lakes)
+    for lake in lakes:
         replace_mesh(lake.surface, build_mesh(lake.name, placeholder_mesh()))
         set_modifier_input(lake.surface_modifier, "Baked", False)
-        lake.surface.pop(tags.MADE_FROM, None)
+        Record(lake.surface).clear()
+
+
+def _require_untouched(lakes: Sequence[Lake]) -> None:
+    for lake in lakes:
+        data = lake.surface.data
+        # A new mesh takes over the material slots.
+        if data.polygons and (lake.surface.vertex_groups or edits_of(data) - {SLOTS}):
+            raise WaterError(
+                "you have edited its mesh, which this would replace; convert it to a mesh or delete it first",
+                place=lake.name,
+            )
 
 
 def _fingerprint(lake: Lake) -> str:
@@ -110,11 +128,13 @@ def _camera_path(scene: Scene) -> Array:
         return np.zeros((0, 3))
     if not (camera.animation_data or camera.parent or camera.constraints or scene.timeline_markers):
         return np.array([camera.matrix_world.translation])
-    path, now = [], scene.frame_current
-    for frame in np.unique(np.linspace(scene.frame_start, scene.frame_end, _MOST_CAMERA_SAMPLES).astype(int)):
-        scene.frame_set(int(frame))
-        path.append(tuple(scene.camera.matrix_world.translation))
-    scene.frame_set(now)
+    path = []
+    with returning(scene):
+        for frame in np.unique(
+            np.linspace(scene.frame_start, scene.frame_end, _MOST_CAMERA_SAMPLES).astype(int)
+        ):
+            scene.frame_set(int(frame))
+            path.append(tuple(scene.camera.matrix_world.translation))
     return np.array(path)
 
 
@@ -145,17 +165,15 @@ def _owners(points: Array, shapes: Sequence[_Shape]) -> Array:
 def _freeze(lake: Lake, points: Array, triangles: Array) -> None:
     """Let the surface's own modifier cut the exclusions and measure depth once, and keep what it gives."""
     surface = lake.surface
+    still.release(surface)
     on_water = np.column_stack([points, np.full(len(points), lake.level)])
     local = transformed(on_water, np.linalg.inv(np.array(surface.matrix_world)))
     turned = triangles[:, ::-1] if surface.matrix_world.is_negative else triangles
-    replace_mesh(surface, build_mesh(lake.name, Mesh(local, turned)))
+    replace_mesh(surface, build_mesh(lake.name, Mesh(local, turned, {IS_GRID: np.ones(len(local))})))
     set_modifier_input(lake.surface_modifier, "Baked", not len(triangles))
-    later = [item for item in surface.modifiers if item.show_viewport and item != lake.surface_modifier]
-    for modifier in later:
-        modifier.show_viewport = False
-    frozen = bpy.data.meshes.new_from_object(surface.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+    with switched_off([item for item in surface.modifiers if item != lake.surface_modifier]):
+        frozen = bpy.data.meshes.new_from_object(surface.evaluated_get(bpy.context.evaluated_depsgraph_get()))
     frozen.materials.clear()
     replace_mesh(surface, frozen)
+    sign(frozen)
     set_modifier_input(lake.surface_modifier, "Baked", True)
-    for modifier in later:
-        modifier.show_viewport = True

@@ -17,10 +17,12 @@ from ....model.lake import COPLANAR, LIGHT_TOUCH, SHORE_TOLERANCE, Spline
 from ....model.mesh import joined, transformed, translation, triangle_areas
 from ...data.meshes import build_mesh, read_mesh
 from ...data.objects import collection_of, world_mesh
+from ...data.stamps import edits_of
 from ...materials import look_node
 from ...nodes.modifiers import add_modifier
 from ...water import WaterBody, units_per_metre
 from ...water.frame import GameFrame
+from ...water.holders import new_holder
 from ..drawn.terrain import set_terrains, terrains_under
 from ..looks import atlas_values, without_atlases
 from .authoring import add_spline, lake_from_curve, new_shore
@@ -45,12 +47,18 @@ class Sheet:
 
     level: float
     material: Material
+    #: What moves it: its one source, if that has keys or constraints, or else their parent.
+    mover: Object | None
     sources: list[Object] = field(default_factory=list)
     borders: list[Array] = field(default_factory=list)
 
 
+def is_moving(obj: Object) -> bool:
+    return bool(obj.animation_data or obj.constraints)
+
+
 def add_to_sheets(obj: Object, sheets: list[Sheet]) -> bool:
-    """Reads the mesh without its modifiers, so waves do not count as a slope."""
+    """Add a mesh to the sheets of its levels. False if it slopes. Waves and other modifiers do not count."""
     mesh, scale = read_mesh(obj.data), units_per_metre(obj)
     points, triangles = transformed(mesh.positions.astype(float), np.array(obj.matrix_world)), mesh.triangles
     heights, areas = points[triangles, 2], triangle_areas(points, triangles)
@@ -61,7 +69,9 @@ def add_to_sheets(obj: Object, sheets: list[Sheet]) -> bool:
     order = np.argsort(heights.mean(axis=1))
     groups = np.split(order, np.flatnonzero(np.diff(heights.mean(axis=1)[order]) >= COPLANAR * scale) + 1)
     level = [group for group in groups if len(group) and np.ptp(heights[group]) <= SHORE_TOLERANCE * scale]
-    if not level or sum(areas[group].sum() for group in level) < (1 - _MOST_SLOPING) * areas.sum():
+    # A game's stray slopes are dropped, but not what the artist has sculpted.
+    share = 1e-6 if "@position" in edits_of(obj.data) else _MOST_SLOPING
+    if not level or sum(areas[group].sum() for group in level) < (1 - share) * areas.sum():
         return False
     # A sheet may face down, or a mirrored object turn it over.
     first, second = (
@@ -73,9 +83,11 @@ def add_to_sheets(obj: Object, sheets: list[Sheet]) -> bool:
         height = float(np.median(heights[group]))
         for slot in np.unique(slots[group]):
             material = obj.material_slots[slot].material if slot < len(obj.material_slots) else None
-            alike = (s for s in sheets if s.material == material and abs(s.level - height) < COPLANAR * scale)
+            mover = obj if is_moving(obj) else obj.parent
+            alike = (s for s in sheets if (s.material, s.mover) == (material, mover))
+            alike = (s for s in alike if abs(s.level - height) < COPLANAR * scale)
             if (sheet := next(alike, None)) is None:
-                sheets.append(sheet := Sheet(height, material))
+                sheets.append(sheet := Sheet(height, material, mover))
             sheet.sources.append(obj)
             sheet.borders.append(points[border_edges(triangles[group[slots[group] == slot]]), :2])
     return True
@@ -165,8 +177,7 @@ def _keep_water(lake: Lake, sheet: Sheet) -> None:
         is_even = not any(np.ptp(column, axis=0).any() for column in values.values())
         used_too, triangles = used_vertices(triangles[: 1 if is_even else None], len(used))
         mesh = Mesh(whole.positions[used[used_too]], triangles, {n: v[used_too] for n, v in values.items()})
-        # It is in no collection: the modifier alone keeps it in the file.
-        holder = bpy.data.objects.new(name := f"{lake.name} Current", build_mesh(name, mesh))
+        holder = new_holder(build_mesh(f"{lake.name} Current", mesh))
         add_modifier(lake.surface, CURRENT.name, CURRENT.tree(), {"Source": holder})
 
 

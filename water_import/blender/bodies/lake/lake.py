@@ -1,6 +1,5 @@
 """A lake in the scene, read from its objects."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ....model.lake import Bank, Basin, LakeSettings
 from ....model.mesh import transformed
 from ...data.checksums import checksum
 from ...water.frame import imported_matrix
-from ..drawn.body import OWN_CURVE, DrawnBody
+from ..drawn.body import DrawnBody
 from ..drawn.terrain import is_coarse, steep_bank_warnings, uncarved_heights
 from .exact import ARC_SAG, exact_surface, filled
 from .nodes.carving import BANK, CARVING
@@ -25,14 +24,10 @@ from .nodes.surface import SURFACE
 
 class Lake(DrawnBody):
     kind, role = "spline", "shore"
+    is_level = True
     curve_group, surface_group, navigation_group = SHORE, SURFACE, NAVIGATION
     carving_group, bank_group = CARVING, BANK
     water_settings, bank_settings = Basin, Bank
-
-    def upgrade(self, version: int) -> None:
-        # Format 1 did not say whose a curve was, but we named all of ours alike.
-        if version == 1 and not re.search(r" Shore(\.\d+)?$", self.handle.data.name):
-            self.handle[OWN_CURVE] = {"object": {}, "curve": {}, "closed": []}
 
     def design(self) -> object:
         back = np.linalg.inv(imported_matrix(self.surface))

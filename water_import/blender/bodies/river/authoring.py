@@ -15,7 +15,6 @@ from ....model.river import DEPTH, LEAST_DEPTH, LEAST_WIDTH, WIDTH, Course, Rive
 from ...data.objects import new_object, require_local
 from ...data.transaction import all_or_nothing
 from ..drawn.authoring import new_body
-from ..drawn.body import OWN_CURVE
 from .river import River
 
 MARKERS, MARKER = "speeds", tags.MARKER
@@ -69,8 +68,10 @@ def river_from_curve(
     river = new_body(River, curve, terrains, settings, material or RIVER_LOOK, name, scale)
     if is_own:
         points = points_of(curve.data)
-        if OWN_CURVE in curve:
-            curve[OWN_CURVE]["points"] = [{"radius": point.radius, "tilt": point.tilt} for point in points]
+        if tags.OWN_CURVE in curve:
+            curve[tags.OWN_CURVE]["points"] = [
+                {"radius": point.radius, "tilt": point.tilt} for point in points
+            ]
         curve.data.dimensions = "3D"
         for spline in curve.data.splines:
             spline.use_cyclic_u = False

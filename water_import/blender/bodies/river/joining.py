@@ -5,30 +5,34 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import NodesModifier, Object, Scene
+from bpy.types import Material, NodesModifier, Object, Scene
 
 from ....model import Mesh, tags
 from ...data.checksums import checksum
 from ...data.compat import get_modifier_input
 from ...data.meshes import build_mesh
 from ...data.objects import is_local, make_single_user, remove_objects
+from ...data.stamps import STAMP, edits_of, sign
 from ...materials.fall import fall_material
 from ...materials.join import JOIN_ROLE, join_material
-from ...nodes.groups import KEY
-from ...nodes.modifiers import add_modifier, modifiers_of, update_groups
-from ...water import GameFrame, SceneWater, WaterBody
+from ...nodes.modifiers import modifiers_of, update_groups
+from ...water import GameFrame, SceneWater, WaterBody, stack
+from ...water.holders import new_holder
 from ...water.ledger import before_undo
 from ..drawn.body import DrawnBody
+from ..drawn.following import converted_water
 from ..drawn.linking import ensure_input
-from ..lake.nodes.current import CURRENT
 from ..looks import without_atlases
 from .authoring import marker_collection
 from .neighbours import Join, find_joins, first_material
 from .nodes.course import MARKERS_INPUT
 from .nodes.mouth import INFLOW_INPUT, MATCH_INPUT, MOUTH
-from .nodes.other_water import JOIN_INPUTS
+from .nodes.other_water import JOIN_INPUTS, MOST_JOINS
 from .nodes.surface import FALL_INPUT, SLOT_INPUTS
 from .river import River
+
+#: The parts of a join material's stamp that the artist can change. Drivers write its inputs.
+_REWIRED = {"nodes", "links"}
 
 
 def joined_water(river: River) -> list[Object]:
@@ -42,11 +46,11 @@ def _mouths_of(course: Object | None) -> list[NodesModifier]:
 
 
 def _holder(patch: Mesh, present: Object | None) -> Object:
-    """It is in no collection: the modifiers alone keep it in the file."""
+    """The object that holds a patch: the present one, if that holds the same."""
     stamp = f"{checksum(patch.positions, patch.triangles, *patch.attributes.values()):08x}"
     if present and present.get(tags.MESH_CHECKSUM) == stamp:
         return present
-    holder = bpy.data.objects.new("Joined Water", build_mesh("Joined Water", patch))
+    holder = new_holder(build_mesh("Joined Water", patch))
     holder[tags.MESH_CHECKSUM] = stamp
     return holder
 
@@ -54,7 +58,7 @@ def _holder(patch: Mesh, present: Object | None) -> Object:
 def _tie(river: River, joins: Sequence[Join], inflow: float = 0.0) -> None:
     present = [get_modifier_input(river.curve_modifier, name) for name in JOIN_INPUTS]
     targets = [
-        _holder(join.patch, old) if join.patch else join.other.handle
+        _holder(join.patch, old) if join.patch else join.curve or join.other.handle
         for join, old in zip(joins, present, strict=False)
     ]
     for number, name in enumerate(JOIN_INPUTS):
@@ -66,7 +70,7 @@ def _tie(river: River, joins: Sequence[Join], inflow: float = 0.0) -> None:
     matches = any(not set(river.terrains) & set(join.other.terrains) for join in joins)
     ensure_input(river.surface_modifier, MATCH_INPUT, matches)
     mouths = {modifier.id_data: modifier for modifier in _mouths_of(river.handle)}
-    for surface in filter(is_local, dict.fromkeys(join.other.surface for join in joins)):
+    for surface in filter(is_local, dict.fromkeys(join.other.surface for join in joins if not join.curve)):
         mouth = mouths.pop(surface, None) or _add_mouth(river, surface)
         update_groups([mouth], MOUTH)
         ensure_input(mouth, MATCH_INPUT, matches)
@@ -82,45 +86,49 @@ def _tie(river: River, joins: Sequence[Join], inflow: float = 0.0) -> None:
 
 
 def _add_mouth(river: River, surface: Object) -> NodesModifier:
-    """After what makes the surface, and before waves and bakes."""
-    making = (*(kind.surface_group for kind in DrawnBody.drawn_kinds()), CURRENT, MOUTH)
-    later = (
-        place
-        for place, item in enumerate(surface.modifiers)
-        if KEY in (getattr(item, "node_group", None) or ())
-        and not any(g.made(item.node_group) for g in making)
-    )
-    place = next(later, len(surface.modifiers))
-    mouth = add_modifier(surface, river.name, MOUTH.tree(), river.curve_input)
+    mouth = stack.add(surface, river.name, MOUTH.tree(), river.curve_input)
     mouth.show_in_editmode = False
-    surface.modifiers.move(len(surface.modifiers) - 1, place)
     return mouth
 
 
 def _set_materials(river: River, joins: Sequence[Join]) -> None:
-    """The first slot is the artist's. The fall's and the joins' come after it."""
-    own, slots = first_material(river), river.surface.data.materials
-    if not len(slots):
+    """The first slot holds the look and the second the falls. The joins' come after any of the artist's."""
+    own, slots = first_material(river), list(river.surface.data.materials)
+    if not slots:
         return
     old = [material for material in slots if material and material.get(tags.HELPER) == JOIN_ROLE]
     blends = [own and join.material and join_material(own, without_atlases(join.material)) for join in joins]
     keeps_fall = len(slots) > 1 and slots[1] and slots[1] != own and slots[1] not in old
-    wanted = [slots[0], slots[1] if keeps_fall else fall_material(), *dict.fromkeys(filter(None, blends))]
-    if list(slots) != wanted and is_local(river.surface.data):
+    wanted = [slots[0], slots[1] if keeps_fall else fall_material()]
+    wanted += [material for material in slots[2:] if material not in old]
+    wanted += dict.fromkeys(filter(None, blends))
+    if slots != wanted and is_local(river.surface.data):
         make_single_user(river.surface)
-        slots = river.surface.data.materials
-        while len(slots) > 1:
-            slots.pop()
-        for material in wanted[1:]:
-            slots.append(material)
-        bpy.data.batch_remove([material for material in old if not material.users])
-        for blend in wanted[2:]:
+        _fill_slots(river.surface.data, wanted)
+        for material in (material for material in old if not material.users):
+            if edits_of(material) & _REWIRED:
+                material.use_fake_user = True
+            else:
+                bpy.data.materials.remove(material)
+        for blend in set(blends) - {None, *old}:
             # Its name was still taken when it was made.
             blend.name = re.sub(r"\.\d{3}$", "", blend.name)
+            if STAMP not in blend:
+                sign(blend)
     ensure_input(river.surface_modifier, FALL_INPUT, 1)
     for number, name in enumerate(SLOT_INPUTS):
         blend = blends[number] if number < len(blends) else None
         ensure_input(river.surface_modifier, name, wanted.index(blend) if blend else 0)
+
+
+def _fill_slots(data: bpy.types.Mesh, materials: Sequence[Material | None]) -> None:
+    while len(data.materials) > len(materials):
+        data.materials.pop()
+    for slot, material in enumerate(materials):
+        if slot < len(data.materials):
+            data.materials[slot] = material
+        else:
+            data.materials.append(material)
 
 
 def _state(river: River) -> tuple[object, ...]:
@@ -131,6 +139,16 @@ def _state(river: River) -> tuple[object, ...]:
 
 def _rivers_among(bodies: Sequence[WaterBody]) -> list[River]:
     return [river for body in bodies if (river := River.of(body.surface)) and is_local(river.handle)]
+
+
+def _with_converted(river: River, joins: list[Join]) -> list[Join]:
+    """A join with water that has since been converted to a mesh stays as it was."""
+    targets = (get_modifier_input(river.curve_modifier, name) for name in JOIN_INPUTS)
+    for curve in filter(DrawnBody.kind_of_dry, targets):
+        if other := WaterBody.of(converted_water(curve)):
+            kept = Join(other, first_material(other), is_mouth=True, curve=curve)
+            joins = [kept, *(join for join in joins if join.other != other)]
+    return joins[:MOST_JOINS]
 
 
 def join_rivers(scene: Scene, bodies: list[WaterBody]) -> None:
@@ -147,7 +165,7 @@ def join_rivers(scene: Scene, bodies: list[WaterBody]) -> None:
 
     for river in rivers:
         before = _state(river)
-        _tie(river, joins.get(river, ()), inflow(river))
+        _tie(river, _with_converted(river, joins.get(river, [])), inflow(river))
         if _state(river) != before:
             before_undo(_untie, river.surface)
 
@@ -157,7 +175,8 @@ def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
         ensure_input(river.curve_modifier, MARKERS_INPUT, marker_collection(scene))
     for body in bodies:
         for mouth in modifiers_of(body.surface, MOUTH):
-            if not River.of(get_modifier_input(mouth, "Course")):
+            course = get_modifier_input(mouth, "Course")
+            if not (course and (River.of(course) or converted_water(course))):
                 body.surface.modifiers.remove(mouth)
 
 

@@ -1,10 +1,10 @@
-"""Finds the water that each river joins."""
+"""Finds the lakes, rivers and meshes that each river runs into or out of."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Material
+from bpy.types import Material, Object
 
 from ....geometry.columns import ColumnIndex
 from ....geometry.rings import distance_to, segments_of, winding
@@ -32,6 +32,8 @@ class Join:
     #: Of a mesh: its open water near the river, in the scene's coordinates. The nodes cannot read the mesh
     #: itself, since that depends on the river.
     patch: Mesh | None = None
+    #: Of a lake or river that was converted to a mesh, with the room for the river in it: its curve.
+    curve: Object | None = None
 
 
 def first_material(body: WaterBody) -> Material | None:

@@ -16,14 +16,14 @@ from ....model.river import Channel, RiverBank, RiverSettings
 from ...data.checksums import checksum
 from ...data.objects import world_mesh
 from ...data.timeline import switched_off
-from ...nodes.modifiers import modifiers_of
+from ...water.stack import Stage, stage_of
 from ..drawn.body import DrawnBody
 from ..drawn.terrain import steep_bank_warnings, uncarved_heights, vertex_spacing
 from .nodes.carving import BANK, CARVING
 from .nodes.course import COURSE
 from .nodes.falls import FALL_DISTANCE
 from .nodes.line import PREFIX
-from .nodes.mouth import ACROSS, ALONG, CHOP, MOUTH
+from .nodes.mouth import ACROSS, ALONG, CHOP
 from .nodes.surface import NAVIGATION, SURFACE, TILE_METRES
 
 #: In metres. Ground that lies higher over the water gets a warning.
@@ -164,8 +164,8 @@ class River(DrawnBody):
 
     def _still_surface(self) -> Mesh:
         self.check()
-        shaping = (self.surface_modifier, *modifiers_of(self.surface, MOUTH))
-        with switched_off([item for item in self.surface.modifiers if item not in shaping]):
+        shaping = (Stage.SHAPE, Stage.STILL)
+        with switched_off([item for item in self.surface.modifiers if stage_of(item) not in shaping]):
             mesh = world_mesh(self.surface, (SHORE_DISTANCE, CHOP, ACROSS, ALONG))
         if not len(mesh.triangles):
             raise WaterError("has no surface; switch its modifier on", place=self.name)

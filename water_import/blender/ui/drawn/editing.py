@@ -9,9 +9,9 @@ from ....model.lake import Layer
 from ...bodies.drawn import DrawnBody, physics, terrain
 from ...bodies.drawn.layers import add_layer, remove_layer
 from ...bodies.drawn.linking import remove_body
-from ...data.objects import remove_objects
+from ...data.objects import is_local, leave_edit_mode, remove_objects
 from ...water import can_be_ground
-from .base import BodyAction, edit_points
+from .base import BodyAction, current_body, edit_points
 
 
 class WATER_OT_remove_lake(BodyAction, bpy.types.Operator):
@@ -20,8 +20,17 @@ class WATER_OT_remove_lake(BodyAction, bpy.types.Operator):
     bl_idname = "water.remove_lake"
     bl_label = "Remove Water"
 
-    def change(self, context: Context, body: DrawnBody) -> None:
-        remove_body(type(body), body.handle)
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        active = context.active_object
+        return is_local(active) if DrawnBody.kind_of_dry(active) else super().poll(context)
+
+    def run(self, context: Context) -> None:
+        leave_edit_mode()
+        if kind := DrawnBody.kind_of_dry(context.active_object):
+            remove_body(kind, context.active_object)
+        elif body := current_body(context):
+            remove_body(type(body), body.handle)
 
 
 class WATER_OT_edit_points(BodyAction, bpy.types.Operator):

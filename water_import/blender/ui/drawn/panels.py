@@ -10,6 +10,7 @@ from bpy.types import Context, Object, UILayout
 
 from ....model.settings import declared_settings
 from ...bodies.drawn import DrawnBody, physics
+from ...bodies.drawn.following import motion_warnings
 from ...bodies.drawn.inputs import Inputs
 from ...water.changes import revision
 from ...water.roles import is_ground
@@ -61,7 +62,7 @@ def noted_warnings(water: DrawnBody) -> list[str]:
 def note_warnings() -> None:
     water = current_body(bpy.context)
     if water and _seen != [revision(), water.surface.session_uid]:
-        _warnings[water.surface.session_uid] = water.warnings()
+        _warnings[water.surface.session_uid] = [*water.warnings(), *motion_warnings(water)]
         _seen[:] = revision(), water.surface.session_uid
         for area in (area for window in bpy.context.window_manager.windows for area in window.screen.areas):
             area.tag_redraw()

@@ -9,6 +9,7 @@ from ....nodes.geometry import (
     face_count,
     for_each,
     gap_to_box,
+    index,
     joined,
     members,
     moved,
@@ -33,6 +34,12 @@ def trimmed(mesh: Socket, margin: Socket, onto: Socket, cell: Socket) -> Socket:
     kept = attribute(mesh.graph, MARGIN)
     mesh = only(stored(mesh, MARGIN, margin), on_domain("POINT", kept > cell * 1e-3), "FACE")
     return without(moved(mesh, onto, kept < 0), MARGIN)
+
+
+def with_own_faces(water: Socket, own: Socket) -> Socket:
+    """The water together with any faces that the artist has joined to its object."""
+    every_face = index(own.graph) > -1
+    return switch(face_count(own), water, joined(water, only(own, every_face, "FACE")))
 
 
 @node_group("Water Cut Volume", version=2, geometry=True)

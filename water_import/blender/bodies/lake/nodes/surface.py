@@ -6,7 +6,6 @@ from ....nodes import Graph, Socket, node_group
 from ....nodes.geometry import (
     attribute,
     bounds,
-    face_count,
     for_each,
     from_origin,
     gap_to_box,
@@ -24,7 +23,7 @@ from ....nodes.geometry import (
     with_slots_of,
     without,
 )
-from ...drawn.nodes.cutting import MARGIN, trimmed, without_exclusions
+from ...drawn.nodes.cutting import MARGIN, trimmed, with_own_faces, without_exclusions
 from ...drawn.nodes.ground import Terrains
 from .plan import Plan, ShorePlan, shore_input
 
@@ -34,6 +33,11 @@ MOST_CELLS = 250_000
 #: Outside both of two lakes, the loser's skirt is shown where its shore is this much as far as the winner's.
 #: Less than 1, so that shores which run together give no tie.
 LOSER_REACH = 0.5
+
+#: The rank of a shore whose water was deleted.
+NO_WATER = -1
+#: On the object's own mesh, if that is to take the place of the grid.
+IS_GRID = "lake_is_grid"
 
 _NEAREST = "lake_nearest"
 
@@ -68,7 +72,7 @@ def _where_margin_ends(graph: Graph) -> Socket:
     return graph.mix(here, around(here * inside) / share, margin / (margin - their_margin))
 
 
-@node_group("Lake Overlap", geometry=True)
+@node_group("Lake Overlap", version=2, geometry=True)
 def OVERLAP(graph: Graph) -> None:
     """Cuts away what belongs to another lake at the same level."""
     mesh = graph.input("Mesh", "Geometry")
@@ -84,7 +88,7 @@ def OVERLAP(graph: Graph) -> None:
     (low, high), (other_low, other_high) = bounds(mesh), bounds(other.wire)
     near = gap_to_box(other_low, low - (other_high - other_low), high) < other.skirt + 1e-6
     level = abs(sampled(other.points, here).z) * own["unit"] < COPLANAR
-    graph.output("Mesh", switch(near * level * abs(seniority), mesh, cut))
+    graph.output("Mesh", switch(near * level * abs(seniority) * (other["rank"] > NO_WATER), mesh, cut))
 
 
 def _without_overhang(mesh: Socket, plan: Plan, ground: Terrains) -> Socket:
@@ -130,9 +134,9 @@ def ATTRIBUTES(graph: Graph) -> None:
     )
 
 
-@node_group("Lake Surface", version=3, geometry=True)
+@node_group("Lake Surface", version=4, geometry=True)
 def SURFACE(graph: Graph) -> None:
-    """A lake's water. If the object's own mesh has faces, they take the place of the grid."""
+    """A lake's water, with any faces that were joined to the object."""
     own = graph.input("Geometry", "Geometry")
     plan = ShorePlan(shore_input(graph))
     from_world = from_origin(plan.origin)
@@ -143,10 +147,12 @@ def SURFACE(graph: Graph) -> None:
         return graph.call(OVERLAP, mesh, plan.geometry, transformed(other, from_world)).out
 
     live = for_each(members(shores), graph.call(GRID, plan.geometry).out, overlap)
-    mesh = switch(face_count(own), live, transformed(own, plan.to_lake))
+    is_grid = sampled(own, attribute(graph, IS_GRID))
+    mesh = switch(is_grid, live, transformed(without(own, IS_GRID), plan.to_lake))
     mesh = switch(plan["cut_exclusions"], mesh, without_exclusions(mesh, from_world, _cell(plan)))
     mesh = transformed(
         graph.call(ATTRIBUTES, _with_depth(mesh, plan, ground), plan.geometry).out, plan.from_lake
     )
     baked = graph.input("Baked", "Bool", description="Show the object's own mesh as it is")
-    graph.output("Geometry", switch(baked, switch(plan.has_water, None, with_slots_of(own, mesh)), own))
+    water = switch(plan.has_water, None, with_slots_of(own, mesh))
+    graph.output("Geometry", switch(baked, switch(is_grid, with_own_faces(water, own), water), own))

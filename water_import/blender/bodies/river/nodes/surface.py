@@ -21,7 +21,7 @@ from ....nodes.geometry import (
     without,
 )
 from ...drawn.nodes.bank import HOLD
-from ...drawn.nodes.cutting import without_exclusions
+from ...drawn.nodes.cutting import with_own_faces, without_exclusions
 from ...drawn.nodes.ground import Terrains
 from .course import JOIN_WIDTHS
 from .falls import LEAPS, LIP, LIPS, MATERIAL
@@ -147,7 +147,7 @@ def _water(line: Line) -> Socket:
     ).out
 
 
-@node_group("River Surface", geometry=True)
+@node_group("River Surface", version=2, geometry=True)
 def SURFACE(graph: Graph) -> None:
     """A river's water, with its falls."""
     own, line = graph.input("Geometry", "Geometry"), CourseLine(course_input(graph))
@@ -178,9 +178,8 @@ def SURFACE(graph: Graph) -> None:
         graph.call(LEAPS, mesh, line.geometry, fall_slot).out,
     )
     mesh = with_slots_of(own, transformed(mesh, line.from_river), attribute(graph, MATERIAL))
-    graph.output(
-        "Geometry", switch(line.has_water, None, without(mesh, MATERIAL, PLACE, SLOT, LIP, _SCRATCH))
-    )
+    mesh = switch(line.has_water, None, without(mesh, MATERIAL, PLACE, SLOT, LIP, _SCRATCH))
+    graph.output("Geometry", with_own_faces(mesh, own))
 
 
 @node_group("River Navigation", geometry=True)
