@@ -49,6 +49,13 @@ def add_sky_and_camera(
     return _place(surroundings, spot, view if isinstance(view, str) else "shore", 0)
 
 
+def add_camera(scene: Scene, view: str | Viewpoint = "shore") -> Object:
+    """Place our camera, without giving the scene a sky."""
+    surroundings = Surroundings(scene)
+    spot = next(surroundings.spots(view)) if isinstance(view, str) else view
+    return _place(surroundings, spot, view if isinstance(view, str) else "shore", 0)
+
+
 def next_spot(scene: Scene) -> tuple[int, bool]:
     """Move our camera on. Returns its rank from 1, and whether there is any other spot."""
     surroundings, camera = Surroundings(scene), find_own(scene, CAMERA)
