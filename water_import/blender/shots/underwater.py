@@ -9,8 +9,8 @@ from mathutils import Matrix
 
 from ...model import Array, Mesh, tags
 from ...model.attributes import DEPTH
-from ..data.cycles import set_cycles
 from ...model.tags import SUBMERGED
+from ..data.cycles import set_cycles
 from ..data.drivers import Variable, drive
 from ..data.meshes import build_mesh
 from ..data.objects import collection_of, new_object, remove_objects, world_bounds

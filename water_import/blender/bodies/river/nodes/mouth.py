@@ -24,6 +24,7 @@ from ....nodes.geometry import (
     index,
     joined,
     moved,
+    on_domain,
     only,
     position,
     sampled,
@@ -93,6 +94,19 @@ def JET(graph: Graph) -> None:
     graph.output("Foam", foam * share * (-out / decay).exp() * (way > 0))
 
 
+def _coarsened(sheet: Socket, cell: Socket) -> Socket:
+    """A sheet with the same outline, whose inner vertices are drawn together onto a grid of this size."""
+    graph = sheet.graph
+    is_inner = on_domain("POINT", on_domain("EDGE", _is_rim(graph))) < 1e-6
+    return welded(
+        moved(sheet, (position(graph) / cell + (0.5, 0.5, 0.0)).floor() * cell, is_inner), 1e-5, is_inner
+    )
+
+
+def _is_rim(graph: Graph) -> Socket:
+    return graph.node("GeometryNodeInputMeshEdgeNeighbors").out < 1.5
+
+
 def _prism(sheet: Socket, bottom: Socket, top: Socket) -> Socket:
     graph = sheet.graph
     floor = moved(sheet, position(graph) + graph.vector(z=bottom))
@@ -118,7 +132,7 @@ def _with_inflow(mesh: Socket, line: Line, width: Socket, more: Socket) -> Socke
     )
 
 
-@node_group("River Mouth", geometry=True)
+@node_group("River Mouth", version=2, geometry=True)
 def MOUTH(graph: Graph) -> None:
     """Makes room in this water for a river that runs into it or out of it."""
     own, line = graph.input("Geometry", "Geometry"), CourseLine(course_input(graph))
@@ -130,12 +144,15 @@ def MOUTH(graph: Graph) -> None:
 
     # The river's surface is built on this same sheet, so that the two fit exactly.
     sheet = graph.call(SHEET, line.geometry, named(graph, "exposed")).out
-    cutter = _prism(without(sheet, PLACE), bottom - width, top + width)
+    # The time that a cut takes goes by the faces of its cutter.
+    sheet = _coarsened(without(sheet, PLACE), width / 2)
+    cutter = _prism(sheet, bottom - width, top + width)
     mesh = cut_out(transformed(own, line.to_river), cutter, line["cell"], _KEPT_NUMBERS, _KEPT_VECTORS)
     mesh = _with_inflow(mesh, line, width, more)
 
     near = gap_to_box(here, *bounds(sheet)) < width * _JET_WIDTHS
-    distance = graph.node("GeometryNodeProximity", sheet, {"Source Position": flat(here)})["Distance"]
+    rim, inputs = only(sheet, _is_rim(graph), "EDGE"), {"Source Position": flat(here)}
+    distance = graph.node("GeometryNodeProximity", rim, inputs, target_element="EDGES")["Distance"]
     mesh, away = (
         stored(stored(mesh, _AWAY, _JET_WIDTHS), _AWAY, distance / width, near),
         attribute(graph, _AWAY),

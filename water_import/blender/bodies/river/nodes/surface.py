@@ -11,6 +11,7 @@ from ....nodes.geometry import (
     on_domain,
     only,
     pick,
+    placed,
     point_count,
     position,
     sampled,
@@ -80,13 +81,13 @@ def WATER(graph: Graph) -> None:
     graph.output("Mesh", moved(mesh, here + graph.vector(z=both.z + attribute(graph, CHOP))))
 
 
-def _round_rocks(mesh: Socket, rocks: Socket, cell: Socket) -> Socket:
+def _round_rocks(mesh: Socket, rocks: Socket, line: CourseLine) -> Socket:
     """Where the river has since been moved off its baked rocks, it runs as without them."""
     graph, here = mesh.graph, position(mesh.graph)
-    nearest = graph.node("GeometryNodeSampleNearest", rocks, here).out
-    baked = stored(
-        mesh, _SCRATCH, switch((sampled(rocks, here, nearest) - here).length() < cell, -1.0, nearest)
-    )
+    # The baked mesh is searched in its own space, where Blender keeps its index between edits.
+    nearest = graph.node("GeometryNodeSampleNearest", rocks, placed(here, line.from_river)).out
+    gap = (placed(sampled(rocks, here, nearest), line.to_river) - here).length()
+    baked = stored(mesh, _SCRATCH, switch(gap < line["cell"], -1.0, nearest))
     number = attribute(graph, _SCRATCH)
 
     def rock(name: str, kind: str = "FLOAT") -> Socket:
@@ -147,7 +148,7 @@ def _water(line: Line) -> Socket:
     ).out
 
 
-@node_group("River Surface", version=2, geometry=True)
+@node_group("River Surface", version=3, geometry=True)
 def SURFACE(graph: Graph) -> None:
     """A river's water, with its falls."""
     own, line = graph.input("Geometry", "Geometry"), CourseLine(course_input(graph))
@@ -159,7 +160,7 @@ def SURFACE(graph: Graph) -> None:
     rocks = object_info(graph.input(ROCKS_INPUT, "Object", description="What Bake Rocks has found"))[
         "Geometry"
     ]
-    mesh = _round_rocks(mesh, transformed(rocks, line.to_river), line["cell"])
+    mesh = _round_rocks(mesh, rocks, line)
     kept = (PLACE, DEPTH, DEPTH_KNOWN, FOAM, SHORE_DISTANCE, ACROSS, ALONG, CHOP, DISCHARGE)
     mesh = switch(
         line["cut_exclusions"], mesh, without_exclusions(mesh, from_world, line["cell"], kept, (FLOW,))
