@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from builders.waters import sheet
 
-from water_import.geometry.splitting import Pieces, corner_weights, cut, edge_keys, refined
+from water_import.geometry.edges import edge_keys
+from water_import.geometry.splitting import Pieces, corner_weights, cut, refined
 
 
 def signed_areas(mesh):

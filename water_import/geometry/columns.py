@@ -1,16 +1,21 @@
 """Which triangles lie over or under each of many points."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..model import Array
+from .area import Area
+from .boxes import box_around, point_boxes
 
 #: A cell with more triangles than this becomes a grid of its own.
 _CROWDED = 28
 _MOST_LEVELS = 6
 #: How far past its edges a triangle still counts, as a share of its size.
 _SLACK = 1e-7
+#: So few triangles are all indexed at once, and so are all of a mesh of which this share is wanted.
+_FEW, _MOST = 4000, 0.4
 
 
 class Hits(NamedTuple):
@@ -37,63 +42,133 @@ def best_of_each(group: Array, *costs: Array) -> Array:
     return order[np.flatnonzero(np.diff(group, prepend=-1))]
 
 
+def plan_frames(first: Array, second: Array, third: Array) -> tuple[Array, Array]:
+    """What `plan_weights` needs of triangles with these (n, 2) corners, and which of them have an area.
+
+    A frame (n, 3, 2) is the first corner, and the gradients of the weights of the second and of the third.
+    """
+    (ax, ay), (bx, by) = (second - first).T, (third - first).T
+    area = ax * by - ay * bx
+    has_area = np.abs(area) > 1e-9 * (ax * ax + ay * ay + bx * bx + by * by)
+    area[~has_area] = np.inf
+    return np.column_stack([first, by / area, -bx / area, -ay / area, ax / area]).reshape(-1, 3, 2), has_area
+
+
+def plan_weights(frames: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    """How much of its triangle's second and third corner each point takes, seen from above."""
+    (x0, y0), (ux, uy), (vx, vy) = frames.transpose(1, 2, 0)
+    x, y = x - x0, y - y0
+    return ux * x + uy * y, vx * x + vy * y
+
+
 class ColumnIndex:
-    """Triangles seen from above, in nested grids, so that a 20 km one and a 20 cm one can share it."""
+    """Triangles seen from above, in nested grids, so that a 20 km one and a 20 cm one can share it.
+
+    Only the triangles round the places that have been asked about are indexed.
+    """
 
     def __init__(self, positions: Array, triangles: Array) -> None:
-        plan = np.ascontiguousarray(positions[:, :2], np.float64)
-        first, second, third = (plan.take(corner, axis=0) for corner in triangles.T)
-        (ax, ay), (bx, by) = (second - first).T, (third - first).T
-        area = ax * by - ay * bx
-        #: False for a triangle that is a line from above. It is never hit.
-        self.covers = np.abs(area) > 1e-9 * (ax * ax + ay * ay + bx * bx + by * by)
-        area[~self.covers] = np.inf
-        # Each row takes a point to the weights of the second and third corner.
-        self._frames = np.column_stack([first, by / area, -bx / area, -ay / area, ax / area])
-        self._levels: list[_Level] = []
-        low = np.minimum(np.minimum(first, second), third)
-        high = np.maximum(np.maximum(first, second), third)
-        self._build(low, high, np.flatnonzero(self.covers))
+        self._plan, self._triangles = positions[:, :2], triangles
+        self._frames = np.empty((len(triangles), 3, 2))
+        #: None once all is indexed.
+        self._area = Area(box_around(self._plan)) if len(triangles) > _FEW else None
+        #: The triangles that touch the area so far, and which of those are more than a line from above.
+        self.nearby, self.nearby_covers = np.zeros(0, np.intp), np.zeros(0, bool)
+        self._levels: list[_Level] | None = None
+        if self._area is None:
+            self._take(np.arange(len(triangles)))
 
-    def _build(self, low: Array, high: Array, members: Array) -> None:
-        if not len(members):
+    @cached_property
+    def covers(self) -> Array:
+        """False for a triangle that is a line from above. It is never hit."""
+        return plan_frames(*self._corners(slice(None)))[1]
+
+    @cached_property
+    def is_empty(self) -> bool:
+        """Whether no triangle can be hit. The first few nearly always tell."""
+        return not (plan_frames(*self._corners(slice(_FEW)))[1].any() or self.covers.any())
+
+    def holds(self, boxes: Array) -> bool:
+        """Whether every triangle that reaches into these boxes is `nearby`."""
+        return self._area is None or self._area.holds(boxes)
+
+    def cover(self, boxes: Array) -> None:
+        """Make it hold these boxes."""
+        if self._area is None or self._area.holds(boxes):
             return
+        self._area.grow(boxes)
+        members = self._reaching(self._area.box)
+        if len(members):
+            members = members[self._area.touches(np.stack(_extremes(*self._corners(members)), axis=1))]
+        if len(members) > _MOST * len(self._triangles):
+            self._area, members = None, np.arange(len(self._triangles))
+        self._take(members)
+
+    def _reaching(self, box: Array) -> Array:
+        """The triangles that do not lie wholly beyond one of a box's sides."""
+        beyond = np.zeros(len(self._plan), np.uint8)
+        for axis, low, high in zip(self._plan.T, *box, strict=True):
+            beyond = beyond << 2 | (axis < low).view(np.uint8) << 1 | (axis > high).view(np.uint8)
+        first, second, third = self._triangles.T
+        return np.flatnonzero((beyond.take(first) & beyond.take(second) & beyond.take(third)) == 0)
+
+    def _corners(self, members: Array | slice) -> list[Array]:
+        return [self._plan[corner].astype(np.float64, copy=False) for corner in self._triangles[members].T]
+
+    def _take(self, members: Array) -> None:
+        self._frames[members], self.nearby_covers = plan_frames(*self._corners(members))
+        self.nearby, self._levels = members, None
+
+    def _build(self) -> list["_Level"]:
+        members = self.nearby[self.nearby_covers]
+        levels: list[_Level] = []
+        if not len(members):
+            return levels
+        low, high = np.empty((2, len(self._triangles), 2))
+        low[members], high[members] = _extremes(*self._corners(members))
         origin = np.array([[low[members, axis].min() for axis in (0, 1)]]) - 1e-3
         size = np.array([[high[members, axis].max() for axis in (0, 1)]]) + 1e-3 - origin
         grids = np.zeros(len(members), np.intp)
         most_members = 8 * len(members) + 100_000
         while True:
             level = _Level(self._frames, low, high, members, grids, origin, size)
-            self._levels.append(level)
+            levels.append(level)
             crowded = np.flatnonzero(level.count > _CROWDED)
-            if len(self._levels) == _MOST_LEVELS or not 0 < level.count[crowded].sum() <= most_members:
-                return
+            if len(levels) == _MOST_LEVELS or not 0 < level.count[crowded].sum() <= most_members:
+                return levels
             level.inner[crowded] = np.arange(len(crowded))
             grids, place = runs(level.count[crowded])
             members = level.members[level.start[crowded][grids] + place]
             origin, size = level.bounds(crowded)
 
     def weights(self, triangles: Array, points: Array) -> Array:
-        """The corner weights of each point in its triangle. One is negative if it lies outside."""
-        u, v = _coordinates(self._frames.take(triangles, axis=0), points[:, 0], points[:, 1])
+        """The corner weights of each point in a nearby triangle. One is negative if it lies outside."""
+        u, v = plan_weights(self._frames.take(triangles, axis=0), points[:, 0], points[:, 1])
         return np.column_stack([1 - u - v, u, v])
+
+    def faces_up(self, triangles: Array) -> Array:
+        """Whether each of these nearby triangles is wound anticlockwise."""
+        _, (ux, uy), (vx, vy) = self._frames.take(triangles, axis=0).transpose(1, 2, 0)
+        return ux * vy > uy * vx
 
     def slopes(self, triangles: Array, heights: Array) -> Array:
         """The (n, 2) gradient in each triangle, given the (n, 3) heights of its corners."""
         frames = self._frames.take(triangles, axis=0)
-        return frames[:, 2:4] * (heights[:, 1:2] - heights[:, :1]) + frames[:, 4:] * (
-            heights[:, 2:] - heights[:, :1]
-        )
+        return np.einsum("ijk,ij->ik", frames[:, 1:], heights[:, 1:] - heights[:, :1])
 
     def hits(self, points: Array, slack: float = _SLACK) -> Hits:
         """Every triangle in each point's column. A point on a shared edge hits both sides."""
         point, triangle = self._candidates(points[:, :2])
-        u, v = _coordinates(self._frames.take(triangle, axis=0), points[point, 0], points[point, 1])
+        u, v = plan_weights(self._frames.take(triangle, axis=0), points[point, 0], points[point, 1])
         hit = np.flatnonzero((u >= -slack) & (v >= -slack) & (u + v <= 1 + slack))
         u, v = u[hit], v[hit]
         return Hits(point[hit], triangle[hit], np.column_stack([1 - u - v, u, v]))
 
     def _candidates(self, plan: Array) -> tuple[Array, Array]:
+        if self._area:
+            self.cover(point_boxes(plan))
+        if self._levels is None:
+            self._levels = self._build()
         point, grid = np.arange(len(plan)), np.zeros(len(plan), np.intp)
         points, triangles = [point[:0]], [point[:0]]
         for level in self._levels:
@@ -111,9 +186,8 @@ class ColumnIndex:
         return point[order], triangle[order]
 
 
-def _coordinates(frames: Array, x: Array, y: Array) -> tuple[Array, Array]:
-    x, y = x - frames[:, 0], y - frames[:, 1]
-    return frames[:, 2] * x + frames[:, 3] * y, frames[:, 4] * x + frames[:, 5] * y
+def _extremes(first: Array, second: Array, third: Array) -> tuple[Array, Array]:
+    return np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
 
 
 class _Level:
@@ -177,9 +251,9 @@ class _Level:
 
     def _touches(self, frames: Array, cells: Array) -> Array:
         low, size = self.bounds(cells)
-        u, v = _coordinates(frames, *(low + size / 2).T)
+        u, v = plan_weights(frames, *(low + size / 2).T)
         touches = np.ones(len(cells), bool)
-        to_u, to_v = frames[:, 2:4], frames[:, 4:]
+        to_u, to_v = frames[:, 1], frames[:, 2]
         for weight, gradient in ((u, to_u), (v, to_v), (1 - u - v, to_u + to_v)):
             touches &= weight + np.einsum("ij,ij->i", np.abs(gradient), size) / 2 >= -_SLACK
         return touches

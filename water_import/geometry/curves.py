@@ -4,6 +4,7 @@ import numpy as np
 
 from ..model import Array
 from ..model.river import Course
+from .bezier import bezier_at, bezier_controls
 from .rings import signed_area
 
 #: Blender's automatic handles are this much shorter than the chord that they lie along.
@@ -52,10 +53,7 @@ def handles_of(course: Course) -> tuple[Array, Array]:
 
 def bezier_points(points: Array, left: Array, right: Array, steps: int = 16) -> Array:
     """(n, steps + 1, d): each segment from end to end, with the one that would close the curve last."""
-    t = np.linspace(0, 1, steps + 1)
-    weights = np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
-    controls = np.stack([points, right, np.roll(left, -1, axis=0), np.roll(points, -1, axis=0)])
-    return np.einsum("ct,cnd->ntd", weights, controls)
+    return bezier_at(bezier_controls(points, left, right)[:, :, None], np.linspace(0, 1, steps + 1))
 
 
 def fitted(path: Array, tolerance: float | Array, closed: bool = False, straight: bool = False) -> Array:

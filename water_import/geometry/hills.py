@@ -45,19 +45,3 @@ def valley(count: int, seed: int) -> Array:
         + np.maximum(off_floor, 0) * 1.2
         + crags * (0.003 + 0.085 * side**0.7 + 0.1 * cliff * (1 - cliff))
     )
-
-
-def mean_heights(vertices: Array, points: Array) -> Array:
-    """The mean height of a terrain's vertices round each point (n, 2), and NaN where it has none."""
-    low, size = vertices[:, :2].min(axis=0), np.ptp(vertices[:, :2], axis=0)
-    cell = max(np.sqrt(size.prod() / len(vertices)) * 1.5, size.max() / 2048, 1e-9)
-    columns, rows = (size / cell).astype(int) + 1
-
-    def cells(places: Array) -> Array:
-        column, row = ((places[:, :2] - low) / cell).clip(0, (columns - 1, rows - 1)).astype(int).T
-        return row * columns + column
-
-    own, wanted = cells(vertices), cells(points)
-    sums, counts = (np.bincount(own, weights, columns * rows)[wanted] for weights in (vertices[:, 2], None))
-    within = ((points >= low) & (points <= low + size)).all(axis=1) & (counts > 0)
-    return np.where(within, sums / np.maximum(counts, 1), np.nan)

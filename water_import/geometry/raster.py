@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..model import Array
+from .columns import plan_frames, plan_weights, runs
 
 _TRIANGLES_AT_ONCE = 200_000
 _PIXELS_AT_ONCE = 2_000_000
@@ -57,21 +58,27 @@ class Raster:
         return np.array(self.values.shape[::-1]) - 1
 
     def _fill(self, corners: Array, first: Array, boxes: Array) -> None:
-        counts = boxes.prod(axis=1)
-        owner = np.repeat(np.arange(len(counts)), counts)
-        rows, columns = np.divmod(
-            np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner], boxes[owner, 0]
-        )
+        frames, has_area = plan_frames(*corners[:, :, :2].swapaxes(0, 1))
+        owner, place = runs(boxes.prod(axis=1) * has_area)
+        rows, columns = np.divmod(place, boxes[owner, 0])
         rows, columns = rows + first[owner, 1], columns + first[owner, 0]
-        origin, u, v = corners[:, 0], corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-        area = u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
-        area = np.where(area == 0, np.nan, area)[owner]
-        x, y = columns - origin[owner, 0], rows - origin[owner, 1]
-        along_u = (x * v[owner, 1] - y * v[owner, 0]) / area
-        along_v = (y * u[owner, 0] - x * u[owner, 1]) / area
-        inside = (along_u >= -1e-6) & (along_v >= -1e-6) & (along_u + along_v <= 1 + 1e-6)
-        drawn = (origin[owner, 2] + along_u * u[owner, 2] + along_v * v[owner, 2])[inside]
+        u, v = plan_weights(frames.take(owner, axis=0), columns, rows)
+        inside = (u >= -1e-6) & (v >= -1e-6) & (u + v <= 1 + 1e-6)
+        a, b, c = corners[:, :, 2].T
+        drawn = (a[owner] + u * (b - a)[owner] + v * (c - a)[owner])[inside]
         # Of repeated indices the last assignment stays, so sorting makes the highest win.
         order = np.argsort(drawn)
         where = rows[inside][order], columns[inside][order]
         self.values[where] = np.fmax(self.values[where], drawn[order])
+
+
+def bilinear(grid: Array, columns: Array, rows: Array) -> Array:
+    """A grid's values between its samples, which lie on whole columns and rows. The rim is extended."""
+    height, width = grid.shape
+    x, y = np.clip(columns, 0, width - 1), np.clip(rows, 0, height - 1)
+    left, bottom = np.floor(x), np.floor(y)
+    x, y = x - left, y - bottom
+    first, samples = bottom.astype(np.intp) * width + left.astype(np.intp), grid.ravel()
+    # A neighbour beyond the rim has no weight, so any sample may stand for it.
+    a, b, c, d = (samples.take(first + step, mode="clip") for step in (0, 1, width, width + 1))
+    return (a * (1 - x) + b * x) * (1 - y) + (c * (1 - x) + d * x) * y

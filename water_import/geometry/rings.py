@@ -10,7 +10,10 @@ import numpy as np
 
 from ..model import Array
 from ..model.lake import Spline
+from .bezier import bezier_at, bezier_controls
 from .columns import runs
+from .edges import open_edges
+from .splitting import Pieces, part_above
 
 #: Point-and-segment pairs held in memory at once.
 _BATCH = 1 << 18
@@ -146,26 +149,17 @@ def flattened(spline: Spline, tolerance: float, most_steps: int) -> Array:
     """A ring within `tolerance` of a spline, unless a segment needs more than `most_steps` for that."""
     if spline.left is None or spline.right is None:
         return spline.points
-    controls = np.stack(
-        [spline.points, spline.right, np.roll(spline.left, -1, axis=0), np.roll(spline.points, -1, axis=0)]
-    )
+    controls = bezier_controls(spline.points, spline.left, spline.right)
     # A chord over 1/n of a cubic strays by at most 6 bend / (8 n²).
     bend = np.linalg.norm(np.diff(controls, 2, axis=0), axis=2).max(axis=0)
     steps = np.clip(np.ceil(np.sqrt(0.75 * bend / tolerance)), 1, most_steps).astype(int)
     segment, place = runs(steps)
-    t = (place / steps[segment])[:, None]
-    weights = np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
-    return (weights * controls[:, segment]).sum(axis=0)
+    return bezier_at(controls[:, segment], place / steps[segment])
 
 
 def border_edges(triangles: Array) -> Array:
-    """The directed edges (k, 2) that no neighbouring triangle runs back along."""
-    edges = triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64)
-    low, high = np.sort(edges, axis=1).T
-    keys, which = np.unique(low << 32 | high, return_inverse=True)
-    balance: Array = np.bincount(which, np.sign(edges[:, 1] - edges[:, 0]), len(keys)).astype(int)
-    rising = np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
-    return np.repeat(np.where(balance[:, None] > 0, rising, rising[:, ::-1]), np.abs(balance), axis=0)
+    """The directed edges (k, 2) of a mesh's outline."""
+    return open_edges(triangles)[0]
 
 
 def border_rings(points: Array, triangles: Array) -> list[Array]:
@@ -193,24 +187,8 @@ def border_rings(points: Array, triangles: Array) -> list[Array]:
 
 def outline_above(positions: Array, triangles: Array, level: float) -> Array:
     """Segments that wind anticlockwise around the part of an upward surface that lies above `level`."""
-    above = positions[:, 2] > level
-
-    def waterline(high: Array, low: Array) -> Array:
-        share = (positions[high, 2] - level) / (positions[high, 2] - positions[low, 2])
-        return positions[high, :2] + share[:, None] * (positions[low, :2] - positions[high, :2])
-
-    # Each triangle that the level cuts has one edge going down through it, and one coming up.
-    starts, ends = triangles, np.roll(triangles, -1, axis=1)
-    down, up = above[starts] & ~above[ends], ~above[starts] & above[ends]
-    contour = np.stack([waterline(starts[down], ends[down]), waterline(ends[up], starts[up])], axis=1)
-
-    border = border_edges(triangles)
-    border = border[above[border].any(axis=1)]
-    rim = positions[border, :2].astype(float)
-    for end in (0, 1):
-        sunk = ~above[border[:, end]]
-        rim[sunk, end] = waterline(border[sunk, 1 - end], border[sunk, end])
-    return np.concatenate([contour, rim])
+    above = part_above(Pieces.whole(positions, triangles), positions[:, 2] - level)
+    return above.points[border_edges(above.triangles), :2]
 
 
 def first_loop(stroke: Array) -> Array:

@@ -1,11 +1,14 @@
 """Split a triangle mesh's edges without opening cracks: to refine it, or to cut it along a contour."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..model import Array
+from .contour import used_vertices
+from .edges import edge_ends, edge_keys
 
 
 class Pieces(NamedTuple):
@@ -22,69 +25,154 @@ class Pieces(NamedTuple):
 
     def only(self, chosen: Array) -> "Pieces":
         """The chosen triangles, and the points that they use."""
-        used, triangles = np.unique(self.triangles[chosen], return_inverse=True)
-        return Pieces(self.points[used], triangles.reshape(-1, 3), self.parents[chosen])
+        used, triangles = used_vertices(self.triangles[chosen], len(self.points))
+        return Pieces(self.points[used], triangles.astype(np.int64), self.parents[chosen])
 
 
-def edge_keys(triangles: Array) -> Array:
-    """One number for the edge from each corner to the next, the same from both of its sides."""
-    start = triangles.astype(np.int64)
-    end = start[:, [1, 2, 0]]
-    return np.minimum(start, end) << 32 | np.maximum(start, end)
+def packed(
+    positions: Array, triangles: Array, attributes: Mapping[str, Array]
+) -> tuple[Pieces, Callable[[Pieces], dict[str, Array]]]:
+    """A mesh that carries named attributes along, and a function that takes them out of its pieces again."""
+    ends = np.cumsum([3, *(np.prod(values.shape[1:], dtype=int) for values in attributes.values())]).tolist()
+
+    def unpacked(pieces: Pieces) -> dict[str, Array]:
+        return {
+            name: pieces.points[:, start:end].reshape(-1, *values.shape[1:])
+            for (name, values), (start, end) in zip(attributes.items(), pairwise(ends), strict=True)
+        }
+
+    return Pieces.whole(np.column_stack([positions, *attributes.values()]), triangles), unpacked
 
 
-def refined(mesh: Pieces, too_long: Callable[[Array, Array], Array]) -> Pieces:
-    """Halve edges until `too_long(middles, lengths)` holds for none.
+class _Rows:
+    """An array to which rows are added."""
+
+    def __init__(self, first: Array) -> None:
+        self._room, self.all = first, first
+
+    def add(self, rows: Array) -> None:
+        count, end = len(self.all), len(self.all) + len(rows)
+        if end > len(self._room):
+            self._room = np.empty((2 * end, *rows.shape[1:]), self.all.dtype)
+            self._room[:count] = self.all
+        self._room[count:end] = rows
+        self.all = self._room[:end]
+
+
+class _Settled:
+    """The triangles that need no more halving, unless a neighbour splits one of their edges."""
+
+    def __init__(self, triangles: Array, parents: Array) -> None:
+        self._corners = [_Rows(np.ascontiguousarray(corner)) for corner in triangles.T]
+        self._parents, self._stays = _Rows(parents), _Rows(np.ones(len(parents), bool))
+
+    def add(self, triangles: Array, parents: Array) -> None:
+        for rows, corner in zip(self._corners, triangles.T, strict=True):
+            rows.add(corner)
+        self._parents.add(parents)
+        self._stays.add(np.ones(len(parents), bool))
+
+    def _rows(self, chosen: Array) -> tuple[Array, Array]:
+        return np.column_stack([corner.all[chosen] for corner in self._corners]), self._parents.all[chosen]
+
+    def take_along(self, keys: Array, point_count: int) -> tuple[Array, Array]:
+        """Take out those that have one of these edges."""
+        is_end = np.zeros(point_count, np.uint8)
+        is_end[np.concatenate(edge_ends(keys))] = 1
+        first, second, third = (is_end.take(corner.all) for corner in self._corners)
+        near = np.flatnonzero((first + second + third > 1) & self._stays.all)
+        taken = near[_is_among(edge_keys(self._rows(near)[0]), keys).any(axis=1)]
+        self._stays.all[taken] = False
+        return self._rows(taken)
+
+    def staying(self) -> tuple[Array, Array]:
+        return self._rows(self._stays.all)
+
+
+def refined(
+    mesh: Pieces, too_long: Callable[[Array, Array], Array], among: Array | None = None, most: float = np.inf
+) -> Pieces:
+    """Halve edges until `too_long(middles, lengths)` holds for none. The first points keep their numbers.
+
+    Only the triangles of the mask `among` are asked. Once more than `most` points have been added it asks no
+    more, and only closes the cracks.
 
     A triangle is always halved across its longest edge first (Rivara). Halving only the edges that are
     asked for would make ever thinner slivers, without end, where the wanted size changes in a step.
     """
-    points, triangles, parents = mesh
-    done = np.zeros((0, 3), np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
+    among = np.ones(len(mesh.triangles), bool) if among is None else among
+    points, settled = _Rows(mesh.points), _Settled(mesh.triangles[~among], mesh.parents[~among])
+    triangles, parents = mesh.triangles[among], mesh.parents[among]
+    # The edges that have been halved, in ascending order, and the point in the middle of each.
+    halved, middle_of = np.zeros((2, 0), np.int64)
     while len(triangles):
-        corners = points[:, :3].take(triangles, axis=0)
+        corners = points.all[triangles, :3]
         spans = corners[:, [1, 2, 0]] - corners
-        lengths = np.sqrt(np.einsum("ijk,ijk->ij", spans, spans))
-        middles = (corners[:, [1, 2, 0]] + corners).reshape(-1, 3) / 2
-        busy = too_long(middles, lengths.ravel()).reshape(-1, 3).any(axis=1)
-        longest = edge_keys(triangles)[np.arange(len(triangles)), lengths.argmax(axis=1)]
-        triangles, parents, longest = map(
-            np.concatenate, zip((triangles, parents, longest), done, strict=True)
-        )
-        busy = _with_neighbours(np.pad(busy, (0, len(done[0]))), triangles, longest, len(points))
-        done, keys = (triangles[~busy], parents[~busy], longest[~busy]), np.unique(longest[busy])
-        halved = _split(Pieces(points, triangles[busy], parents[busy]), keys, np.full(len(keys), 0.5))
-        points, triangles, parents = halved
-    return Pieces(points, *done[:2])
+        lengths, keys = np.sqrt(np.einsum("ijk,ijk->ij", spans, spans)), edge_keys(triangles)
+        must_go = _is_among(keys, halved)
+        if len(points.all) - len(mesh.points) <= most:
+            middles = (corners[:, [1, 2, 0]] + corners).reshape(-1, 3) / 2
+            must_go |= too_long(middles, lengths.ravel()).reshape(-1, 3)
+        is_busy = must_go[:, 0] | must_go[:, 1] | must_go[:, 2]
+        settled.add(triangles[~is_busy], parents[~is_busy])
+        busy = np.flatnonzero(is_busy)
+        side = lengths[busy].argmax(axis=1)
+        longest = keys[busy, side]
+        new = np.unique(longest[~_is_among(longest, halved)])
+        places = halved.searchsorted(new)
+        halved = np.insert(halved, places, new)
+        middle_of = np.insert(middle_of, places, len(points.all) + np.arange(len(new)))
+        start, end = edge_ends(new)
+        points.add((points.all[start] + points.all[end]) / 2)
+        neighbours, their_parents = settled.take_along(new, len(points.all))
+        halves = _halves(triangles[busy], side, middle_of[halved.searchsorted(longest)])
+        triangles = np.vstack([halves, neighbours])
+        parents = np.concatenate([parents[busy], parents[busy], their_parents])
+    return Pieces(points.all, *settled.staying())
 
 
-def _with_neighbours(busy: Array, triangles: Array, longest: Array, count: int) -> Array:
-    """Add the triangles across the longest edges of the busy ones, and so on from those."""
-    keys = longest[busy]
-    while len(keys):
-        ends = np.zeros(count, np.uint8)
-        ends[keys >> 32] = ends[keys & 0xFFFFFFFF] = 1
-        marks = ends.take(triangles)
-        near = np.flatnonzero((marks[:, 0] + marks[:, 1] + marks[:, 2] > 1) & ~busy)
-        added = near[np.isin(edge_keys(triangles[near]), keys).any(axis=1)]
-        busy[added] = True
-        keys = np.setdiff1d(longest[added], keys)
-    return busy
+def _is_among(keys: Array, ascending: Array) -> Array:
+    if not len(ascending):
+        return np.zeros(keys.shape, bool)
+    return ascending.take(ascending.searchsorted(keys), mode="clip") == keys
+
+
+def _halves(triangles: Array, side: Array, middle: Array) -> Array:
+    """All first halves and then all second ones, when each triangle gets a point on one of its sides."""
+    a, b, c = (triangles[np.arange(len(triangles)), (side + turn) % 3] for turn in range(3))
+    return np.vstack([np.column_stack([a, middle, c]), np.column_stack([middle, b, c])])
 
 
 def cut(mesh: Pieces, values: Array) -> Pieces:
     """Add edges along the line where the points' `values` pass through 0."""
     signs = np.sign(values)[mesh.triangles]
     keys = np.unique(edge_keys(mesh.triangles)[signs * signs[:, [1, 2, 0]] < 0])
-    start, end = values[keys >> 32], values[keys & 0xFFFFFFFF]
+    start, end = (values[ends] for ends in edge_ends(keys))
     return _split(mesh, keys, start / (start - end))
+
+
+def part_above(mesh: Pieces, values: Array) -> Pieces:
+    """The part of a mesh where the points' `values` are above 0, cut off along that line."""
+    pieces = cut(mesh, values)
+    is_above = np.pad(values > 0, (0, len(pieces.points) - len(values)))
+    return pieces.only(is_above[pieces.triangles].any(axis=1))
+
+
+def level_lines(corners: Array, values: Array) -> tuple[Array, Array]:
+    """The segments (k, 2, d) where values (n, 3) pass through 0 in triangles (n, 3, d), and in which."""
+    is_above = values > 0
+    rows, sides = np.nonzero(is_above != is_above[:, [1, 2, 0]])
+    start, end, here = corners[rows, sides], corners[rows, (sides + 1) % 3], values[rows, sides]
+    places = start + (end - start) * (here / (here - values[rows, (sides + 1) % 3]))[:, None]
+    # A triangle that crosses does so with two edges.
+    return places.reshape(-1, 2, corners.shape[2]), rows[::2]
 
 
 def _split(mesh: Pieces, keys: Array, shares: Array) -> Pieces:
     """Put a new point on each of the sorted edges `keys`, at its share of the way."""
     if not len(keys):
         return mesh
-    start, end = mesh.points[keys >> 32], mesh.points[keys & 0xFFFFFFFF]
+    start, end = (mesh.points[ends] for ends in edge_ends(keys))
     points = np.vstack([mesh.points, start + shares[:, None] * (end - start)])
     lengths = np.linalg.norm((end - start)[:, :3], axis=1) + 1e-30
     triangles, parents, done = mesh.triangles, mesh.parents, []
@@ -96,9 +184,7 @@ def _split(mesh: Pieces, keys: Array, shares: Array) -> Pieces:
         done.append((triangles[~busy], parents[~busy]))
         rows = np.flatnonzero(busy)
         side = np.argmax(lengths[found[rows]] * marked[rows], axis=1)
-        a, b, c = (triangles[rows, (side + turn) % 3] for turn in range(3))
-        new = len(mesh.points) + found[rows, side]
-        triangles = np.vstack([np.column_stack([a, new, c]), np.column_stack([new, b, c])])
+        triangles = _halves(triangles[rows], side, len(mesh.points) + found[rows, side])
         parents = np.tile(parents[rows], 2)
     return Pieces(points, *map(np.concatenate, zip(*done, strict=True)))
 

@@ -1,0 +1,29 @@
+"""Boxes along the axes. Each is (2, d): its lowest and its highest corner. Several are (n, 2, d)."""
+
+import numpy as np
+
+from ..model import Array
+
+
+def box_around(points: Array) -> Array:
+    """The least box that holds at least one point (n, d)."""
+    # An axis at a time is several times as fast.
+    return np.array([[bound(axis) for axis in points.T] for bound in (np.min, np.max)])
+
+
+def point_boxes(points: Array, margin: Array | float = 0.0) -> Array:
+    """A box round each point."""
+    return np.stack([points - margin, points + margin], axis=1)
+
+
+def overlap(first: Array, second: Array) -> Array:
+    """Whether boxes overlap or touch. Their leading axes are broadcast."""
+    return ((first[..., 0, :] <= second[..., 1, :]) & (first[..., 1, :] >= second[..., 0, :])).all(axis=-1)
+
+
+def placed_boxes(boxes: Array, matrices: Array) -> Array:
+    """A box round each of the boxes once its matrix has placed it."""
+    middles = np.einsum("nij,nj->ni", matrices[:, :3, :3], boxes.mean(axis=1)) + matrices[:, :3, 3]
+    return point_boxes(
+        middles, np.einsum("nij,nj->ni", np.abs(matrices[:, :3, :3]), np.ptp(boxes, axis=1)) / 2
+    )
