@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.boxes import point_boxes
+from ..geometry.splitting import level_lines
 from ..model import Array
 from ..model.settings import setting
 from .rigid import RigidBodies, dot
@@ -166,7 +168,7 @@ class Collisions:
 
     def _against_walls(self, ground: Solids, margins: Array) -> Iterator[_Limits]:
         place, reach = self._bodies.position, (self._reach + margins)[:, None]
-        for body, walls in ground.walls_within(place - reach, place + reach):
+        for body, walls in ground.walls_within(point_boxes(place, reach)):
             if not self._is_fixed[body]:
                 corners, bottom, top = outline = self._outline(body)
                 segments = _sliced(walls, bottom + _LOW_STEP * (top - bottom), top)
@@ -228,10 +230,6 @@ def _sliced(triangles: Array, bottom: float, top: float) -> Array:
     """The (n, 2, 2) level cuts through (n, 3, 3) triangles, each halfway up its part between two heights."""
     heights = triangles[:, :, 2]
     low, high = np.maximum(heights.min(axis=1), bottom), np.minimum(heights.max(axis=1), top)
-    start, level = triangles[low < high], ((low + high) / 2)[low < high, None]
-    end = np.roll(start, -1, axis=1)
-    row, side = np.nonzero((start[:, :, 2] > level) != (end[:, :, 2] > level))
-    start, end = start[row, side], end[row, side]
-    cuts = start + (end - start) * ((level[row, 0] - start[:, 2]) / (end[:, 2] - start[:, 2]))[:, None]
-    segments = cuts[:, :2].reshape(-1, 2, 2)
+    reaches = low < high
+    segments, _ = level_lines(triangles[reaches, :, :2], (heights - (low + high)[:, None] / 2)[reaches])
     return segments[np.abs(segments[:, 1] - segments[:, 0]).sum(axis=1) > 1e-9]

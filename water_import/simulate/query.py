@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ..geometry.boxes import point_boxes
 from ..model import Array
 from .solids import Solids
 from .surfaces import Surfaces
@@ -76,7 +77,6 @@ class Water:
         self.exclusions = exclusions or Solids()
         self.wakes = wakes
         self.names = tuple(body.name for body in surfaces.bodies)
-        self._is_empty = not surfaces.index.covers.any()
         self._tables = list(dict.fromkeys(body.waves for body in surfaces.bodies if body.waves))
         self._table_of = np.array(
             [self._tables.index(body.waves) if body.waves else -1 for body in surfaces.bodies]
@@ -98,7 +98,13 @@ class Water:
         `askers` names the object that each point belongs to. None feels its own wake, which would feed back.
         """
         sample = WaterSample.dry(points, self.names)
-        for start in range(0, 0 if self._is_empty else len(points), _CHUNK):
+        if self.surfaces.index.is_empty:
+            return sample
+        if len(points) > _CHUNK:
+            self.surfaces.index.cover(point_boxes(points))
+            if depth:
+                self.ground.cover(points)
+        for start in range(0, len(points), _CHUNK):
             part = slice(start, start + _CHUNK)
             self._answer(
                 sample.rows(part), time, depth, *(None if a is None else a[part] for a in (tops, askers))
@@ -143,7 +149,9 @@ class Water:
         sample.inside[rows[excluded]] = False
         sample.immersion[rows] = np.maximum(level - points[rows, 2], 0) * sample.inside[rows]
         if depth:
-            bed = self.ground.bed(np.column_stack([plan, still.level])).height
+            # A hull that touches a rock is not inside it.
+            bed_of = self.ground.bed if tops is None else self.ground.floor
+            bed = bed_of(np.column_stack([plan, still.level])).height
             bed = np.where(np.isnan(bed), still.level - still.depth, bed)
             sample.depth[rows] = np.maximum(level - bed, 0) * ~excluded
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.boxes import point_boxes
 from ..geometry.columns import ColumnIndex, best_of_each
+from ..geometry.edges import outline_edges
 from ..geometry.nearest import SegmentTree
-from ..geometry.splitting import clamped, edge_keys
+from ..geometry.splitting import clamped
 from ..model import Array
 from ..model.lake import COPLANAR
 from .solids import Solids
@@ -40,15 +42,9 @@ class Surface:
     #: Foam or spray that is drawn over other water. That water answers for it.
     is_overlay: bool = False
 
-    def fields(self) -> Array:
-        """The columns that `Fields` names."""
-        fields = np.zeros((len(self.positions), 6))
-        fields[:, 0] = self.positions[:, 2]
-        fields[:, 1:3] = 0 if self.flow is None else self.flow[:, :2]
-        fields[:, 3] = np.nan if self.depth is None else self.depth
-        fields[:, 4] = self.waves.damping(fields[:, 3]) * self.wave_share if self.waves else 0
-        fields[:, 5] = 0 if self.cell is None else self.cell
-        return fields
+
+#: What `Surfaces` holds for each vertex. All are numbers of one type, so that one sum blends them all.
+_FIELDS = np.dtype([("level", "f8"), ("flow", "f8", 2), ("depth", "f8"), ("damping", "f8"), ("cell", "f8")])
 
 
 class Fields(NamedTuple):
@@ -59,18 +55,36 @@ class Fields(NamedTuple):
     cell: Array
 
 
+def _fields_of(body: Surface, vertices: Array) -> Array:
+    fields = np.zeros(len(vertices), _FIELDS)
+    fields["level"] = body.positions[vertices, 2]
+    fields["depth"] = np.nan if body.depth is None else body.depth[vertices]
+    if body.flow is not None:
+        fields["flow"] = body.flow[vertices, :2]
+    if body.waves:
+        share = np.broadcast_to(body.wave_share, len(body.positions))[vertices]
+        fields["damping"] = body.waves.damping(fields["depth"]) * share
+    if body.cell is not None:
+        fields["cell"] = body.cell[vertices]
+    return fields
+
+
 class Surfaces:
     """`like` is an earlier set, whose index is taken over if only heights and attributes have changed."""
 
     def __init__(self, bodies: Sequence[Surface], like: "Surfaces | None" = None) -> None:
         self.bodies = bodies
-        starts = np.cumsum([0] + [len(body.positions) for body in bodies])
-        shifted = [body.triangles + start for body, start in zip(bodies, starts, strict=False)]
+        starts = np.cumsum([0, *(len(body.positions) for body in bodies)]).tolist()
+        firsts = np.cumsum([0, *(len(body.triangles) for body in bodies)]).tolist()
         self.positions = np.vstack([np.zeros((0, 3)), *(body.positions for body in bodies)])
-        self.triangles = np.vstack([np.zeros((0, 3), np.intp), *shifted])
+        self.triangles = np.empty((firsts[-1], 3), np.int32)
+        for body, start, faces in zip(bodies, starts, pairwise(firsts), strict=False):
+            np.add(body.triangles, start, out=self.triangles[slice(*faces)], casting="unsafe")
+        self._starts, self._fields = starts, np.empty(starts[-1], _FIELDS)
+        #: The triangles at whose vertices `_fields` has been filled in.
+        self._filled: Array | None = None
         #: The body of each triangle.
-        self.owner = np.repeat(np.arange(len(bodies)), np.array([len(part) for part in shifted], np.intp))
-        self._fields = np.vstack([np.zeros((0, 6)), *(body.fields() for body in bodies)])
+        self.owner = np.repeat(np.arange(len(bodies), dtype=np.int32), np.diff(firsts))
         self._rank = np.argsort(
             sorted(range(len(bodies)), key=lambda i: (-bodies[i].priority, bodies[i].name))
         )
@@ -78,6 +92,7 @@ class Surfaces:
         self.index: ColumnIndex = (
             like.index if like and self._has_plan_of(like) else ColumnIndex(self.positions, self.triangles)
         )
+        self._outline: _Outline | None = None
 
     def _has_plan_of(self, other: "Surfaces") -> bool:
         return np.array_equal(self.triangles, other.triangles) and np.array_equal(
@@ -88,13 +103,24 @@ class Surfaces:
         """The values at points in, or next to, their triangles."""
         return self._blend(triangle, clamped(self.index.weights(triangle, plan)))
 
+    def _nearby_fields(self) -> Array:
+        """A row of numbers for each vertex. Only those of the index's nearby triangles are valid."""
+        if self._filled is not self.index.nearby:
+            self._filled, is_used = self.index.nearby, np.zeros(len(self.positions), bool)
+            is_used[self.triangles[self._filled]] = True
+            for number in np.unique(self.owner[self._filled]).tolist():
+                start, end = self._starts[number : number + 2]
+                vertices = np.flatnonzero(is_used[start:end])
+                self._fields[start + vertices] = _fields_of(self.bodies[number], vertices)
+        return self._fields.view(np.float64).reshape(-1, _FIELDS.itemsize // 8)
+
     def _blend(self, triangle: Array, weights: Array) -> Fields:
-        corners = self._fields.take(self.triangles.take(triangle, axis=0), axis=0)
-        values = np.einsum("ij,ijk->ik", weights, corners)
-        return Fields(values[:, 0], values[:, 1:3], values[:, 3], values[:, 4], values[:, 5])
+        corners = self._nearby_fields().take(self.triangles.take(triangle, axis=0), axis=0)
+        values = np.einsum("ij,ijk->ik", weights, corners, order="C").view(_FIELDS).ravel()
+        return Fields(*(values[name] for name in Fields._fields))
 
     def slopes(self, triangle: Array) -> Array:
-        return self.index.slopes(triangle, self._fields[self.triangles.take(triangle, axis=0), 0])
+        return self.index.slopes(triangle, self.positions[self.triangles.take(triangle, axis=0), 2])
 
     def still_water(self, triangle: Array, plan: Array) -> tuple[Array, Fields, Array]:
         """The triangle that answers each point, its values and its slope.
@@ -137,7 +163,9 @@ class Surfaces:
         np.minimum.at(lowest, point[~is_overlay], fields.level[~is_overlay])
         is_stacked = np.isin(point, point[~is_overlay & (fields.level >= lowest[point] + COPLANAR)])
         unknown = np.flatnonzero(is_stacked & ~is_overlay & np.isnan(bed) & (fields.level >= z))
-        bed[unknown] = ground.bed(np.column_stack([points[point[unknown], :2], fields.level[unknown]])).height
+        bed[unknown] = ground.floor(
+            np.column_stack([points[point[unknown], :2], fields.level[unknown]])
+        ).height
         holds = (fields.level >= z) & (bed <= z)
         best = best_of_each(point, is_overlay, ~holds, np.abs(fields.level - z))
         level = np.empty(len(points))
@@ -167,21 +195,39 @@ class Surfaces:
 
     def nearest_edge(self, points: Array) -> tuple[Array, Array]:
         """The nearest place on the outline of a body that is no overlay, as a triangle and a location."""
-        tree, triangles = self._outline
-        segment, place = tree.nearest(points)
-        return triangles[segment], place
+        if self.index.is_empty:
+            raise ValueError("there is no water to be near")
+        reach: Array | float = 0.0
+        while True:
+            self.index.cover(point_boxes(points, reach))
+            outline = self._nearby_outline()
+            if outline.tree is None:
+                reach = 4 * reach + 1
+                continue
+            segment, place = outline.tree.nearest(points)
+            # The nearby triangles also have an outline where the index ends, and a nearer one may lie beyond.
+            reach = np.linalg.norm(place - points, axis=1, keepdims=True)
+            if self.index.holds(point_boxes(points, reach)):
+                return outline.triangles[segment], place
 
-    @cached_property
-    def _outline(self) -> tuple[SegmentTree, Array]:
-        is_water = self.index.covers & ~self._is_overlay[self.owner]
-        covering = np.flatnonzero(is_water if is_water.any() else self.index.covers)
-        keys, first, count = np.unique(
-            edge_keys(self.triangles[covering]), return_index=True, return_counts=True
-        )
-        # A closed mesh has no open edge, so any of its edges may be the nearest.
-        has_open = np.bincount(self.owner[covering[first // 3]], count == 1) > 0
-        kept = (count == 1) | ~has_open[self.owner[covering[first // 3]]]
-        keys = keys[kept]
-        return SegmentTree(self.positions[keys >> 32], self.positions[keys & 0xFFFFFFFF]), covering[
-            first[kept] // 3
-        ]
+    def _nearby_outline(self) -> "_Outline":
+        nearby = self.index.nearby
+        if self._outline is None or self._outline.among is not nearby:
+            covering = nearby[self.index.nearby_covers]
+            is_water = ~self._is_overlay[self.owner[covering]]
+            has_only_overlays = self._is_overlay.all() or (
+                len(nearby) == len(self.owner) and not is_water.any()
+            )
+            covering = covering if has_only_overlays else covering[is_water]
+            edges, which = outline_edges(self.positions, self.triangles[covering])
+            tree = SegmentTree(*self.positions[edges.T]) if len(edges) else None
+            self._outline = _Outline(nearby, tree, covering[which])
+        return self._outline
+
+
+class _Outline(NamedTuple):
+    """The outline of the triangles `among`, and the triangle of each of its segments."""
+
+    among: Array
+    tree: SegmentTree | None
+    triangles: Array

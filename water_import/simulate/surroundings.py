@@ -40,7 +40,7 @@ class Surroundings:
         """`tops` holds the top of the object that each point belongs to, and `askers` its name."""
         sample = water.query(points, time, depth=True, tops=tops, askers=askers)
         level, up = sample.location[:, 2], sample.normal[:, 2]
-        bed = water.ground.bed(np.column_stack([points[:, :2], tops]))
+        bed = water.ground.floor(np.column_stack([points[:, :2], tops]))
         floor = np.where(np.isnan(bed.height) & sample.valid, level - sample.depth, bed.height)
         return cls(
             points=points,

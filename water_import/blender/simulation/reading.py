@@ -1,30 +1,30 @@
 """The scene's water as `simulate` takes it. What has not changed since the last reading is not read again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, NodesModifier, Object
+from bpy.types import Depsgraph, NodesModifier, NodeTree, Object
 from numpy.typing import ArrayLike
 
-from ...geometry.splitting import Pieces, cut
-from ...model import Array, UsageError, tags
+from ...geometry.splitting import packed, part_above
+from ...model import Array, Mesh, UsageError, tags
 from ...model.attributes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, WAVE_SHARE
-from ...model.mesh import transformed
 from ...simulate.query import Water, WaterSample
-from ...simulate.solids import Solid, Solids
+from ...simulate.solids import Solids
 from ...simulate.surfaces import Surface, Surfaces
 from ...simulate.wakes.frames import Wake
 from ...simulate.waves import Waves
 from ..data.checksums import checksum, mesh_checksum
 from ..data.compat import get_modifier_input
-from ..data.meshes import read_mesh
-from ..data.timeline import frame_rate, go_to, returning
-from ..water import SceneWater, WaterBody, is_ground, is_water, units_per_metre
+from ..data.meshes import read_attribute, read_mesh
+from ..data.timeline import frame_rate, go_to, now, returning
+from ..water import SceneWater, WaterBody, is_ground, is_water, solids, units_per_metre
 from ..water.changes import depend_on, revision
+from ..water.roles import SCENERY
 from .motion import moves
 from .wake_nodes import wake_modifiers
 from .wake_store import StoredWake, wakes_on
@@ -42,21 +42,16 @@ class Reading:
     water: Water
     unit: float
     moves: bool
-    marks: dict[Object, list[object]]
-
-    def is_marked_anew(self) -> bool:
-        """A script can set a custom property without Blender noticing, and hiding names no object."""
-        return any(_marks(obj) != marks for obj, marks in self.marks.items())
 
 
 class _Store:
     """Keeps what was asked for between the last two sweeps."""
 
     def __init__(self) -> None:
-        self._old: dict[Any, Any] = {}
-        self._new: dict[Any, Any] = {}
+        self._old: dict[Hashable, Any] = {}
+        self._new: dict[Hashable, Any] = {}
 
-    def get(self, key: Any, read: Callable[..., Any], *arguments: Any) -> Any:
+    def get(self, key: Hashable, read: Callable[..., Any], *arguments: object) -> Any:
         if key not in self._new:
             self._new[key] = self._old[key] if key in self._old else read(*arguments)
         return self._new[key]
@@ -65,13 +60,32 @@ class _Store:
         self._old, self._new = self._new, {}
 
 
+@dataclass(frozen=True, eq=False)
+class _Content:
+    """A mesh as a key of the store. Comparing its arrays costs nothing the first time, unlike a checksum."""
+
+    mesh: Mesh
+
+    def __hash__(self) -> int:
+        return hash((len(self.mesh.positions), *self.mesh.attributes))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Content) and all(map(np.array_equal, self._bits(), other._bits()))
+
+    def _bits(self) -> list[Array]:
+        arrays = self.mesh.positions, self.mesh.triangles, *self.mesh.attributes.values()
+        return [values.view(np.int32) for values in arrays]
+
+
 @dataclass
 class _Memory:
-    """`reading` serves only while `state` is the scene's. The stores hold nothing that undo could free."""
+    """`reader` serves only while `state` is the scene's. The store holds nothing that undo could free."""
 
-    state: tuple[Any, ...] = ()
+    state: tuple[object, ...] = ()
+    frame: float = 0.0
+    reader: "_Reader | None" = None
     reading: Reading | None = None
-    stores: dict[str, _Store] = field(default_factory=lambda: defaultdict(_Store))
+    store: _Store = field(default_factory=_Store)
 
 
 _memory = _Memory()
@@ -79,8 +93,8 @@ _memory = _Memory()
 
 def forget() -> None:
     """Free the arrays."""
-    _memory.state, _memory.reading = (), None
-    _memory.stores.clear()
+    _memory.state, _memory.reader, _memory.reading, _memory.store = (), None, None, _Store()
+    solids.forget()
 
 
 def query_water(points: ArrayLike, time: float | None = None, depth: bool = False) -> WaterSample:
@@ -95,7 +109,7 @@ def query_water(points: ArrayLike, time: float | None = None, depth: bool = Fals
     reading = current_water()
     with returning(scene):
         if time is None:
-            time = scene.frame_float / frame_rate(scene)
+            time = now(scene)
         elif reading.moves:
             go_to(scene, time * frame_rate(scene))
             reading = current_water()
@@ -122,13 +136,13 @@ def current_water(without: Collection[Object] = (), unit: float | None = None) -
     scene, depsgraph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
     left_out = frozenset(obj.session_uid for obj in without)
     state = (revision(), scene.session_uid, bpy.context.view_layer.name, left_out, unit, units_per_metre())
-    last = _memory.reading
-    if last is None or _memory.state != (*state, last.moves and scene.frame_float) or last.is_marked_anew():
-        parts = SceneWater.of(scene, without)
-        depend_on(parts.objects)
-        last = _memory.reading = _Reader(depsgraph, parts, unit).read()
-        _memory.state = (*state, last.moves and scene.frame_float)
-    return last
+    if _memory.reader is None or _memory.state != state or _memory.reader.is_marked_anew():
+        _memory.state, _memory.reader = (), _Reader(SceneWater.of(scene, without), unit)
+        depend_on(_memory.reader.parts.objects)
+    if _memory.state != state or (_memory.reader.moves and _memory.frame != scene.frame_float):
+        _memory.reading = _memory.reader.read(depsgraph)
+        _memory.state, _memory.frame = state, scene.frame_float
+    return _memory.reading
 
 
 def _marks(obj: Object) -> list[object]:
@@ -142,6 +156,8 @@ def _mesh_of(evaluated: Object) -> bpy.types.Mesh:
 
 def content_checksum(obj: Object, depsgraph: Depsgraph) -> int:
     """Of all that the query reads from an object, which is the same at every frame unless it `moves`."""
+    if obj.type != "MESH":
+        return solids.solids_checksum([obj])
     evaluated, modifier = obj.evaluated_get(depsgraph), _displacing(obj, depsgraph)
     shape = (REST, CELL) if modifier else ("position",)
     mesh = mesh_checksum(_mesh_of(evaluated), (*shape, FLOW, DEPTH, DEPTH_KNOWN, SHORE_DISTANCE, WAVE_SHARE))
@@ -163,43 +179,48 @@ def _priority(obj: Object) -> int:
     return body.priority if (body := WaterBody.of(obj)) else 0
 
 
-def _solids(role: str, objects: list[Object], unit: float) -> Iterator[Solid]:
-    """A generator, so that a terrain is read only if a question needs it."""
-    depsgraph, store = bpy.context.evaluated_depsgraph_get(), _memory.stores[role]
-    for obj in objects:
-        key = (obj.session_uid, content_checksum(obj, depsgraph), unit)
-        if solid := store.get(key, _solid, obj.evaluated_get(depsgraph), unit):
-            yield solid
-    store.sweep()
-
-
-def _solid(evaluated: Object, unit: float) -> Solid | None:
-    mesh = read_mesh(_mesh_of(evaluated))
-    positions = transformed(mesh.positions, np.array(evaluated.matrix_world)) / unit
-    return Solid(positions, mesh.triangles) if len(mesh.triangles) else None
-
-
 class _Reader:
-    def __init__(self, depsgraph: Depsgraph, parts: SceneWater, unit: float | None) -> None:
-        self.depsgraph, self.parts = depsgraph, parts
-        self.unit = unit or (parts.bodies[0].units_per_metre if parts.bodies else 1.0)
-        self.store = _memory.stores["bodies"]
-        self.tables: dict[Any, Waves | None] = {}
+    """Reads the same objects at any frame. Solids are read when first needed, and still ones only once."""
 
-    def read(self) -> Reading:
-        bodies = tuple(self._body(obj) for obj in self.parts.surfaces)
+    def __init__(self, parts: SceneWater, unit: float | None) -> None:
+        self.parts, self.store = parts, _memory.store
+        self.unit = unit or (parts.bodies[0].units_per_metre if parts.bodies else 1.0)
+        # Few pieces of scenery have anything that could move them, and `moves` is slow.
+        able = (obj for obj in parts.scenery if obj.animation_data or obj.parent or obj.constraints)
+        self._moving = set(filter(moves, (*parts.objects, *able)))
+        self.moves = bool(self._moving)
+        self._ground, self._exclusions = self._sampler(parts.solids), self._sampler(parts.exclusions)
+        hidden = (obj for obj in parts.scene.objects if is_water(obj) or is_ground(obj))
+        self._marks = {obj: _marks(obj) for obj in (*parts.objects, *hidden)}
+        self._has_scenery = any(obj.get(tags.HELPER) == SCENERY for obj in parts.scene.objects)
+        self._shown = self._count_shown()
+
+    def _count_shown(self) -> int:
+        return len(bpy.context.visible_objects) if self._has_scenery else 0
+
+    def is_marked_anew(self) -> bool:
+        """A script can set a custom property without Blender noticing, and hiding names no object."""
+        return self._shown != self._count_shown() or any(
+            _marks(o) != marks for o, marks in self._marks.items()
+        )
+
+    def _sampler(self, objects: list[Object]) -> Callable[[], Solids]:
+        """A function that gives these objects' solids at the current frame."""
+        still = solids.lazy_instances([obj for obj in objects if obj not in self._moving], self.unit)
+        moving = [obj for obj in objects if obj in self._moving]
+        return lambda: Solids(
+            part for read in (still, solids.lazy_instances(moving, self.unit)) for part in read()
+        )
+
+    def read(self, depsgraph: Depsgraph) -> Reading:
+        self.depsgraph = depsgraph
+        self.tables: dict[tuple[NodeTree, float], Waves | None] = {}
+        bodies = tuple(self._body(body) for body in self.parts.bodies)
         wakes = self._wakes()
         self.store.sweep()
         last = _memory.reading.water.surfaces if _memory.reading else None
         surfaces = last if last and tuple(last.bodies) == bodies else Surfaces(bodies, like=last)
-        ground, exclusions = (
-            Solids(_solids(role, getattr(self.parts, role), self.unit)) for role in ("ground", "exclusions")
-        )
-        hidden = (obj for obj in bpy.context.scene.objects if is_water(obj) or is_ground(obj))
-        marks = {obj: _marks(obj) for obj in (*self.parts.objects, *hidden)}
-        return Reading(
-            Water(surfaces, ground, exclusions, wakes), self.unit, any(map(moves, self.parts.objects)), marks
-        )
+        return Reading(Water(surfaces, self._ground(), self._exclusions(), wakes), self.unit, self.moves)
 
     def _wakes(self) -> list[Wake]:
         lying_on: dict[StoredWake, set[str]] = defaultdict(set)
@@ -230,42 +251,42 @@ class _Reader:
             )
         return self.tables[tree, factor]
 
-    def _body(self, obj: Object) -> Surface:
+    def _body(self, body: WaterBody) -> Surface:
+        obj, evaluated = body.surface, body.surface.evaluated_get(self.depsgraph)
         modifier = _displacing(obj, self.depsgraph)
         waves = self._waves(modifier) if modifier and modifier == wave_modifier(obj) else None
-        key = (obj.session_uid, obj.name, content_checksum(obj, self.depsgraph), waves, self.unit)
-        return self.store.get(key, self._surface, obj, modifier, waves)
-
-    def _surface(self, obj: Object, modifier: NodesModifier | None, waves: Waves | None) -> Surface:
-        evaluated = obj.evaluated_get(self.depsgraph)
-        mesh = read_mesh(_mesh_of(evaluated), (REST, CELL, FLOW, DEPTH, SHORE_DISTANCE, WAVE_SHARE))
         factor = (get_modifier_input(modifier, UNIT_INPUT) if modifier else units_per_metre(obj)) / self.unit
-        world = transformed(mesh.positions, np.array(evaluated.matrix_world)) / self.unit
-        columns = [
-            mesh.columns(REST, 3, 0) * factor if modifier else world,
-            np.nan_to_num(mesh.columns(FLOW, 2, 0)) * factor,
-        ]
-        columns += [
-            mesh.columns(DEPTH, 1, np.nan) * factor,
-            mesh.columns(CELL, 1, 0) * factor,
-            mesh.columns(SHORE_DISTANCE, 1, 1),
-            mesh.columns(WAVE_SHARE, 1, 1),
-        ]
-        pieces = Pieces.whole(np.hstack(columns), mesh.triangles)
-        body = WaterBody.of(obj)
-        if body.has_skirt:
-            pieces = cut(pieces, pieces.points[:, 7] + _SHORE_SLACK / 2)
-            pieces = pieces.only(pieces.points[pieces.triangles, 7].min(axis=1) > -_SHORE_SLACK)
-        points = pieces.points
-        return Surface(
-            name=obj.name,
-            positions=points[:, :3],
-            triangles=pieces.triangles,
-            flow=points[:, 3:5],
-            depth=points[:, 5],
-            cell=points[:, 6],
-            wave_share=points[:, 8],
-            waves=waves,
-            priority=body.priority,
-            is_overlay=body.is_veil,
-        )
+        names = (CELL, FLOW, DEPTH, WAVE_SHARE, *([SHORE_DISTANCE] if body.has_skirt else []))
+        data, matrix = _mesh_of(evaluated), np.array(evaluated.matrix_world) / self.unit
+        mesh = read_mesh(data, names)
+        if modifier:
+            mesh, matrix = replace(mesh, positions=read_attribute(data, REST)), np.eye(4) * factor
+        facts = {"name": obj.name, "waves": waves, "priority": body.priority, "is_overlay": body.is_veil}
+        key = (obj.session_uid, *facts.values(), factor, matrix.tobytes(), _Content(mesh))
+        return self.store.get(key, _surface, mesh, matrix, factor, facts)
+
+
+def _surface(mesh: Mesh, matrix: Array, factor: float, facts: dict[str, Any]) -> Surface:
+    """`factor` takes the mesh's lengths to metres. It ends at the shore if it has a distance to that."""
+    positions, triangles = mesh.positions.astype(float) @ matrix[:3, :3].T, mesh.triangles
+    positions += matrix[:3, 3]
+    # An attribute of the artist's may have one of our names, and another type.
+    values = {
+        name: found[:, :2] if found.ndim == 2 else found
+        for name, found in mesh.attributes.items()
+        if (found.ndim == 2) == (name == FLOW)
+    }
+    if SHORE_DISTANCE in values:
+        whole, unpacked = packed(positions, triangles, values)
+        pieces = part_above(whole, values[SHORE_DISTANCE].astype(float) + _SHORE_SLACK / 2)
+        positions, triangles, values = pieces.points[:, :3], pieces.triangles, unpacked(pieces)
+    lengths = {name: values[name] * factor for name in (FLOW, DEPTH, CELL) if name in values}
+    return Surface(
+        positions=positions,
+        triangles=triangles,
+        flow=np.nan_to_num(lengths[FLOW], copy=False) if FLOW in lengths else None,
+        depth=lengths.get(DEPTH),
+        cell=lengths.get(CELL),
+        wave_share=values.get(WAVE_SHARE, 1.0),
+        **facts,
+    )

@@ -6,16 +6,17 @@ from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from ...model import Array, UsageError, tags
-from ...model.mesh import joined, transformed
-from ..data.meshes import read_attribute, read_object
-from ..water import role_of
+from ...model.mesh import transformed
+from ..data.meshes import read_attribute
+from ..water.roles import has_shape, role_of
+from ..water.solids import solid_mesh
 from .settings import AXES
 
 
 def solid_parts(obj: Object) -> list[Object]:
     """The object and its children, as far as they have a surface and are the artist's own."""
     parts = (part for part in (obj, *obj.children_recursive) if not role_of(part) or part.get(tags.GROUND))
-    return [part for part in parts if part.type in ("MESH", "CURVE", "SURFACE", "FONT", "META")]
+    return list(filter(has_shape, parts))
 
 
 def forward_of(obj: Object, axis: str) -> Array:
@@ -33,16 +34,14 @@ def hull_mesh(obj: Object, unit: float) -> tuple[Array, Array]:
     """The hull's positions, in the object's unscaled axes, and its triangles."""
     if not obj.matrix_world.determinant():
         raise UsageError("it is scaled to nothing", place=obj.name)
-    stand_in, depsgraph = obj.water_float.hull, bpy.context.evaluated_depsgraph_get()
+    stand_in = obj.water_float.hull
     parts = (
         [stand_in] if stand_in else [obj] if obj.type == "MESH" and obj.data.polygons else solid_parts(obj)
     )
-    meshes = [read_object(part, depsgraph) for part in parts]
-    if not sum(len(mesh.triangles) for mesh in meshes):
+    whole = solid_mesh(parts, unit, unscaled(obj.matrix_world))
+    if not len(whole.triangles):
         raise UsageError("it has no faces to float on; give it a Hull or pontoons", place=obj.name)
-    to_own = np.linalg.inv(unscaled(obj.matrix_world))
-    whole = joined(meshes, [to_own @ np.array(part.matrix_world) for part in parts])
-    return whole.positions.astype(float) / unit, whole.triangles
+    return whole.positions.astype(float), whole.triangles
 
 
 def is_path(target: Object | None) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import bpy
@@ -10,7 +11,7 @@ from bpy.types import Object, Scene
 from ...model import tags
 from ..data.objects import ancestry, rendered
 from .body import WaterBody
-from .roles import is_ground, is_water
+from .roles import SCENERY, has_shape, is_ground, is_water, role_of
 
 EXCLUSIONS = "exclusions"
 
@@ -35,25 +36,49 @@ def ground_in(scene: Scene) -> list[Object]:
     return [obj for obj in filter(is_ground, scene.objects) if obj.get(tags.GROUND) or obj.visible_get()]
 
 
+def scenery_in(scene: Scene) -> list[Object]:
+    """The imported scenery that shows."""
+    ours = (obj for obj in scene.objects if obj.get(tags.HELPER) == SCENERY)
+    return rendered(obj for obj in ours if role_of(obj) == SCENERY)
+
+
+def _apart_from(objects: Iterable[Object], without: Collection[Object]) -> list[Object]:
+    kept = {obj for obj in objects if has_shape(obj) and not any(link in without for link in ancestry(obj))}
+    return sorted(kept, key=lambda obj: obj.name_full)
+
+
 @dataclass(frozen=True)
 class SceneWater:
     """The water that shows, with its ground and exclusion volumes, each in the order of their names."""
 
     bodies: list[WaterBody]
+    #: Terrain, and whatever the artist has marked. Not all of it need be meshes.
     ground: list[Object]
     exclusions: list[Object]
+    scene: Scene
+    without: Collection[Object]
 
     @classmethod
     def of(cls, scene: Scene, without: Collection[Object] = ()) -> Self:
         """`without` and their children play no part: a boat's own dry interior must not sink it."""
-
-        def others(objects: Iterable[Object]) -> list[Object]:
-            kept = {obj for obj in objects if not any(link in without for link in ancestry(obj))}
-            return sorted((obj for obj in kept if obj.type == "MESH"), key=lambda obj: obj.name_full)
-
-        bodies = bodies_in(others(rendered(filter(is_water, scene.objects))))
+        bodies = bodies_in(_apart_from(rendered(filter(is_water, scene.objects)), without))
         ground = [*ground_in(scene), *(terrain for body in bodies for terrain in body.terrains)]
-        return cls(bodies, others(ground), others(exclusion_volumes(scene)))
+        return cls(
+            bodies,
+            _apart_from(ground, without),
+            _apart_from(exclusion_volumes(scene), without),
+            scene,
+            without,
+        )
+
+    @cached_property
+    def scenery(self) -> list[Object]:
+        return _apart_from(scenery_in(self.scene), self.without)
+
+    @property
+    def solids(self) -> list[Object]:
+        """All that water and boats meet."""
+        return [*self.ground, *self.scenery]
 
     @property
     def surfaces(self) -> list[Object]:

@@ -7,16 +7,19 @@ import bpy
 import numpy as np
 from bpy.types import Collection, NodesModifier, Object, Scene
 
-from ....geometry.hills import hills, mean_heights
+from ....geometry.boxes import box_around, overlap
+from ....geometry.hills import hills
 from ....model import Array, WaterError, tags
 from ....model.mesh import transformed
+from ....simulate.solids import Solid, Solids
 from ...data.compat import get_modifier_input, set_modifier_input
-from ...data.meshes import read_attribute
-from ...data.objects import is_local, make_single_user, new_object, require_local, world_bounds
+from ...data.meshes import read_attribute, read_mesh
+from ...data.objects import is_local, make_single_user, new_object, require_local, world_bounds, world_points
 from ...materials.ground import ground_material
 from ...nodes.modifiers import add_modifier, modifiers_of
 from ...water import can_be_ground, is_ground, units_per_metre
 from ...water.roles import GROUND
+from ...water.solids import solids_of
 from .body import DrawnBody
 
 #: An unmarked mesh is taken for terrain only if it has the vertices to be carved.
@@ -60,15 +63,15 @@ def add_terrain(
 
 def terrains_under(scene: Scene, ring: Array) -> list[Object]:
     """The terrain that a shore plainly lies on: known ground, or else the one dense mesh that spans it."""
-    low, high = ring.min(axis=0), ring.max(axis=0)
+    low, high = shore = box_around(ring)
     known, others = [], []
     for obj in scene.objects:
         if can_be_ground(obj) and obj.visible_get() and is_local(obj):
-            first, last = world_bounds([obj])[:, :2]
+            first, last = box = world_bounds([obj])[:, :2]
             # A rock or a pier is ground too, but is not for carving.
             is_large = tags.HELPER not in obj and (last - first >= (high - low) / 4).all()
             is_terrain = is_ground(obj) and (obj.get(tags.HELPER) == GROUND or is_large)
-            if is_terrain and (first <= high).all() and (last >= low).all():
+            if is_terrain and overlap(box, shore):
                 known.append(obj)
             elif (
                 tags.HELPER not in obj
@@ -85,20 +88,8 @@ def is_coarse(terrain: Object) -> bool:
 
 
 def ground_heights(terrains: Sequence[Object], points: Array) -> Array:
-    """The heights of the highest ground under a few points (n, 2), and NaN where there is none."""
-    heights = np.full(len(points), np.nan)
-    for terrain in terrains:
-        matrix = np.array(terrain.matrix_world)
-        back, sky = np.linalg.pinv(matrix), world_bounds([terrain])[1, 2] + 1
-        starts = transformed(np.column_stack([points, np.full(len(points), sky)]), back)
-        rays = (
-            [terrain.ray_cast(start, (-back[:3, 2]).tolist()) for start in starts]
-            if terrain.data.polygons
-            else []
-        )
-        hits = np.reshape([ray[1] if ray[0] else (np.nan,) * 3 for ray in rays], (-1, 3))
-        heights = np.fmax(heights, transformed(hits, matrix)[:, 2]) if rays else heights
-    return heights
+    """The heights of the highest ground under points (n, 2), and NaN where there is none."""
+    return solids_of(terrains).top(points)
 
 
 def carvings_on(terrain: Object) -> list[NodesModifier]:
@@ -106,15 +97,15 @@ def carvings_on(terrain: Object) -> list[NodesModifier]:
 
 
 def uncarved_heights(terrains: Sequence[Object], points: Array) -> Array:
-    """`ground_heights` before any modifier. They are rough, but need no ray and change nothing."""
-    heights = np.full(len(points), np.nan)
-    for terrain in terrains:
-        positions = read_attribute(terrain.data, "position")
-        # With other modifiers, its own mesh says nothing of its heights.
-        if positions is not None and len(positions) and len(carvings_on(terrain)) == len(terrain.modifiers):
-            world = transformed(positions, np.array(terrain.matrix_world, np.float32))
-            heights = np.fmax(heights, mean_heights(world, points))
-    return heights
+    """`ground_heights` before any carving."""
+    # With other modifiers, its own mesh says nothing of its heights.
+    bare = (terrain for terrain in terrains if len(carvings_on(terrain)) == len(terrain.modifiers))
+    meshes = ((terrain, read_mesh(terrain.data)) for terrain in bare if terrain.mode != "EDIT")
+    return Solids(
+        Solid(world_points(terrain, mesh.positions), mesh.triangles)
+        for terrain, mesh in meshes
+        if len(mesh.triangles)
+    ).top(points)
 
 
 def vertex_spacing(terrain: Object, points: Array, radii: Array) -> Array:
