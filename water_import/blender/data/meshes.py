@@ -116,8 +116,12 @@ def read_attribute(data: bpy.types.Mesh, name: str) -> Array | None:
 def read_mesh(data: bpy.types.Mesh, attributes: Iterable[str] = ()) -> Mesh:
     """A mesh's triangles in its own coordinates, with those of `attributes` that it has."""
     positions = read_attribute(data, "position")
-    triangles = np.empty(len(data.loop_triangles) * 3, np.int32)
-    data.loop_triangles.foreach_get("vertices", triangles)
+    if len(data.loops) == 3 * len(data.polygons):
+        # It has nothing but triangles, and this is many times as fast.
+        triangles = corner_vertices(data)
+    else:
+        triangles = np.empty(len(data.loop_triangles) * 3, np.int32)
+        data.loop_triangles.foreach_get("vertices", triangles)
     found = {name: values for name in attributes if (values := read_attribute(data, name)) is not None}
     if DEPTH in found and (known := read_attribute(data, KNOWN_TWINS[DEPTH])) is not None:
         found[DEPTH] = np.where(known > 0.5, found[DEPTH], np.nan)
