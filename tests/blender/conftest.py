@@ -9,7 +9,36 @@ from water_import.blender.bodies.lake.nodes.shore import SHORE
 from water_import.blender.bodies.lake.nodes.surface import SURFACE
 from water_import.blender.materials import material_for
 from water_import.blender.materials.ground import ground_material
+from water_import.decode.cache import default_folder
 from water_import.model.looks.presets import DEFAULT_LOOK
+
+#: How a compressed .blend starts, after the seal of its cache entry.
+ZSTANDARD = b"\n\x28\xb5\x2f\xfd"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory):
+    """The cache of fixtures that outlive a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("LOCALAPPDATA", "XDG_CACHE_HOME"):
+            patch.setenv(name, str(tmp_path_factory.getbasetemp() / "cache"))
+        default_folder().mkdir(parents=True, exist_ok=True)
+        yield default_folder()
+
+
+@pytest.fixture(autouse=True)
+def ready_groups(shared_cache, private_home):
+    """Hand the node groups that one test has built on to the next, and to the commands that it starts."""
+
+    def hand_on(source, target):
+        target.mkdir(parents=True, exist_ok=True)
+        for path in source.glob("*.water-index"):
+            if not (target / path.name).exists() and ZSTANDARD in path.read_bytes()[:70]:
+                (target / path.name).hardlink_to(path)
+
+    hand_on(shared_cache, own := default_folder())
+    yield
+    hand_on(own, shared_cache)
 
 
 @pytest.fixture(autouse=True)

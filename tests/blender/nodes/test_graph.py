@@ -22,7 +22,7 @@ def evaluate(expression, **inputs):
     obj = bpy.data.objects.new("Point", build_mesh("Point", Mesh(np.array([[1, 2, 3]]), np.zeros((0, 3)))))
     bpy.context.collection.objects.link(obj)
     modifier = obj.modifiers.new("Test", "NODES")
-    modifier.node_group = NodeGroup("Test", build, geometry=True).new_tree()
+    modifier.node_group = NodeGroup("Test", build, geometry=True, variant="of this test").new_tree()
     for name, value in inputs.items():
         set_modifier_input(modifier, name, value)
         assert get_modifier_input(modifier, name) == value

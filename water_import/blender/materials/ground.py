@@ -8,8 +8,7 @@ from ...model import tags
 from ...model.attributes import ABOVE_WATER, ABOVE_WATER_KNOWN
 from ..data.colors import working_color
 from ..data.objects import find_tagged
-from ..nodes import Graph, Node, Socket, node_group
-from ..nodes.sockets import Operand
+from ..nodes import Graph, Node, Operand, Socket, node_group
 from .library import helper_material
 from .shared import GAME_SPACE
 from .shared.space import mesh_value

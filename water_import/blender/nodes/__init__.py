@@ -1,7 +1,6 @@
 """Write shader and geometry node trees as Python expressions."""
 
-from .graph import Graph, Node
+from .graph import Graph, Node, Operand, Socket
 from .groups import NodeGroup, node_group
-from .sockets import Operand, Socket
 
 __all__ = ["Graph", "Node", "NodeGroup", "Operand", "Socket", "node_group"]

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .graph import Graph, Node
-from .sockets import Operand, Socket
+from .graph import Graph, Node, Operand, Socket
 
 _POINTED = ("MESH", "CURVE")
 _DATA_TYPES = {"VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}

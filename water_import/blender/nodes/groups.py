@@ -10,8 +10,8 @@ from bpy.types import NodeTree
 
 from ..data.objects import find_tagged, is_local
 from .graph import Graph
+from .ready import KEY, ready_tree
 
-KEY = "water_group"
 BROKEN = " broken"
 
 
@@ -23,7 +23,8 @@ class NodeGroup:
     build: Callable[[Graph], None]
     version: int = 1
     geometry: bool = False
-    #: Tells apart groups of one name that differ in what no input can carry, such as an image.
+    #: Tells apart groups of one name that differ in what no input can carry, such as an image. A group
+    #: without one must depend on nothing but our source, since it is kept in the cache.
     variant: str = ""
 
     @property
@@ -35,6 +36,10 @@ class NodeGroup:
         return find_tagged(bpy.data.node_groups, KEY, self.key) or self.new_tree()
 
     def new_tree(self) -> Any:
+        """A copy of the group that nothing else uses yet."""
+        return self._built() if self.variant else ready_tree(self.key, self._built)
+
+    def _built(self) -> NodeTree:
         kind: Any = "GeometryNodeTree" if self.geometry else "ShaderNodeTree"
         tree: NodeTree = bpy.data.node_groups.new(self.name, kind)
         graph = Graph(tree)
