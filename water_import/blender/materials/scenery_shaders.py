@@ -10,7 +10,7 @@ from .surfaces import Parts, Surface, times
 
 _LEAF_GLOW, _SPRAY_GLOW = 0.3, 0.3
 #: Rays for each sample of a soft edge.
-_SOFT_RAYS = 4
+_SOFT_RAYS = 3
 
 
 def _noise(graph: Graph, position: Socket, scale: float, detail: float) -> Socket:
@@ -50,17 +50,18 @@ def COVER(graph: Graph) -> None:
 @node_group("Water Soft Edge")
 def SOFT_EDGE(graph: Graph) -> None:
     """Fades a sheet of mist or light to nothing where it meets something solid."""
-    depth = graph.input("Depth", default=1.0, description="Metres") * object_scale(graph)
+    reach = graph.input("Depth", default=1.0, description="Metres") * object_scale(graph) * 0.8
+    # It looks behind the sheet, and a little down, since most sheets meet the ground.
+    behind = (graph.node("ShaderNodeNewGeometry")["Normal"] * -1.0 + (0, 0, -0.7)).normalize()
 
-    def openness(only_local: bool) -> Socket:
-        settings = {"inside": True, "only_local": only_local, "samples": _SOFT_RAYS}
-        return graph.node("ShaderNodeAmbientOcclusion", {"Distance": depth}, **settings)["AO"]
+    def openness(normal: Socket | None, only_local: bool = False) -> Socket:
+        inputs, kind = {"Distance": reach, "Normal": normal}, "ShaderNodeAmbientOcclusion"
+        return graph.node(kind, inputs, only_local=only_local, samples=_SOFT_RAYS)["AO"]
 
-    # Where a sheet meets the ground, at least half of what lies behind it is blocked.
-    behind = openness(False)
-    graph.output("Opacity", graph.smoothstep(0.5, 1.0, behind))
-    # In Cycles the object's own sheets block too, and would fade each other where they cross.
-    graph.output("Cycles Opacity", graph.smoothstep(0.5, 1.0, behind + 1 - openness(True)))
+    # EEVEE finds only what lies before the sheet, and only a part of that.
+    graph.output("Opacity", graph.smoothstep(0.7, 0.97, openness(None)))
+    # It is seen where no ray is blocked, except by its own object: crossing sheets must not fade each other.
+    graph.output("Cycles Opacity", openness(behind) - openness(behind, only_local=True) > -0.1)
 
 
 @node_group("Water Overlay")
@@ -107,7 +108,7 @@ def cut_out(parts: Parts, alpha: Operand) -> Operand:
 def _overlaid(parts: Parts, surface: Surface, clear: Socket) -> Socket:
     graph, color, alpha = parts.graph, surface.color, surface.alpha
     if parts.has("multiply"):
-        return graph.node("ShaderNodeBsdfTransparent", color).out
+        return graph.mix(clear, graph.node("ShaderNodeBsdfTransparent", color).out, alpha)
     if parts.has("add"):
         return graph.node("ShaderNodeAddShader", clear, _glowing(parts, times(color, alpha))).out
     if not parts.has("effect"):

@@ -73,9 +73,8 @@ class Models:
         models = {}
         for variant in variants:
             still, water = sorted_out.pop(variant)
-            # Without its texture, a glow or a haze would be a solid card.
-            drawn = [one for one in still if not one[1].is_effect or self._looks.look(one[1]).textures]
-            self._count("glows and hazes left out, for want of a texture", len(still) - len(drawn))
+            drawn = [one for one in still if not self._lacks_its_shape(one[1])]
+            self._count("glows, hazes and decals left out, for want of a texture", len(still) - len(drawn))
             moving = self._model(variant[0], water, is_water=True)
             models[variant] = Parts(
                 self._model(variant[0], drawn), moving, velocities(moving) if moving else None
@@ -92,6 +91,11 @@ class Models:
             ).textures:
                 self._decals[key] = self._model(look.name, [(Shape("", 0, _SQUARE, -1, -1), material)])
         return self._decals[key]
+
+    def _lacks_its_shape(self, material: Material) -> bool:
+        """Without its texture, a glow, a haze or a decal would be a solid card."""
+        is_overlay = material.is_effect or material.is_decal
+        return is_overlay and "color" not in self._looks.look(material).textures
 
     def _count(self, what: str, count: int) -> None:
         if count and self._context.selection.scenery:
