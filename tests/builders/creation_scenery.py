@@ -8,13 +8,19 @@ import numpy as np
 from .creation import named, packed, record, sub
 from .creation_assets import FALLOUT4, Nif, sized
 
-CUT_OUT, BLEND, ADD = 0x12EC, 0x10ED, 0x100D
+CUT_OUT, BLEND, ADD, MULTIPLY = 0x12EC, 0x10ED, 0x100D, 0x1043
 FLAGS = {
     "SPECULAR": 0x1,
     "GRAYSCALE_TO_PALETTE_COLOR": 0x10,
     "GRAYSCALE_TO_PALETTE_ALPHA": 0x20,
     "FALLOFF": 0x40,
     "REFRACTION": 0x8000,
+    "EMIT_ENABLED": 0x400000,
+    "DECAL": 0x4000000,
+    "EXTERNAL_EMITTANCE": 0x20000000,
+    "SOFT_EFFECT": 0x40000000,
+    "GLOWMAP": 0x40 << 32,
+    "EFFECT_LIGHTING": 0x40000000 << 32,
     "TWO_SIDED": 0x10 << 32,
     "VERTEXCOLORS": 0x20 << 32,
     "TREE": 0x20000000 << 32,
@@ -22,11 +28,29 @@ FLAGS = {
 
 
 class ShadedNif(Nif):
-    def lit(self, color="", normal="", *flags, name="", scroll=None, uv=(0, 0, 1, 1), gloss=0.3):
-        textures = self.add("BSShaderTextureSet", struct.pack("<I", 2) + sized(color) + sized(normal))
+    def lit(
+        self,
+        color="",
+        normal="",
+        *flags,
+        name="",
+        scroll=None,
+        uv=(0, 0, 1, 1),
+        gloss=0.3,
+        alpha=1,
+        glow=(0, 0, 0, 0),
+        glow_map="",
+        palette="",
+        row=0,
+        specular_map="",
+    ):
+        """`glow` is a colour and its strength."""
+        paths = color, normal, glow_map, palette, "", "", "", specular_map
+        textures = self.add("BSShaderTextureSet", struct.pack("<I", 8) + b"".join(map(sized, paths)))
         data = bytes(4) + self._shader(name, flags, uv, scroll, "BSLightingShaderProperty", 20)
-        data += struct.pack("<i16x", textures) + bytes(4 * (self.edition >= FALLOUT4))
-        return self.add("BSLightingShaderProperty", data + struct.pack("<I7f32x", 3, 1, 0, gloss, 1, 1, 1, 1))
+        data += struct.pack("<i4f", textures, *glow) + bytes(4 * (self.edition >= FALLOUT4))
+        data += struct.pack("<I7f8xf20x", 3, alpha, 0, gloss, 1, 1, 1, 1, row)
+        return self.add("BSLightingShaderProperty", data)
 
     def effect(
         self,
@@ -39,7 +63,7 @@ class ShadedNif(Nif):
         falloff=(1, 0, 1, 1),
     ):
         data = self._shader("", flags, uv, scroll, "BSEffectShaderProperty", 6) + sized(source)
-        data += struct.pack("<B3x10f", 3, *falloff, *color, 1, 100) + sized(palette)
+        data += struct.pack("<BB2x10f", 3, 255, *falloff, *color, 1, 100) + sized(palette)
         return self.add("BSEffectShaderProperty", data + bytes(16 * (self.edition >= FALLOUT4)))
 
     def alpha(self, mode, threshold=128):
@@ -100,12 +124,33 @@ def waterfall_nif(texture="effects/fxwhitewater.dds", edition=FALLOUT4, mode=BLE
     return bytes(nif)
 
 
-def bgsm(color, normal="", *, threshold=0, two_sided=False, tree=False, uv=(0, 0, 1, 1), smoothness=0.3):
+def bgsm(
+    color,
+    normal="",
+    *,
+    threshold=0,
+    two_sided=False,
+    tree=False,
+    uv=(0, 0, 1, 1),
+    smoothness=0.3,
+    decal=False,
+    specular_map="",
+    glow=(),
+    glow_map="",
+):
+    """`glow` is a colour and its strength."""
     head = struct.pack("<4sII5fBII", b"BGSM", 2, 3, *uv, 1, 0, 6, 7)
-    head += struct.pack("<B?5x?14x", threshold, threshold > 0, two_sided)
-    textures = b"".join(sized(f"{path}\0") for path in (color, normal, *[""] * 7))
+    head += struct.pack("<B?4x??14x", threshold, threshold > 0, decal, two_sided)
+    paths = color, normal, specular_map, "", "", glow_map, "", "", ""
     rest = struct.pack("<15xB5f28x", 1, 1, 1, 1, 1, smoothness) + sized("\0")
-    return head + textures + rest + struct.pack("<2xf24x?23xfx", 1, tree, 1)
+    rest += struct.pack("<x?4f", True, *glow) if glow else struct.pack("<2xf", 1)
+    textures = b"".join(sized(f"{path}\0") for path in paths)
+    return head + textures + rest + struct.pack("<8x?15x?23xfx", bool(glow_map), tree, 1)
+
+
+def material_object(form, editor_id, color=(0, 0, 0), raggedness=0.35, bias=0.4):
+    data = packed("DATA", "11fI", raggedness, bias, 48, 170, 0, 0, -1, 0.4, *color, any(color))
+    return record("MATO", form, named(editor_id), data)
 
 
 def base(form, editor_id, model, *more, tag="STAT", bounds=(-70, -70, -70, 70, 70, 70), flags=0):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..geometry.water_map import WaterMap
 from ..geometry.waterline import meet_scenery
+from ..geometry.wet_levels import with_wet_levels
 from ..model import Array, Body, Helper, Look, Progress, Report, Selection, Source, Steps, WaterError, finish
 from ..model.place import listed
 from ..model.scenery import Prop, Waterfall
@@ -66,6 +67,7 @@ def read_contents(source: Source, selection: Selection) -> Steps[Contents]:
                 looks.setdefault(look.id, look)
     if props := [helper for helper in helpers if isinstance(helper, Prop)]:
         bodies = yield from meet_scenery(bodies, props)
+    helpers = yield from with_wet_levels(helpers, bodies)
     report = source.report
     report.worlds = source.worlds_in(selection)
     report.bodies = bodies

@@ -25,7 +25,7 @@ _NORMAL_STEPS = 61.3
 #: No modeller's wall is parallel to it, so it tells the two sides of a plane apart.
 _SLANT = np.array([0.5377, 0.3191, 0.7804], np.float32)
 #: Bound the work on a mesh made of thousands of long slivers. Pairs beyond them are left as they lie.
-_MOST_NEIGHBOURS, _MOST_PAIRS = 1024, 4_000_000
+_MOST_SWEPT, _MOST_PAIRS = 4_000_000, 400_000
 _MOST_ROUNDS = 48
 #: The cosine below which a face is too far from its neighbours' direction to move with them.
 _ALONG = 0.7
@@ -113,12 +113,12 @@ def _with_boxes_that_meet(planes: Array, across: Array, up: Array) -> tuple[Arra
     left, right = across.min(axis=0) + shifts, across.max(axis=0) + shifts - _SAME_PLANE
     order = np.argsort(left)
     following = np.searchsorted(left[order], right[order]) - np.arange(1, len(order) + 1)
-    most = min(_MOST_NEIGHBOURS, _MOST_PAIRS // len(order)) if following.sum() > _MOST_PAIRS else None
+    most = _MOST_SWEPT // len(order) if following.sum() > _MOST_SWEPT else None
     first, place = runs(following.clip(0, most))
     second = first + 1 + place
     bottom, top = up.min(axis=0)[order], up.max(axis=0)[order] - _SAME_PLANE
-    is_met = (bottom[first] < top[second]) & (bottom[second] < top[first])
-    return order[first[is_met]], order[second[is_met]]
+    met = np.flatnonzero((bottom[first] < top[second]) & (bottom[second] < top[first]))[:_MOST_PAIRS]
+    return order[first[met]], order[second[met]]
 
 
 def _is_beyond_an_edge(across: Array, up: Array, first: Array, second: Array) -> Array:

@@ -8,8 +8,10 @@ import pytest
 from builders import creation as build
 from builders import creation_assets as assets
 from builders import creation_scenery as scenery
+from mathutils import Vector
 from support import rendering
 from support.creation import POND, UNIT, write_master
+from support.scenery import ROCK, write_shore
 
 from water_import.blender import import_water
 from water_import.model import ImportOptions
@@ -140,3 +142,130 @@ def test_a_lamp_is_as_bright_as_the_games_at_half_its_radius(tmp_path):
         world=0.0,
     )
     np.testing.assert_allclose(rendering.mean_color(), 1 - 0.5**2, atol=0.03)
+
+
+def sun_from_above():
+    sun = rendering.link("Sun", bpy.data.lights.new("Sun", "SUN"))
+    sun.data.energy = math.pi
+    return sun
+
+
+def test_fallout_4s_palette_row_is_the_materials_times_the_vertexs_red(tmp_path):
+    rows = np.repeat([[(255, 0, 0, 255)], [(0, 255, 0, 255)], [(0, 0, 255, 255)]], 8, axis=0).repeat(
+        8, axis=1
+    )
+    flags = "VERTEXCOLORS", "GRAYSCALE_TO_PALETTE_COLOR"
+    show(
+        tmp_path,
+        lambda nif: nif.lit("a.dds", "", *flags, palette="p.dds", row=0.8),
+        colors=(0.6, 0, 0, 1),
+        files={"textures/p.dds": assets.dds(rows)},
+    )
+    np.testing.assert_allclose(rendering.mean_color(), (0, 1, 0), atol=0.02)
+
+
+@pytest.mark.parametrize(("glow_map", "expected"), [("g.dds", [(0, 0, 0), (2, 0, 0)]), ("gone.dds", 0)])
+def test_a_surface_glows_only_where_its_map_says(tmp_path, glow_map, expected):
+    show(
+        tmp_path,
+        lambda nif: nif.lit("a.dds", "", "EMIT_ENABLED", "GLOWMAP", glow=(1, 1, 0, 2), glow_map=glow_map),
+        files={"textures/g.dds": halves((255, 0, 255, 255), (0, 0, 0, 255))},
+        world=0.0,
+    )
+    np.testing.assert_allclose(rendering.render()[[0, -1]].mean(axis=1), expected, atol=0.02)
+
+
+@pytest.mark.parametrize("dull", [(0, 255, 0, 255), (255, 0, 0, 255)], ids=["masked", "rough"])
+def test_the_specular_map_says_where_the_sun_glints(tmp_path, dull):
+    files = {"textures/a.dds": assets.plain_dds(0, 0, 0), "textures/s.dds": halves((255, 255, 0, 255), dull)}
+    show(
+        tmp_path,
+        lambda nif: nif.lit("a.dds", "", "SPECULAR", gloss=0.6, specular_map="s.dds"),
+        files=files,
+        world=0.0,
+    )
+    sun_from_above()
+    south, north = rendering.render()[[0, -1], :, 0].mean(axis=1)
+    # The peak of the game's highlight, whose exponent is 128, on a surface that reflects 8%.
+    assert north == pytest.approx(0.08 * (128 + 2) / 8, rel=0.1)
+    assert south < 0.03
+
+
+@pytest.mark.parametrize(("flags", "at_night"), [((), 1), (("EXTERNAL_EMITTANCE",), 0)])
+def test_a_glow_that_takes_the_weathers_light_goes_out_with_the_sun(tmp_path, flags, at_night):
+    show(tmp_path, lambda nif: nif.effect("a.dds", *flags), mode=(scenery.ADD,), world=0.0)
+    assert rendering.mean_color()[0] == pytest.approx(at_night, abs=0.02)
+    sun_from_above()
+    assert rendering.mean_color(samples=64)[0] == pytest.approx(1, abs=0.1)
+
+
+def test_mist_casts_no_shadow(tmp_path):
+    show(tmp_path, lambda nif: nif.effect("a.dds", "TWO_SIDED"), mode=(scenery.BLEND,), world=0.0)
+    sun_from_above()
+    floor = rendering.square("Floor", z=-30, side=1.5)
+    bpy.context.scene.camera.location.z = floor.location.z + 1
+    assert rendering.mean_color()[0] == pytest.approx(0.8, abs=0.03)
+
+
+@pytest.mark.parametrize(("gap", "seen"), [(0.05, 0), (100 * UNIT, 1)])
+def test_a_soft_glow_fades_as_it_nears_what_is_behind_it(tmp_path, gap, seen):
+    show(tmp_path, lambda nif: nif.effect("a.dds", "SOFT_EFFECT"), mode=(scenery.ADD,), world=0.0)
+    rendering.square("Floor", z=-gap, side=20, material=rendering.glowing(0.0))
+    assert rendering.mean_color()[0] == pytest.approx(seen, abs=0.03)
+
+
+def test_a_stain_darkens_by_its_alpha(tmp_path):
+    files = {"textures/a.dds": assets.plain_dds(0, 0, 0)}
+    show(
+        tmp_path,
+        lambda nif: nif.effect("a.dds", "VERTEXCOLORS"),
+        mode=(scenery.MULTIPLY,),
+        colors=(1, 1, 1, 0.4),
+        files=files,
+    )
+    assert opacity().mean() == pytest.approx(0.4, abs=0.02)
+
+
+@pytest.mark.parametrize(("decal_alpha", "seen"), [(255, (0, 1, 0)), (102, (0.6, 0.4, 0)), (0, (1, 0, 0))])
+def test_a_decal_in_its_walls_plane_is_drawn_over_it_and_does_not_shade_it(tmp_path, decal_alpha, seen):
+    nif = scenery.ShadedNif(assets.FALLOUT4)
+    moss = scenery.sheet(nif, nif.lit("moss.dds", "", "DECAL"), alpha=nif.alpha(scenery.BLEND))
+    nif.node(moss, scenery.sheet(nif, nif.lit("a.dds")))
+    files = {
+        "meshes/sheet.nif": bytes(nif),
+        "textures/a.dds": assets.plain_dds(255, 0, 0),
+        "textures/moss.dds": assets.plain_dds(0, 255, 0, decal_alpha),
+    }
+    show(tmp_path, lambda nif: nif.lit(), files=files, world=0.5)
+    sun_from_above().data.energy /= 2
+    np.testing.assert_allclose(rendering.mean_color(samples=64), seen, atol=0.03)
+
+
+@pytest.mark.slow
+def test_in_eevee_a_decal_is_whole_from_a_kilometre_away(tmp_path):
+    show(tmp_path, lambda nif: nif.lit("a.dds", "", "DECAL"))
+    for obj in bpy.context.scene.objects:
+        obj.hide_render = not obj.name.startswith("Sheet")
+    rendering.square("Wall", side=20, material=rendering.glowing(0.0))
+    rendering.camera_towards((300, 0, 1000), (-300, 0, -1000), lens=50_000)
+    assert rendering.render(engine=rendering.EEVEE, samples=4).min() > 0.7
+
+
+def test_a_rock_in_the_water_is_dark_up_to_a_little_over_it(tmp_path):
+    files = {"meshes/rock.nif": scenery.box_nif(), "textures/stone.dds": WHITE}
+    places = (2048, 2048, 0), (2400, 2048, 700)
+    references = [build.reference(0x910 + at, ROCK, place) for at, place in enumerate(places)]
+    import_water(write_shore(tmp_path, references, files=files), ImportOptions(sky=False, scale=2.0))
+    rendering.plain_world(0.0)
+    sun_from_above().rotation_euler.x = math.pi / 2
+    for obj in bpy.context.scene.objects:
+        obj.hide_render = obj.type == "MESH" and not obj.name.startswith("Rock")
+
+    def south_face(rock):
+        camera = rendering.camera_towards(rock.matrix_world.translation - Vector((0, 9, 0)), (0, 1, 0))
+        camera.data.type, camera.data.ortho_scale = "ORTHO", 3.2
+        return rendering.render(size=16)[..., 0].mean(axis=1)
+
+    wet, dry = (south_face(bpy.data.objects[f"Rock 00091{at}"]) for at in range(2))
+    # The rows are 10 cm of the game's, and the water lies between the eighth and the ninth.
+    np.testing.assert_allclose((wet / dry)[[2, 8, 14]], (0.5, 0.5, 1), atol=0.08)

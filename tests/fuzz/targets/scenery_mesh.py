@@ -6,6 +6,7 @@ from functools import cache
 from builders import creation as build
 from builders import creation_assets as assets
 from builders import creation_scenery as scenery
+from builders import creation_skins as skins
 from support.scenery import FALL, MIDDLE, write_shore
 
 from water_import.decode.creation.scenery.models import read_shapes
@@ -51,10 +52,23 @@ def stripped_and_sequenced():
     return bytes(nif)
 
 
+def layered():
+    """A glowing wall, a decal and mist in one plane, under nodes of unusual types."""
+    nif = scenery.ShadedNif(assets.SPECIAL_EDITION)
+    wall = nif.lit("stone.dds", "", "SPECULAR", "EMIT_ENABLED", glow=(1, 1, 1, 1))
+    shaders = wall, nif.lit("stone.dds", "", "DECAL"), nif.effect("stone.dds", "SOFT_EFFECT")
+    sheets = [scenery.sheet(nif, shader, alpha=nif.alpha(scenery.CUT_OUT)) for shader in shaders]
+    stage = nif.node(*sheets, kind="BSDamageStage")
+    nif.blocks[stage] = "BSDamageStage", nif.blocks[stage][1] + bytes(3)
+    nif.node(nif.node(stage, kind="BSUnknown"))
+    return bytes(nif)
+
+
 def seeds():
     editions = assets.ORIGINAL, assets.SPECIAL_EDITION, assets.FALLOUT4, 139
     meshes = [scenery.waterfall_nif(edition=one) for one in editions]
-    meshes += [skinned(), partitioned(), stripped_and_sequenced()]
+    meshes += [skinned(), partitioned(), stripped_and_sequenced(), layered()]
+    meshes += [skins.only_in_partition(), skins.only_in_partition(True), skins.dynamic(), skins.dynamic(True)]
     assert all(map(read_shapes, meshes))
     return meshes
 
