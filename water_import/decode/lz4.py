@@ -1,7 +1,21 @@
-"""LZ4: frames, as Skyrim Special Edition's archives hold them, and bare blocks."""
+"""LZ4: frames, as Skyrim Special Edition's archives hold them, and bare blocks.
+
+The `lz4` package is twenty times as fast, but the repository's own zip has to work without it. Our decoder
+also takes over whatever the package refuses, since it can name the cause.
+"""
+
+from contextlib import suppress
 
 from ..model import DamagedDataError
 from .binary import Reader
+
+try:
+    import lz4.block
+    import lz4.frame
+
+    HAS_PACKAGE = True
+except ImportError:
+    HAS_PACKAGE = False
 
 _MAGIC = b"\x04\x22\x4d\x18"
 _STORED = 0x80000000
@@ -9,6 +23,11 @@ _STORED = 0x80000000
 
 def unpack_frame(packed: bytes, size: int) -> bytes:
     """Unpack a frame that must give exactly `size` bytes."""
+    if HAS_PACKAGE:
+        with suppress(RuntimeError):
+            unpacker = lz4.frame.LZ4FrameDecompressor()
+            if len(data := unpacker.decompress(packed, max_length=size + 1)) == size and unpacker.eof:
+                return data
     reader = Reader(packed)
     if reader.take(4) != _MAGIC:
         raise DamagedDataError("its compressed data is not an LZ4 frame")
@@ -27,6 +46,10 @@ def unpack_frame(packed: bytes, size: int) -> bytes:
 
 def unpack_block(packed: bytes, size: int) -> bytes:
     """Unpack a block without a frame, which must give exactly `size` bytes."""
+    if HAS_PACKAGE:
+        with suppress(lz4.block.LZ4BlockError):
+            if len(data := lz4.block.decompress(packed, uncompressed_size=size)) == size:
+                return data
     output = bytearray()
     _append_block(packed, output, size)
     return _whole(output, size)

@@ -7,6 +7,7 @@ from builders import creation as build
 from builders import creation_assets as assets
 from support.creation import POND, decode, new_world, warnings, write_master, write_mod
 
+from water_import.decode import lz4
 from water_import.decode.creation.files.folders import asset_path
 from water_import.decode.lz4 import unpack_frame
 from water_import.model import DamagedDataError
@@ -142,6 +143,23 @@ def test_display_names_come_from_string_tables(tmp_path, game, form_version, lan
     )
     report = decode(path, language=language, worlds=name).report
     assert (report.worlds[0].display_name, report.bodies[0].look.facts["display_name"]) == (name, f"{name} 9")
+
+
+@pytest.mark.parametrize("uses_package", [True, False])
+def test_both_lz4_decoders_unpack_what_the_package_packs(monkeypatch, uses_package):
+    frame, block = (pytest.importorskip(f"lz4.{name}") for name in ("frame", "block"))
+    monkeypatch.setattr(lz4, "HAS_PACKAGE", uses_package)
+    if uses_package:
+        monkeypatch.setattr(lz4, "_append_block", None)
+    data = b"".join(b"%d" % (at * at % 977) for at in range(60_000))
+    assert unpack_frame(frame.compress(data, content_checksum=True), len(data)) == data
+    assert lz4.unpack_block(block.compress(data, store_size=False), len(data)) == data
+
+
+@pytest.mark.parametrize("error", [-1, 1])
+def test_lz4_must_give_the_stated_size(error):
+    with pytest.raises(DamagedDataError, match="stated"):
+        unpack_frame(assets.lz4_frame(b"abcdef", stored=True), 6 + error)
 
 
 def test_lz4_matches_overlap_themselves_and_reach_into_earlier_blocks():
