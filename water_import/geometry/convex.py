@@ -51,7 +51,8 @@ def convex_pieces(points: Array, triangles: Array) -> list[Array]:
 
     def turns_left(arriving: tuple[int, int], leaving: tuple[int, int]) -> bool:
         start, corner, end = points[[*arriving, leaving[1]]]
-        return bool(cross(corner - start, end - corner) >= 0)
+        # Two pieces may share two edges in a line. Merging across one would leave the other as a spike.
+        return arriving[0] != leaving[1] and bool(cross(corner - start, end - corner) >= 0)
 
     for a, b in shared:
         left, right = cycle((a, b)), cycle((b, a))
