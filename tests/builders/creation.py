@@ -167,6 +167,7 @@ def cell(
     water_type=None,
     has_water=True,
     current=None,
+    hidden=0,
     extra=b"",
     flags=COMPRESSED,
 ):
@@ -174,7 +175,7 @@ def cell(
     fields = [
         named(editor_id, name),
         packed("DATA", "H", 2 * has_water + (grid is None)),
-        packed("XCLC", "2i4x", *(grid or (None,))),
+        packed("XCLC", "2iI", *(grid or (None,)), hidden),
         packed("XCLW", "f", height),
         packed("XCWT", "I", water_type),
         current_field(current),

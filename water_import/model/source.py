@@ -118,7 +118,11 @@ class Source(ABC):
         bodies: list[Body] = []
         # Decoders skip other names early, so all the water is read only to find what was misspelt.
         for names in ((re.sub(r"[\W_]+", "*", selection.place),), ()):
-            for item in self.read(replace(selection, place="", names=names, kinds=(), ground=False)):
+            for item in self.read(
+                replace(
+                    selection, place="", names=names, kinds=(), ground=False, scenery=False, horizon=False
+                )
+            ):
                 if isinstance(item, Progress):
                     yield item
                 elif isinstance(item, Body):

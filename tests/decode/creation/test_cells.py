@@ -161,7 +161,7 @@ def test_a_mod_brings_only_what_it_touches_unless_the_world_is_asked_for(tmp_pat
     ],
 )
 def test_a_range_of_cells(tmp_path, options, cell_range):
-    contents = decode(write_master(tmp_path, block(20, first=-10)), **options)
+    contents = decode(write_master(tmp_path, block(20, first=-10)), horizon=False, **options)
     (body,) = contents.report.bodies
     assert body.facts["cell_range"] == cell_range
     np.testing.assert_allclose(body.bounds[:, :2].ravel() / CELL, np.add(cell_range, (0, 0, 1, 1)), atol=1e-5)

@@ -10,11 +10,12 @@ from builders.creation_assets import mipped_dds, plain_dds
 from builders.creation_ground import base_field, land_texture, layer_fields, painted_land
 from support.creation import CELL, decode, helper, new_world, warnings, write_master, write_mod
 
-from water_import.decode.creation.files.land_paint import read_land_paint
-from water_import.decode.creation.files.plugin import FormKeys, Plugin
+from water_import.decode.creation.install.load_order import open_load_order
+from water_import.decode.creation.install.stand_ins import color_for_name
 from water_import.decode.creation.water import ground_paint
-from water_import.model import Report
-from water_import.model.looks.ground import color_for_name
+from water_import.decode.creation.water.land_paint import read_paint
+from water_import.model import Report, Selection
+from water_import.model.color import srgb_of
 
 RED, GREEN, BLUE = 0x810, 0x812, 0x814
 
@@ -75,9 +76,19 @@ def test_vertex_colors_tint_their_own_points_and_a_cell_without_is_white(read):
     assert (ground.mesh.attributes["ground_tint"] < 1).any(axis=1).sum() == 1
 
 
-def test_nothing_is_painted_without_scenery_or_where_nothing_is_known(read):
-    for _, ground in (read({"shares": {RED: 1}}, scenery=False), read({})):
-        assert (ground.paint, list(ground.mesh.attributes)) == (None, ["above_water"])
+def test_nothing_is_painted_where_nothing_is_known(read):
+    _, ground = read({})
+    assert (ground.paint, list(ground.mesh.attributes)) == (None, ["above_water"])
+
+
+@pytest.mark.parametrize("spacing", [1.8, 7, 30, 60])
+def test_without_scenery_the_ground_has_the_colors_but_no_textures(read, spacing):
+    east = np.linspace(0, 1, 33)
+    _, ground = read({"shares": {RED: 1 - east, BLUE: east}}, scenery=False, ground_spacing=spacing)
+    east = ground.world_positions[:, 0] / CELL
+    wanted = np.column_stack([1 - east, 0 * east, east])
+    np.testing.assert_allclose(ground.mesh.attributes["ground_color"][:, :3], wanted, atol=1e-3)
+    assert not layers_of(ground)
 
 
 @pytest.mark.parametrize(
@@ -175,12 +186,12 @@ def test_past_the_limit_of_materials_a_warning_says_so(read, monkeypatch):
 @pytest.mark.parametrize(
     ("field", "cause"),
     [
-        (base_field(RED, 4), "quadrant 4"),
-        (build.sub("ATXT", b"ab"), "holds 2 bytes"),
+        (base_field(RED, 4), "none of the four"),
+        (build.sub("ATXT", b"ab"), "none of the four"),
         (layer_fields(RED, 0, np.nan), "finite"),
         (layer_fields(RED, 0, 0) + build.sub("VTXT", struct.pack("<H2xf", 289, 1)), "outside the quadrant"),
-        (layer_fields(RED, 0, 0) * 129, "limit of 128"),
-        (build.sub("VCLR", bytes(99)), "99 bytes"),
+        (layer_fields(RED, 0, 0) * 129, "more than 256"),
+        (build.sub("VCLR", bytes(99)), "shorter than 3267"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -202,19 +213,20 @@ def test_damaged_paint_costs_its_cell_only_the_paint(read, field, cause):
 def test_real_lands_hold_the_paint_that_came_with_them(samples, name):
     folder = samples / "creation-scenery"
     stated = json.loads((folder / "expected.json").read_text())[name]["most_painted_land"]
-    plugin = Plugin(folder / name, Report())
-    plugin.join(FormKeys(plugin.profile), plugin.profile, 0)
+    order = open_load_order([folder / name], Selection(), Report())
+    plugin = order.plugins[-1]
     start = -1
     while (start := plugin.data.find(b"LAND", start + 1)) >= 0 and plugin.header(start)[3] != int(
         stated["id"], 16
     ):
         pass
-    paint = read_land_paint(plugin, start)
-    plugin.close()
-    assert sum(paint.shares.values()) == pytest.approx(1, abs=1e-5)
+    ((_, paint),) = read_paint(order, np.array([(plugin.position, start)]), 32)
+    order.close()
+    shares = dict(zip(paint.keys.tolist(), paint.shares, strict=True))
+    assert sum(shares.values()) == pytest.approx(1, abs=1e-5)
     # A point on an edge between quadrants is the mean of theirs, so it counts once for each.
     edges = 1 + (np.arange(33) == 16)
-    sums = dict.fromkeys(paint.shares, 0.0)
+    sums = dict.fromkeys(shares, 0.0)
     for quadrant in stated["quadrants"]:
         sums[plugin.key(int(quadrant["base"] or "0", 16))] += 289 - sum(
             one["opacity_sum"] for one in quadrant["layers"]
@@ -224,9 +236,7 @@ def test_real_lands_hold_the_paint_that_came_with_them(samples, name):
             row, column = np.add(
                 layer["first_row_column"], np.multiply(divmod(stated["quadrants"].index(quadrant), 2), 16)
             )
-            assert paint.shares[plugin.key(int(layer["texture"], 16))][row, column] > 0
-    assert {key: edges @ share @ edges for key, share in paint.shares.items()} == pytest.approx(sums, abs=0.1)
-    if stated["mean_vertex_colour"]:
-        assert paint.tint.mean(axis=(0, 1)) == pytest.approx(stated["mean_vertex_colour"], abs=0.01)
-    else:
-        assert paint.tint is None
+            assert shares[plugin.key(int(layer["texture"], 16))][row, column] > 0
+    assert {key: edges @ share @ edges for key, share in shares.items()} == pytest.approx(sums, abs=0.1)
+    tint = srgb_of(paint.tint[0].astype(float)).mean(axis=(0, 1)) * 255
+    assert tint == pytest.approx(stated["mean_vertex_colour"] or (255, 255, 255), abs=0.01)

@@ -113,16 +113,25 @@ def test_long_rings_of_masters_and_enable_parents_need_no_stack(tmp_path):
     assert [body.kind for body in decode(path, worlds="Wilds").report.bodies] == ["placed", "cell"]
 
 
-def test_past_the_budget_overlaps_are_left_and_said(tmp_path, monkeypatch):
+def test_overlaps_are_all_cut_or_else_refused(tmp_path, monkeypatch):
+    """Three strips cross forty others, on the sea and at its level."""
+    strip = build.activator(0x803, "Strip", LAKE, bounds=(-1800, -20, 0, 1800, 20, 0))
+    across = [build.reference(0x10000 + at, 0x803, (2048, 300 + 85 * at, 450)) for at in range(40)]
+    along = [
+        build.reference(0x10100 + at, 0x803, (300 + 85 * at, 2048, 450), (0, 0, np.pi / 2)) for at in range(3)
+    ]
+    path = write_master(tmp_path, strip, one_cell(*across, *along))
+    *strips, sea = decode(path, horizon=False).report.bodies
+    assert [body.area / UNIT**2 for body in strips[40:]] == pytest.approx(
+        [40 * (3600 - 40 * 40)] * 3, rel=1e-3
+    )
+    assert sum(body.area for body in (*strips, sea)) == pytest.approx(CELL**2, rel=1e-4)
     monkeypatch.setattr(budget, "CUTTING", 100_000)
-    contents = decode(write_master(tmp_path, one_cell(*ponds(50))), horizon=False)
-    first, second, *_, last, sea = contents.report.bodies
-    assert second.area < first.area / 4
-    assert (last.area, sea.area) == pytest.approx((first.area, CELL**2))
-    assert "drawn twice" in warnings(contents)[0]
+    with pytest.raises(WaterError, match="overlaps of placed water"):
+        decode(path)
 
 
-def test_a_sieve_is_not_cut_out_of_the_sea(tmp_path):
+def test_a_sieve_is_cut_out_of_the_sea(tmp_path):
     rows, columns = np.indices((90, 90)).reshape(2, -1)
     corners = (91 * rows + columns)[(rows % 3 != 1) | (columns % 3 != 1), None]
     nif = assets.Nif(assets.SPECIAL_EDITION)
@@ -135,9 +144,8 @@ def test_a_sieve_is_not_cut_out_of_the_sea(tmp_path):
     build.write(tmp_path / MESH, bytes(nif))
     contents = decode(write_master(tmp_path, one_cell(*ponds(1))), horizon=False)
     assert [body.area for body in contents.report.bodies] == pytest.approx(
-        [8 / 9 * (720 * UNIT) ** 2, CELL**2]
+        [sieve := 8 / 9 * (720 * UNIT) ** 2, CELL**2 - sieve], rel=1e-3
     )
-    assert "too intricate" in warnings(contents)[0]
 
 
 def test_long_thin_water_keeps_to_the_budget_of_vertices(tmp_path, monkeypatch):
@@ -162,5 +170,8 @@ def test_children_of_one_world_each_get_their_own_part_of_its_terrain(tmp_path):
         build.World(0x2000 + x, f"Child{x}", parent=WORLD, inherits=9).add(0x2100 + x, (x, 0))
         for x in (0, 11)
     ]
-    found = decode(write_master(tmp_path, parent, *children), worlds=("Child0", "Child11")).report.bodies
-    assert [round(body.mesh.attributes["depth"].max() / UNIT) for body in found] == [850, 850 - 88]
+    found = decode(write_master(tmp_path, parent, *children)).report.bodies
+    assert [round(body.mesh.attributes["depth"].max() / UNIT) for body in found if body.world != "Wilds"] == [
+        850,
+        850 - 88,
+    ]

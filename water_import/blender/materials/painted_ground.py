@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import bpy
 
-from ...model import Ground, tags
+from ...model import Ground, Texture, tags
 from ...model.looks.ground import GROUND_COLOR, GROUND_TINT, GroundLayer
 from ..data.images import image_for
 from ..nodes import Graph, Socket, node_group
@@ -54,10 +54,20 @@ def PAINTED_GROUND(graph: Graph) -> None:
 
 def ground_materials(ground: Ground) -> list[bpy.types.Material]:
     """One for each of its sets of layers, or our own neutral ground where the game gives no colour."""
+    if ground.picture:
+        return [_pictured(ground.picture)]
     if GROUND_COLOR not in ground.mesh.attributes:
         return [ground_material()]
     is_tinted = GROUND_TINT in ground.mesh.attributes
     return [_material(layers, is_tinted) for layers in (ground.paint.sets if ground.paint else [()])]
+
+
+def _pictured(picture: Texture) -> bpy.types.Material:
+    def surface(graph: Graph) -> Socket:
+        color = graph.node("ShaderNodeTexImage", image=image_for(picture))["Color"]
+        return graph.call(PAINTED_GROUND, {"Color": color}).out
+
+    return matt_material(f"distant land {picture.digest}", "Distant Land", surface)
 
 
 def _material(layers: Sequence[GroundLayer], is_tinted: bool) -> bpy.types.Material:

@@ -22,8 +22,11 @@ from ...model import (
     finish,
 )
 from ...model.looks.creation import CreationLook
+from ...model.place import plain
+from ...model.source import within
 from ...model.text import one_line
 from ...model.weather import Climate, weather_named
+from .distance import read_distance
 from .files.folders import asset_path
 from .files.plugin import Plugin
 from .files.records import Fields
@@ -104,13 +107,49 @@ class CreationSource(Source):
         outdoors, indoors = self._outdoors, self._visited((yield from self._indoors()))
         chosen = {world.name for world in selection.chosen_worlds([*outdoors.values(), *indoors.values()])}
         context, places = self._context(Selection(default_height=selection.default_height)), []
-        for worldspace in sorted(_named(outdoors, chosen), key=lambda one: not one.is_touched):
-            current = CurrentWorld(worldspace.key, outdoors[worldspace].name)
-            exterior = Exterior(context, self._worldspaces, worldspace, current)
-            yield from exterior.survey(_READING_CELLS)
-            places += yield from exterior.places(self._names, _READING_CELLS)
+        asked = _named(outdoors, chosen)
+        for worldspace in sorted(asked, key=lambda one: not one.is_touched):
+            outer = self._worldspaces.outer_world(worldspace)
+            if outer is worldspace:
+                places += yield from self._places_with_cities(context, worldspace)
+            elif outer not in asked:
+                for one in (worldspace, outer):
+                    found = yield from self._places_of(context, one)
+                    places += [replace(place, world=asked[worldspace].name) for place in found]
         yield from find_placed_water(context, list(indoors := _named(indoors, chosen)), _READING_CELLS)
         return places + [_interior_place(world) for one, world in indoors.items() if any(one.holds.values())]
+
+    def _places_of(self, context: Context, world: Worldspace) -> Steps[list[Place]]:
+        exterior = Exterior(context, self._worldspaces, world, self._current(world))
+        yield from exterior.survey(_READING_CELLS)
+        return (yield from exterior.places(self._names, _READING_CELLS))
+
+    def _places_with_cities(self, context: Context, outer: Worldspace) -> Steps[list[Place]]:
+        """A world's places and those of its walled cities. A marker that has a city's name leads inside."""
+        inner: list[Place] = []
+        city_named: dict[str, str] = {}
+        for city in self._cities_in(outer):
+            world, found = self._outdoors[city], (yield from self._places_of(context, city))
+            inner += [replace(one, world=self._outdoors[outer].name, inner_world=world.name) for one in found]
+            for name in (
+                world.name,
+                world.display_name,
+                *(one.name for one in found if one.kind == "marker"),
+            ):
+                city_named.setdefault(plain(name), world.name)
+        own = yield from self._places_of(context, outer)
+        return [
+            replace(one, inner_world=city_named.get(plain(one.name), "")) if one.kind == "marker" else one
+            for one in own
+        ] + inner
+
+    def _cities_in(self, outer: Worldspace) -> list[Worldspace]:
+        return [
+            one for one in self._outdoors if one is not outer and self._worldspaces.outer_world(one) is outer
+        ]
+
+    def _current(self, world: Worldspace) -> CurrentWorld:
+        return CurrentWorld(world.key, self._outdoors[world].name)
 
     def dry_land(self, world: str) -> Array | None:
         return self._dry_land.get(world)
@@ -184,9 +223,7 @@ class CreationSource(Source):
         context = self._context(Selection(worlds=tuple(world.name for world in self._outdoors.values())))
         listing = []
         for worldspace, world in self._outdoors.items():
-            exterior = Exterior(
-                context, self._worldspaces, worldspace, CurrentWorld(worldspace.key, world.name)
-            )
+            exterior = Exterior(context, self._worldspaces, worldspace, self._current(worldspace))
             yield from exterior.survey(_READING_CELLS)
             holds = yield from exterior.count(_READING_CELLS)
             listing.append(replace(_holding(world, holds), touched=worldspace.is_touched))
@@ -228,22 +265,61 @@ class CreationSource(Source):
             }
         self.report.climates = found
 
+    def _exteriors(self, context: Context, chosen: dict[Worldspace, World]) -> Steps[list[Exterior]]:
+        """A city comes as a part of its outer world if it is named, or if the scene already has it so."""
+        selection, cities = context.selection, {}
+        is_named = bool(selection.worlds) and selection.whole_worlds
+        for world in chosen:
+            is_inner = is_named or self._outdoors[world].name in selection.imported
+            outer = self._worldspaces.outer_world(world) if is_inner else world
+            cities[outer] = [
+                city
+                for city in self._cities_in(outer)
+                if (is_named and city in chosen) or self._outdoors[city].name in selection.imported
+            ]
+        exteriors = []
+        for outer, inner in cities.items():
+            exteriors.append(
+                exterior := Exterior(context, self._worldspaces, outer, self._current(outer), inner)
+            )
+            if outer not in chosen and not exterior.box:
+                yield from exterior.keep_to([city for city in inner if city in chosen], _READING_CELLS)
+        return exteriors
+
+    def _list_places(self, context: Context, exteriors: list[Exterior]) -> Steps[None]:
+        """The markers of a city that was not read stand on the map of its outer world."""
+        read = {world for one in exteriors for world in (one.world, *one.inner_worlds)}
+        everywhere, self._places = replace(context, selection=Selection()), []
+        for exterior in exteriors:
+            markers = []
+            for city in self._cities_in(exterior.world):
+                if exterior.is_whole and city not in read:
+                    found = yield from self._places_of(everywhere, city)
+                    markers += [
+                        replace(one, world=exterior.current.name) for one in found if one.kind == "marker"
+                    ]
+            self._places += exterior.places_with_water(self._names, markers)
+
     def _read_worlds(self, context: Context, scenery: Scenery) -> Iterator[Body | Helper | Progress]:
         selection, shapes = context.selection, Shapes(context)
         outdoors, indoors = yield from self._choose(selection)
-        exteriors = []
-        for worldspace, world in outdoors.items():
-            exteriors.append(
-                Exterior(context, self._worldspaces, worldspace, CurrentWorld(worldspace.key, world.name))
-            )
-            yield from exteriors[-1].survey(_READING_CELLS)
-            seen = yield from exteriors[-1].read_children(_READING_CELLS)
-            yield from scenery.choose_outdoors(exteriors[-1], seen, _READING_CELLS)
+        exteriors = yield from self._exteriors(context, outdoors)
+        for exterior in exteriors:
+            yield from exterior.survey(_READING_CELLS)
+            seen = yield from exterior.read_children(_READING_CELLS)
+            yield from scenery.choose_outdoors(exterior, seen, _READING_CELLS)
             seen.tables.clear()
         context.budget.claim_bodies(sum(one.gets_plane(self._order.profile, selection) for one in indoors))
-        yield from _read_exteriors(exteriors, shapes)
-        listing = [_holding(outdoors[one.world], one.holds) for one in exteriors]
-        self._places = [place for one in exteriors for place in one.places_with_water(self._names)]
+        yield from _read_exteriors(exteriors, shapes, scenery)
+        listing, self.report.areas = [], {}
+        for exterior in exteriors:
+            cities = [self._outdoors[city] for city in exterior.inner_worlds]
+            listing += [_holding(self._outdoors[exterior.world], exterior.holds), *cities]
+            if exterior.area:
+                self.report.areas |= {
+                    name: [exterior.area] for name in (exterior.current.name, *(one.name for one in cities))
+                }
+        yield from within(self._list_places(context, exteriors), _EXTERIORS_READ, _EXTERIORS_READ)
         self._dry_land = {one.current.name: one.dry_land() for one in exteriors}
         self._read_weather(context, exteriors, [world.name for world in indoors.values()])
 
@@ -261,7 +337,9 @@ class CreationSource(Source):
         self._last_read = selection, listing
 
 
-def _read_exteriors(exteriors: list[Exterior], shapes: Shapes) -> Iterator[Body | Helper | Progress]:
+def _read_exteriors(
+    exteriors: list[Exterior], shapes: Shapes, scenery: Scenery
+) -> Iterator[Body | Helper | Progress]:
     """The smallest first, so that what a small world leaves of its share of vertices goes to the large."""
     exteriors = sorted(exteriors, key=lambda exterior: len(exterior.cells))
     weights = [math.sqrt(len(exterior.cells) + 1) for exterior in exteriors]
@@ -270,8 +348,9 @@ def _read_exteriors(exteriors: list[Exterior], shapes: Shapes) -> Iterator[Body 
     per_cell = (_EXTERIORS_READ - _SURVEYED) / max(sum(len(exterior.cells) for exterior in exteriors), 1)
     for exterior, weight in zip(exteriors, weights, strict=True):
         end = min(start + per_cell * len(exterior.cells), _EXTERIORS_READ)
-        exterior.current = replace(exterior.current, start=start, end=end)
-        yield from exterior.read(shapes, lent, weight / left)
+        exterior.context, exterior.current = scenery.context, replace(exterior.current, start=start, end=end)
+        if near := (yield from exterior.read(shapes, lent, weight / left)):
+            yield from read_distance(exterior, near, scenery)
         start, left = end, left - weight
 
 

@@ -9,8 +9,7 @@ from builders import creation_scenery as scenery
 from support.creation import POND, UNIT, WORLD, decode, new_world, warnings, write_mod
 from support.scenery import FALL, MIDDLE, ROCK, with_role, write_shore
 
-from water_import.decode.creation.scenery import placements
-from water_import.model import WaterError
+from water_import.decode import open_source, scenery_limits
 
 EDITIONS = [assets.ORIGINAL, assets.SPECIAL_EDITION, assets.FALLOUT4, 132, 139]
 
@@ -34,9 +33,9 @@ def waterfalls(contents):
     return [body for body in contents.report.bodies if body.kind == "waterfall"]
 
 
-def test_scenery_comes_only_when_asked_for_and_shares_its_mesh(tmp_path):
+def test_scenery_comes_unless_declined_and_shares_its_mesh(tmp_path):
     path = write_shore(tmp_path, [rock(), rock(0x911, ROCK, (700, 0, 70), (0, 0, math.pi / 2), scale=2.0)])
-    assert not with_role(decode(path))
+    assert not with_role(decode(path, scenery=False))
     first, second = props(path)
     assert (first.name, first.id) == ("Rock 000910", "fallout4:scenery:000910:fallout4.esm")
     assert first.mesh is second.mesh
@@ -95,21 +94,19 @@ def test_the_original_skyrims_skin_is_posed(tmp_path):
     )
 
 
-def test_markers_water_and_references_that_do_not_stand_are_left_out(tmp_path):
+def test_markers_and_references_that_do_not_stand_are_left_out(tmp_path):
     bases = [
         scenery.base(0x820, "Flagged", "Rock.nif", flags=0x800000),
         scenery.base(0x821, "Named", "MarkerX.nif"),
         scenery.base(0x822, "Cloud", "Sky\\Rock.nif"),
     ]
-    references = [rock(0x910 + at, base) for at, base in enumerate((0x820, 0x821, 0x822, POND))]
+    references = [rock(0x910 + at, base) for at, base in enumerate((0x820, 0x821, 0x822))]
     references += [
         rock(0x920, flags=build.DISABLED),
         rock(0x921, parent=(0x920, 0)),
         rock(0x922, parent=(0x920, 1)),
     ]
-    files = dict.fromkeys(
-        ("meshes/markerx.nif", "meshes/sky/rock.nif", "meshes/water/water1024.nif"), scenery.box_nif()
-    )
+    files = dict.fromkeys(("meshes/markerx.nif", "meshes/sky/rock.nif"), scenery.box_nif())
     path = write_shore(tmp_path, references, *bases, files=files)
     assert [prop.name for prop in props(path)] == ["Rock 000922"]
     assert len(props(path, disabled=True)) == 3
@@ -187,31 +184,90 @@ def test_missing_and_damaged_files_never_stop_the_import(tmp_path):
     assert (len(with_role(contents)), len(contents.report.bodies)) == (2, 1)
     assert (contents.report.counts["meshes not found"], contents.report.counts["textures not found"]) == (
         1,
-        2,
+        1,
     )
     assert [text.rpartition(": ")[2] for text in warnings(contents) if "not found" in text] == [
         "gone.nif",
-        "commonwealthdefault01_d.dds",
         "stone.dds",
     ]
     reference, mesh = contents.report.skipped
     assert (reference.place[:13], mesh.file) == ("REFR 00000920", str(tmp_path / "meshes/cut.nif"))
 
 
-def test_too_much_scenery_is_refused_with_the_remedy_before_any_mesh_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(placements, "MAX_OBJECTS", 2)
+@pytest.mark.parametrize("area", [{}, {"cells": (0, 0, 0, 0)}])
+def test_too_much_scenery_leaves_water_and_ground_and_names_the_remedy(tmp_path, monkeypatch, area):
     heap = scenery.collection(0x820, "Heap", "", (ROCK, [(0, 0, 0, 0, 0, 0, 1)] * 2))
-    path = write_shore(tmp_path, [rock(), rock(0x911, 0x820)], heap)
-    with pytest.raises(WaterError, match=r"more than 2 objects.*--place"):
-        decode(path, scenery=True)
-    assert decode(path).report.bodies
+    path = write_shore(tmp_path, [rock(), rock(0x911, 0x820), rock(0x912, FALL)], heap)
+    monkeypatch.setattr(scenery_limits, "MAX_OBJECTS", 4)
+    assert len(props(path, **area)) == 4
+    monkeypatch.setattr(scenery_limits, "MAX_OBJECTS", 3)
+    contents = decode(path, **area)
+    assert (with_role(contents), len(with_role(contents, "ground"))) == ([], 1)
+    assert [body.kind for body in contents.report.bodies] == ["cell", "waterfall"]
+    (warning,) = warnings(contents)
+    assert ("more than 3 objects" in warning, "--radius" in warning) == (True, True)
+
+
+def test_the_limit_counts_all_worlds_together(tmp_path, monkeypatch):
+    cave = build.cell(0x920, None, rock(0x921, POND), rock(0x922), rock(0x923), editor_id="Cave")
+    monkeypatch.setattr(scenery_limits, "MAX_OBJECTS", 2)
+    contents = decode(write_shore(tmp_path, [rock()], cave))
+    assert (with_role(contents), {body.world for body in contents.report.bodies}) == ([], {"Wilds", "Cave"})
+
+
+def test_a_water_activator_keeps_its_solid_part(tmp_path):
+    nif = scenery.ShadedNif(assets.FALLOUT4)
+    water = nif.shape([(0, 0, 60), (50, 0, 60), (0, 50, 60)], [(0, 1, 2)])
+    nif.node(water, nif.shape(*scenery.box((0, 0, 0), (70, 70, 50)), nif.lit("stone.dds")))
+    contents = decode(
+        write_shore(tmp_path, [rock(0x910, POND)], files={"meshes/water/water1024.nif": bytes(nif)})
+    )
+    (trough,), (pond, _) = with_role(contents), contents.report.bodies
+    assert (len(trough.mesh.triangles), pond.facts["shape_from"]) == (12, "mesh")
+
+
+def test_terminals_and_decals_arrive_and_the_rest_is_counted_by_kind(tmp_path):
+    bases = [
+        scenery.base(0x820 + at, tag, "Rock.nif", tag=tag)
+        for at, tag in enumerate(("TERM", "MISC", "BOOK", "BNDS", "ADDN"))
+    ]
+    bases.append(
+        build.record(
+            "TXST",
+            0x825,
+            build.named("Stain"),
+            build.sub("TX00", "stone.dds"),
+            build.packed("DODT", "4f20x", 60, 80, 140, 140),
+        )
+    )
+    references = [rock(0x910 + at, 0x820 + at) for at in range(6)]
+    references.append(rock(0x920, 0x825, first=build.packed("XPDD", "2f", 2, 0.5)))
+    references.append(build.record("ACHR", 0x921, build.packed("DATA", "6f", *MIDDLE, 0, 0, 0)))
+    contents = decode(write_shore(tmp_path, references, *bases), cells=(0, 0, 0, 0))
+    terminal, *stains = with_role(contents)
+    assert terminal.name == "TERM 000910"
+    sizes = [np.ptp(one.bounds, axis=0) / UNIT for one in stains]
+    np.testing.assert_allclose(sizes, [(70, 0, 140), (140, 0, 70)], atol=0.01)
+    assert contents.report.counts == {
+        "loose items left out": 2,
+        "wires left out": 1,
+        "particle effects and hazards left out": 1,
+        "people and creatures left out": 1,
+    }
+
+
+def test_the_dialog_can_learn_of_missing_masters(tmp_path):
+    with open_source(write_mod(tmp_path / "Mod.esp", masters=["Other.esm"])) as source:
+        assert set(source.missing_files) == {"Fallout4.esm", "Other.esm"}
 
 
 @pytest.mark.parametrize("edition", EDITIONS)
 def test_a_waterfall_always_comes_and_falls_at_the_games_speed(tmp_path, edition):
     files = {"meshes/effects/waterfall.nif": scenery.waterfall_nif(edition=edition)}
     # Laid on its back, its foot points south.
-    contents = decode(write_shore(tmp_path, [rock(0x910, FALL, MIDDLE, (math.pi / 2, 0, 0))], files=files))
+    contents = decode(
+        write_shore(tmp_path, [rock(0x910, FALL, MIDDLE, (math.pi / 2, 0, 0))], files=files), scenery=False
+    )
     (body,) = waterfalls(contents)
     assert (len(body.mesh.triangles), with_role(contents)) == (4, [])
     assert [look.material.scroll for look in body.model.looks] == [(0, -0.5), (0, -0.25)]
@@ -264,7 +320,7 @@ def test_an_interior_that_holds_water_gets_its_scenery_lamps_and_ambient_light(t
     assert (spot.radius, math.degrees(spot.cone), *spot.color) == pytest.approx((280 * UNIT, 60, 1.5, 0, 0))
     np.testing.assert_allclose(-spot.matrix[:3, 2], (1, 0, 0), atol=1e-9)
     np.testing.assert_allclose([lamp.color for lamp in ambient], [(0, 0.2**2.2, 0)] * 6)
-    assert not with_role(decode(path), "lamp")
+    assert not with_role(decode(path, scenery=False), "lamp")
 
 
 def test_a_collection_that_holds_itself_and_a_broken_base(tmp_path):

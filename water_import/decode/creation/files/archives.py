@@ -46,6 +46,9 @@ class Archive(ABC):
         """False if no file lies in this folder. Most of a game's archives hold no water."""
 
     @abstractmethod
+    def holds(self, path: str) -> bool: ...
+
+    @abstractmethod
     def read(self, path: str, claim: Claim = check_size, largest: int = 0) -> bytes | None:
         """The file at a folded path, if the archive holds it.
 
@@ -83,6 +86,9 @@ class Ba2(Archive):
 
     def may_hold(self, folder: str) -> bool:
         return not (self._names_at and folder.isascii()) or folder.encode() in self._folded_names
+
+    def holds(self, path: str) -> bool:
+        return self._find(path) is not None
 
     def read(self, path: str, claim: Claim = check_size, largest: int = 0) -> bytes | None:
         index = self._find(path)
@@ -176,16 +182,23 @@ class Bsa(Archive):
     def may_hold(self, folder: str) -> bool:
         return folder in self._folders
 
-    def read(self, path: str, claim: Claim = check_size, largest: int = 0) -> bytes | None:
+    def holds(self, path: str) -> bool:
+        return self._find(path) is not None
+
+    def _find(self, path: str) -> tuple[int, int] | None:
+        """A file's stored size with its flags, and its offset."""
         folder, _, name = path.rpartition("/")
         first, records = self._folders.get(folder, (0, b""))
         if folder not in self._listings:
             names = self._file_names[first : first + len(records) // 16]
             self._listings[folder] = {self._name(raw): index for index, raw in enumerate(names)}
         index = self._listings[folder].get(name)
-        if index is None:
+        return None if index is None else Reader(records, 16 * index + 8).unpack("II")
+
+    def read(self, path: str, claim: Claim = check_size, largest: int = 0) -> bytes | None:
+        if not (found := self._find(path)):
             return None
-        size, offset = Reader(records, 16 * index + 8).unpack("II")
+        size, offset = found
         stored = Reader(self._range(offset, size & self._SIZE))
         claim(stored.remaining)
         if self.flags & self._EMBEDDED_NAMES:

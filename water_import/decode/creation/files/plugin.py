@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from ....model import DamagedDataError, Report, WaterError
@@ -20,10 +21,17 @@ _OTHER_MASTERS = {
     "starfield.esm": "Starfield",
 }
 _WATER_GROUPS = b"WATR WRLD CELL ACTI PKIN"
-_SCENERY_GROUPS = b"STAT MSTT TREE FLOR DOOR FURN CONT SCOL LIGH LGTM TXST MSWP LTEX"
+_SCENERY_GROUPS = b"STAT MSTT TREE FLOR DOOR FURN CONT SCOL LIGH TERM TACT LGTM TXST MSWP LTEX MATO"
+#: Things that the games show and an import does not, by what the report calls them.
+LEFT_OUT = {
+    "loose items": b"MISC WEAP ARMO AMMO BOOK NOTE ALCH INGR KEYM SLGM SCRL APPA".split(),
+    "wires": [b"BNDS"],
+    "particle effects and hazards": b"ADDN HAZD PROJ EXPL".split(),
+}
 _WEATHER_GROUPS = b"WTHR CLMT REGN"
 _READ_GROUPS = {
-    tag_number(tag): tag for tag in b" ".join((_WATER_GROUPS, _SCENERY_GROUPS, _WEATHER_GROUPS)).split()
+    tag_number(tag): tag
+    for tag in chain(b" ".join((_WATER_GROUPS, _SCENERY_GROUPS, _WEATHER_GROUPS)).split(), *LEFT_OUT.values())
 }
 _MASTER, _LOCALIZED = 0x1, 0x80
 

@@ -119,6 +119,16 @@ def sliding(data: bytes | mmap.mmap, dtype: str) -> Array:
     return np.ndarray((max(len(data) - np.dtype(dtype).itemsize + 1, 0),), dtype, data, strides=(1,))
 
 
+def field_headers(words: Array, at: Array) -> tuple[Array, Array, Array]:
+    """The tag, the size and the start of the data of the fields that begin at these bytes."""
+    tags, sizes, at = words[at], words[at + 2] >> 16, at + 6
+    oversized = tags == tag_number(b"XXXX")
+    if oversized.any():
+        sizes[oversized], tags[oversized] = words[at[oversized]], words[at[oversized] + 4]
+        at[oversized] += 10
+    return tags, sizes, at
+
+
 def locate_fields(
     words: Array, starts: Array, ends: Array, tags: Sequence[bytes], first_only: bool
 ) -> tuple[dict[bytes, Array], Array]:
@@ -133,11 +143,7 @@ def locate_fields(
     for _ in range(MOST_FIELDS):
         if not len(rows):
             break
-        found, sizes, at = words[at], words[at + 2] >> 16, at + 6
-        oversized = found == tag_number(b"XXXX")
-        if oversized.any():
-            sizes[oversized], found[oversized] = words[at[oversized]], words[at[oversized] + 4]
-            at[oversized] += 10
+        found, sizes, at = field_headers(words, at)
         going_on = at + sizes < ends
         broken[rows[at + sizes > ends]] = True
         for tag, place in places.items():

@@ -9,14 +9,15 @@ import numpy as np
 from ....model import Array, DamagedDataError
 from ...threads import in_rounds
 from .plugin import Plugin
-from .records import MOST_FIELDS, locate_fields, sliding
+from .records import MOST_FIELDS, field_headers, locate_fields, sliding
 
 _RECORDS_A_TABLE = 2048
 #: Terrain records are large: zlib unpacks them without Python's lock, and few of them fill the cache.
 _LARGE_RECORDS_A_TABLE = 256
 _MOST_BYTES_A_TABLE = 8 << 20
 #: Lets a field at the very end be read at any width in use.
-_PADDING = bytes(2048)
+_PADDING = bytes(4096)
+_BROKEN = f"a field runs past its end, or it holds more than {MOST_FIELDS}"
 
 Stored = tuple[Plugin, int]
 Payload = bytes | DamagedDataError
@@ -47,9 +48,28 @@ class FieldTable:
         contents = cast(list[bytes], payloads)
         self._data = b"".join([*contents, _PADDING])
         sizes = np.fromiter(map(len, contents), np.int64)
-        ends = np.cumsum(sizes)
-        self._places, broken = locate_fields(sliding(self._data, "<u4"), ends - sizes, ends, tags, first_only)
-        self.refuse(broken, f"a field runs past its end, or it holds more than {MOST_FIELDS}")
+        self._ends = np.cumsum(sizes)
+        self._starts = self._ends - sizes
+        #: The 32-bit word that begins at each byte of the records.
+        self.words = sliding(self._data, "<u4")
+        self._places, broken = locate_fields(self.words, self._starts, self._ends, tags, first_only)
+        self.refuse(broken, _BROKEN)
+
+    def every_field(self) -> Array:
+        """The record, the tag, the size and the start (4, n) of all fields of the sound records, in order."""
+        rows = np.flatnonzero((self._starts < self._ends) & self.is_sound)
+        at, steps, broken = self._starts[rows], [np.zeros((4, 0), np.int64)], np.zeros(len(self._ends), bool)
+        while len(rows) and len(steps) <= MOST_FIELDS:
+            tags, sizes, at = field_headers(self.words, at)
+            steps.append(np.array([rows, tags, sizes, at], np.int64))
+            left = self._ends[rows] - at - sizes
+            broken[rows[left < 0]] = True
+            rows, at = rows[left > 0], (at + sizes)[left > 0]
+        broken[rows] = True
+        self.refuse(broken, _BROKEN)
+        fields = np.hstack(steps)
+        fields = fields[:, self.is_sound[fields[0]]]
+        return fields[:, np.argsort(fields[0], kind="stable")]
 
     def has(self, tag: bytes) -> Array:
         return (self._places[tag][1] > 0) & self.is_sound
@@ -62,6 +82,11 @@ class FieldTable:
         values = sliding(self._data, f"V{width}")[starts].view(dtype).reshape(-1, count)
         values[~self.has(tag)] = 0
         return values
+
+    def byte(self, tag: bytes, offset: int) -> Array:
+        """One byte of a field; 0 where the field ends before it."""
+        starts, sizes = self._places[tag]
+        return np.where(sizes > offset, self.words[starts + offset] & 0xFF, 0)
 
     def refuse(self, damaged: Array, cause: str) -> None:
         for row in np.flatnonzero(damaged & self.is_sound).tolist():

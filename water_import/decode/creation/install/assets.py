@@ -33,6 +33,14 @@ class Assets:
                 self._warn(error, origin, "" if origin.name.lower() == path.rpartition("/")[2] else path)
         return None
 
+    def holds(self, path: str) -> bool:
+        """Whether there is a file at a folded path. A damaged archive may hold it: reading will tell."""
+        try:
+            archives = self._archives_with(path.rpartition("/")[0])
+            return bool(self.order.data.file(path)) or any(archive.holds(path) for archive in archives)
+        except (DamagedDataError, OSError):
+            return True
+
     def may_hold(self, folder: str) -> bool:
         return bool(self.order.data.listing(folder) or self._archives_with(folder))
 

@@ -1,4 +1,4 @@
-"""Waterfalls, and with `--scenery` the objects and lamps about the water."""
+"""Waterfalls, and the objects and lamps about the water."""
 
 from .reading import Scenery
 

@@ -9,15 +9,31 @@ from ....model import Array, DamagedDataError
 from ...binary import Reader
 from ..files.folders import asset_path
 from ..files.nif_blocks import sized_text
-from ..files.plugin import Plugin
+from ..files.plugin import LEFT_OUT, Plugin
 from ..files.records import Fields, numbers
 from ..profiles import GameProfile
 from ..water.context import Context
 from ..water.references import MAX_SCALE, MIN_SCALE
 
-TAGS = (b"STAT", b"MSTT", b"TREE", b"FLOR", b"ACTI", b"DOOR", b"FURN", b"CONT", b"SCOL", b"LIGH")
+TAGS = (
+    b"STAT",
+    b"MSTT",
+    b"TREE",
+    b"FLOR",
+    b"ACTI",
+    b"DOOR",
+    b"FURN",
+    b"CONT",
+    b"SCOL",
+    b"LIGH",
+    b"TERM",
+    b"TACT",
+    b"TXST",
+)
+_KIND_LEFT_OUT = {tag: kind for kind, tags in LEFT_OUT.items() for tag in tags}
 
 _IS_MARKER = 0x800000
+_DECAL_SIDE = 32.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +43,8 @@ class Retexturing:
     #: The keys of Fallout 4's material swaps, in the order that they apply.
     swaps: tuple[int, ...] = ()
     palette_row: float | None = None
+    #: The key of the snow or moss (MATO) on its upward faces, and the steepest that it covers, in degrees.
+    cover: tuple[int, float] | None = None
 
     def swapped(self, *swaps: int) -> "Retexturing":
         return replace(self, swaps=(*self.swaps, *filter(None, swaps))) if any(swaps) else self
@@ -55,10 +73,14 @@ class Base:
     light: Light | None = None
     #: A collection's bases, each with rows of position, rotation and scale.
     parts: tuple[tuple["Base", Array], ...] = ()
+    #: A decal's width and height, in game units.
+    decal: tuple[float, float] | None = None
+    #: What the report calls it, if it is of a kind that is not imported.
+    left_out: str = ""
 
     @property
     def objects(self) -> int:
-        return sum(len(rows) for _, rows in self.parts) or 1
+        return 0 if self.left_out else sum(len(rows) for _, rows in self.parts) or 1
 
 
 class Bases:
@@ -69,11 +91,13 @@ class Bases:
         self._read: dict[int, Base | None] = {}
 
     def get(self, key: int) -> Base | None:
-        """None for a base that is missing or damaged, a marker, placed water or not scenery."""
+        """None for a base that is missing or damaged, a marker or not scenery."""
         if key not in self._read:
             # Set first, so that a collection that holds itself ends here.
             self._read[key] = None
-            if (tag := self._tag_of(key)) and key not in self._context.references.activators:
+            if (tag := self._tag_of(key)) in _KIND_LEFT_OUT:
+                self._read[key] = Base(key, tag, "", "", Retexturing(), 0, left_out=_KIND_LEFT_OUT[tag])
+            elif tag:
                 plugin, offset = self._context.library.winners(tag)[key]
                 try:
                     self._read[key] = self._base(key, tag, plugin, offset)
@@ -82,7 +106,8 @@ class Bases:
         return self._read[key]
 
     def _tag_of(self, key: int) -> bytes:
-        return next((tag for tag in TAGS if key in self._context.library.winners(tag)), b"")
+        tags = (*TAGS, *_KIND_LEFT_OUT) if self._context.selection.scenery else TAGS
+        return next((tag for tag in tags if key in self._context.library.winners(tag)), b"")
 
     def _base(self, key: int, tag: bytes, plugin: Plugin, offset: int) -> Base | None:
         order, listed = self._context.order, plugin.field_list(offset)
@@ -92,18 +117,18 @@ class Bases:
         is_marker = model.rpartition("/")[2].startswith("marker") or model.startswith("meshes/sky/")
         if tag != b"LIGH" and (is_marker or plugin.header(offset)[2] & _IS_MARKER):
             return None
-        corners = np.abs(np.reshape(numbers(fields, b"OBND", "<6h", (0,) * 6), (2, 3)))
+        bounds = [abs(value) for value in numbers(fields, b"OBND", "<6h", (0,) * 6)]
+        retexturing = _swap(plugin, fields) if order.profile.swaps_materials else _alternates(plugin, fields)
         return Base(
             key,
             tag,
             name=plugin.text(fields.get(b"EDID", b"")) or f"Object {order.keys.label(key)}",
             model="" if is_marker else model,
-            retexturing=_swap(plugin, fields)
-            if order.profile.swaps_materials
-            else _alternates(plugin, fields),
-            reach=math.hypot(*corners.max(axis=0)),
+            retexturing=replace(retexturing, cover=_cover(plugin, fields)) if tag == b"STAT" else retexturing,
+            reach=math.hypot(*map(max, bounds[:3], bounds[3:])),
             light=_light(order.profile, fields) if tag == b"LIGH" else None,
             parts=self._parts(plugin, listed) if tag == b"SCOL" else (),
+            decal=_decal(fields) if tag == b"TXST" else None,
         )
 
     def _parts(self, plugin: Plugin, listed: list[tuple[bytes, bytes]]) -> tuple[tuple[Base, Array], ...]:
@@ -140,6 +165,19 @@ def _alternates(plugin: Plugin, fields: Fields) -> Retexturing:
         name, (form, number) = sized_text(reader), reader.unpack("Ii")
         alternates.append((name, number, plugin.key(form)))
     return Retexturing(tuple(alternates))
+
+
+def _cover(plugin: Plugin, fields: Fields) -> tuple[int, float] | None:
+    angle, form = numbers(fields, b"DNAM", "<fI") if len(fields.get(b"DNAM", b"")) >= 8 else (0.0, 0)
+    return (plugin.key(form), angle) if form and 0 < angle <= 180 else None
+
+
+def _decal(fields: Fields) -> tuple[float, float]:
+    """The middles of the ranges from which the game draws its width and its height."""
+    sizes = numbers(fields, b"DODT", "<4f", (_DECAL_SIDE,) * 4)
+    if not all(0 <= size < 1e6 for size in sizes):
+        raise DamagedDataError("its decal's size is out of range or not a finite number")
+    return sum(sizes[:2]) / 2 or _DECAL_SIDE, sum(sizes[2:]) / 2 or _DECAL_SIDE
 
 
 def _light(profile: GameProfile, fields: Fields) -> Light | None:

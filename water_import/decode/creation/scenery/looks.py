@@ -7,7 +7,6 @@ from hashlib import sha256
 from typing import Any
 
 from ....model import DamagedDataError
-from ....model.looks.ground import color_for_name
 from ....model.looks.scenery import ID_TAIL, NEUTRAL, Material, SceneryLook
 from ...binary import Reader
 from ..files.folders import inner_path, written_path
@@ -15,6 +14,7 @@ from ..files.materials import checked, light_of, read_material_file
 from ..files.nif import Shape
 from ..files.plugin import Plugin
 from ..files.records import Fields, numbers
+from ..install.stand_ins import color_for_name
 from ..water.context import Context
 from .bases import Retexturing
 

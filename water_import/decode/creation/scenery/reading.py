@@ -1,6 +1,7 @@
 """Choose the references of each world, then place their models."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,24 +9,30 @@ import numpy as np
 from ....geometry.tiles import TileIndex
 from ....model import Array, Body, Helper, Mesh, Progress, Steps
 from ....model.scenery import Model, Prop, Waterfall
-from ..water.cells import CELL_UNITS
+from ...scenery_limits import warn_of_too_much_scenery
+from ..water.budget import too_much
+from ..water.cell_records import Records
+from ..water.cells import CELL_UNITS, UNIT
 from ..water.context import Context, CurrentWorld
 from ..water.exteriors import Exterior
 from ..water.interiors import Interior
 from ..water.locator import Seen
 from ..water.placed_shapes import placement
-from .bases import Base
+from .bases import Base, Retexturing
 from .lamps import ambient_lamps, placed_lamp
-from .models import Models, Parts, Variant
+from .models import Models, Parts, Variant, read_shapes
 from .moving_water import may_be_water
-from .placements import Area, Placement, Placements
+from .placements import Area, Placement, Placements, TooManyError
 
 #: Each waterfall has a mesh of its own, for its flow.
 MAX_WATERFALL_TRIANGLES = 8_000_000
 
+#: Places the models that were read, given by their paths.
+_Placer = Callable[[Mapping[str, Model]], Iterable[Prop]]
+
 
 class Scenery:
-    """Serves one read. All worlds are chosen first, so that too much is refused before anything is built."""
+    """Serves one read. All worlds are chosen first, so that too much is known before anything is built."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -33,23 +40,42 @@ class Scenery:
         self._chosen: list[tuple[str, Placement]] = []
         self._interiors: dict[str, Interior] = {}
         self._waterfall_triangles = 0
+        self._water_meshes: dict[str, bool] = {}
+        self._others: list[tuple[Sequence[str], _Placer]] = []
+
+    @property
+    def context(self) -> Context:
+        """The read's context. Its selection has no scenery once that has turned out to be too much."""
+        return self._context
 
     def _wants(self, base: Base) -> bool:
+        if base.key in self._context.references.activators and not self._is_more_than_water(base.model):
+            return False
         if self._context.selection.scenery:
-            return bool(base.model or base.parts or base.light)
+            return bool(base.model or base.parts or base.light or base.decal or base.left_out)
         return may_be_water(base)
 
+    def _is_more_than_water(self, path: str) -> bool:
+        """Whether placed water's mesh holds other shapes too. Its faults are reported with the water."""
+        if path not in self._water_meshes:
+            self._water_meshes[path] = bool(
+                path and self._context.library.load(path, read_shapes, is_needed=False)
+            )
+        return self._water_meshes[path]
+
     def choose_outdoors(self, exterior: Exterior, seen: Seen, progress: Progress) -> Steps[None]:
-        def area(positions: Array, reach: Array, is_chosen: Array) -> Array:
-            is_wanted = is_chosen | exterior.is_whole
+        is_chosen = np.array([plugin.chosen for plugin in self._context.order.plugins])
+
+        def area(records: Records, positions: Array, reach: Array) -> Array:
+            is_wanted = is_chosen[records.positions] | exterior.is_whole
             is_wanted |= TileIndex(exterior.cells["grid"]).find(positions // CELL_UNITS) >= 0
             if exterior.box:
                 low, high = (np.reshape(exterior.box, (2, 2)) + np.array([[0], [1]])) * float(CELL_UNITS)
                 outside = np.maximum(np.maximum(low - positions, positions - high), 0)
                 is_wanted &= (np.hypot(*outside.T) <= reach) & (low < high).all()
-            return is_wanted
+            return is_wanted & ~exterior.cities.stand_ins(records.cells, positions // CELL_UNITS)
 
-        yield from self._choose(exterior.current.name, seen, area, progress)
+        yield from self._choose(exterior.current.name, seen, area, exterior.cells["key"], progress)
 
     def choose_indoors(self, interior: Interior, world: CurrentWorld) -> Steps[None]:
         """Most interiors that are flagged to have water are dry, and are passed over unless named."""
@@ -59,13 +85,37 @@ class Scenery:
                 self._interiors[world.name] = interior
             progress, references = world.progress(1, "reading references"), self._context.references
             children = yield from references.read(interior.groups, progress, land=False, water=False)
-            yield from self._choose(world.name, children.seen, None, progress)
+            yield from self._choose(world.name, children.seen, None, np.array([interior.key]), progress)
 
-    def _choose(self, world: str, seen: Seen, area: Area | None, progress: Progress) -> Steps[None]:
-        selection = self._context.selection
-        if selection.scenery or selection.wants_kind("waterfall"):
-            placements = yield from self._placements.read(seen, area, progress)
-            self._chosen += [(world, one) for one in placements]
+    def _choose(
+        self, world: str, seen: Seen, area: Area | None, whole_cells: Array, progress: Progress
+    ) -> Steps[None]:
+        selection, counts = self._context.selection, self._context.report.counts
+        if not (seen.tables and (selection.scenery or selection.wants_kind("waterfall"))):
+            return
+        try:
+            placements = yield from self._placements.read(seen, area, whole_cells, progress)
+        except TooManyError:
+            self._do_without_scenery()
+            yield from self._choose(world, seen, area, whole_cells, progress)
+            return
+        self._chosen += [(world, one) for one in placements]
+        if selection.scenery and (actors := self._placements.count_actors(seen, area)):
+            counts["people and creatures left out"] += actors
+
+    def _do_without_scenery(self) -> None:
+        context = self._context
+        if not context.selection.scenery:
+            raise too_much("too many waterfalls and other moving objects")
+        warn_of_too_much_scenery(context.report)
+        self._context = replace(context, selection=replace(context.selection, scenery=False))
+        self._placements = Placements(self._context, self._wants)
+        self._chosen = [(world, one) for world, one in self._chosen if self._wants(one.base)]
+        self._interiors.clear()
+
+    def add_models(self, paths: Sequence[str], place: _Placer) -> None:
+        """Have `build` also read meshes that no reference places."""
+        self._others.append((paths, place))
 
     def build(self, start: float) -> Iterator[Body | Helper | Progress]:
         """`start` is the share of the read's progress that lies behind."""
@@ -75,19 +125,34 @@ class Scenery:
             for base in [part for part, _ in one.base.parts] or [one.base]
             if base.model and self._wants(base)
         }
+        variants |= {(path, Retexturing()) for paths, _ in self._others for path in paths}
         ordered = sorted(variants, key=lambda variant: (variant[0], repr(variant[1])))
-        models = yield from Models(self._context).build(ordered, Progress(start, "Reading meshes"))
+        maker = Models(self._context)
+        models = yield from maker.build(ordered, Progress(start, "Reading meshes"))
         for at, (world, one) in enumerate(self._chosen):
-            yield from self._place(world, one, models)
+            yield from self._place(world, one, models, maker)
             if not at % 64:
                 yield Progress(1 - (1 - start) * (1 - at / len(self._chosen)) / 4, "Placing scenery")
+        for paths, place in self._others:
+            yield from place({path: still for path in paths if (still := models[path, Retexturing()].still)})
         for world, interior in self._interiors.items():
             yield from ambient_lamps(self._context, interior, world)
 
-    def _place(self, world: str, one: Placement, models: dict[Variant, Parts]) -> Iterator[Body | Helper]:
+    def _place(
+        self, world: str, one: Placement, models: dict[Variant, Parts], maker: Models
+    ) -> Iterator[Body | Helper]:
         game, keys = self._context.order.game, self._context.order.keys
-        for base, matrix, suffix in _expanded(one):
+        for base, place, suffix in _expanded(one):
+            if base.left_out:
+                self._context.report.counts[f"{base.left_out} left out"] += 1
+                continue
             parts = models.get(_variant(one, base), Parts())
+            matrix = place
+            if base.decal:
+                width, height = np.multiply(base.decal, one.stretch) * UNIT
+                parts, matrix = Parts(maker.decal(base.key)), matrix @ np.diag([width, 1, height, 1])
+                if not parts.still:
+                    self._context.report.counts["decals left out, for want of a texture"] += 1
             label = keys.id(one.key) + suffix
             placed: dict[str, Any] = {
                 "name": f"{base.name} {one.key & 0xFFFFFF:06X}{suffix}",

@@ -13,8 +13,8 @@ PLACED_VERTICES = 300_000
 #: Past this, references take their bounds for a shape.
 PLACED_TRIANGLES = 4_000_000
 HORIZON_TILES = 250_000
-#: For cutting overlaps, in the units of `geometry.overlap`: some 2,500 squares cut out of one another.
-CUTTING = 40_000_000
+#: For cutting overlaps, in the units of `geometry.overlap`: some 25,000 squares cut out of one another.
+CUTTING = 400_000_000
 
 
 @dataclass
@@ -35,6 +35,11 @@ class Budget:
         self.bodies += count
         if self.bodies > MAX_BODIES:
             raise too_much(f"more than {MAX_BODIES:,} bodies of water")
+
+    def claim_cutting(self, work: int) -> None:
+        self.cutting -= work
+        if self.cutting < 0:
+            raise too_much("more than about 25,000 overlaps of placed water")
 
     def claim_cells_reached(self, count: int) -> None:
         self.cells_reached += count

@@ -39,6 +39,10 @@ class CellTable:
     def neighbours(self) -> Array:
         return neighbours_of(self.grid)
 
+    def only(self, rows: Array) -> "CellTable":
+        columns = self.levels, self.waters, self.assumed_beds, self.is_cut
+        return CellTable(self.cells[rows], self.land.only(rows), *(column[rows] for column in columns))
+
     def extent_in_id(self, rows: Array) -> str:
         """What tells a piece that the selection cut from the whole, so that neither replaces the other."""
         if not self.is_cut[rows].any():
@@ -48,7 +52,10 @@ class CellTable:
 
     def depth_at(self, rows: Array, samples: Array) -> Array:
         """The signed depth at samples of cells, in game units; NaN where unknown."""
-        return self._base_depths.take(rows) - self.land.rise_at(rows, samples)
+        depths = self._base_depths.take(rows) - self.land.rise_at(rows, samples)
+        if self.land.has_holes.any():
+            depths[self.land.is_hidden(rows, samples) & self.land.known.take(rows)] = np.nan
+        return depths
 
     @cached_property
     def _base_depths(self) -> Array:
@@ -80,4 +87,4 @@ def assumed_beds(levels: Array, land: Land, is_complete: Array, defaults: Defaul
     floor = defaults.land_height
     if floor is None or not is_height(floor) or not land.known.any():
         return np.full(len(levels), np.nan)
-    return np.where(is_complete & (levels > floor), floor, np.nan)
+    return np.where(is_complete & (levels > floor) & (land.hidden == 0), floor, np.nan)

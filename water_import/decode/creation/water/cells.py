@@ -36,6 +36,11 @@ CELL = np.dtype(
         # In game units; infinite for the default height, minus infinite for no visible water.
         ("height", np.float64),
         ("water", np.int64),
+        # A bit for each quadrant whose land is not drawn: south-west, south-east, north-west, north-east.
+        ("hidden", np.uint8),
+        # Where a city and its outer world both have a cell, the LAND of the higher rank is taken.
+        ("land_rank", np.int8),
+        ("is_replaced", bool),
         ("has_grid", bool),
         ("has_water", bool),
         ("has_current", bool),
@@ -50,6 +55,7 @@ CELL = np.dtype(
 #: The range of a cell's children in one plugin.
 GROUP = np.dtype([("position", np.int64), ("cell", np.int64), ("start", np.int64), ("end", np.int64)])
 
+ALL_QUADRANTS = 15
 _HAS_WATER = 0x02
 _INTERIOR_BLOCK, _INTERIOR_SUB_BLOCK, _BLOCK, _SUB_BLOCK, _CELL_CHILDREN = 2, 3, 4, 5, 6
 _TAGS = (b"DATA", b"XCLC", b"XCLW", b"XCWT", b"XWCU", b"EDID", b"FULL")
@@ -65,7 +71,7 @@ class CellSet:
 
     def exteriors(self) -> Array:
         """From south to north and west to east. Of two cells made at one place, the later one wins."""
-        live = np.flatnonzero(self.cells["has_grid"] & ~self.cells["is_deleted"])
+        live = np.flatnonzero(self.cells["has_grid"] & ~self.cells["is_deleted"] & ~self.cells["is_replaced"])
         live = live[np.argsort(self.cells["position"][live], kind="stable")]
         return self.cells.take(live[last_of_each(self.cells["grid"][live] @ (1, 4 * MAX_GRID))])
 
@@ -107,7 +113,10 @@ def read_exteriors(
             for sub_block in _blocks(plugin, *block, _SUB_BLOCK, box):
                 scan.add(plugin, *sub_block, on_grid=True)
             yield progress
-    return (yield from scan.resolve(progress))
+    found = yield from scan.resolve(progress)
+    if world.values.hides_land:
+        found.cells["hidden"] = ALL_QUADRANTS
+    return found
 
 
 def read_interiors(order: LoadOrder, progress: Progress) -> Steps[CellSet]:
@@ -178,6 +187,8 @@ class _Scan:
     def _fill(self, cells: Array, table: FieldTable, on_grid: Array) -> None:
         cells["grid"] = table.values(b"XCLC", "<i4", 2)
         cells["has_grid"] = table.has(b"XCLC") & on_grid
+        # The field's upper bytes are noise, and old records end before it.
+        cells["hidden"] = table.byte(b"XCLC", 8) & ALL_QUADRANTS
         too_far = (np.abs(cells["grid"]) > MAX_GRID).any(axis=1)
         table.refuse(cells["has_grid"] & too_far, f"its grid position is past the limit of {MAX_GRID}")
         stated = table.values(b"XCLW", "<f4")[:, 0]

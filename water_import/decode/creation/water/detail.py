@@ -65,11 +65,17 @@ def choose_detail(
     land = sheet.land
     least, most = sheet.levels - land.highest, sheet.levels - land.lowest
     classes = np.select(
-        [land.lowest == land.highest, ponds, ~(most > 0), least < np.maximum(opaque, _LEAST_SHORE)],
-        [_UNSEEN, _SHORE, _DRY, _SHORE],
+        [
+            land.has_holes,
+            land.lowest == land.highest,
+            ponds,
+            ~(most > 0),
+            least < np.maximum(opaque, _LEAST_SHORE),
+        ],
+        [_SHORE, _UNSEEN, _SHORE, _DRY, _SHORE],
         np.where(least < visible_depth(opaque), _SHELF, _UNSEEN),
     )
-    gridded = (most > 0) & (classes != _UNSEEN)
+    gridded = ((most > 0) | land.has_holes) & (classes != _UNSEEN)
     # Paint needs its vertices even on flat ground, unless deep water hides it.
     is_painted = (classes == _UNSEEN) & ~(least >= visible_depth(opaque)) & selection.scenery
     fixed_ground = _fixed_ground(int(land.known.sum()), selection)
@@ -87,9 +93,11 @@ def choose_detail(
     water = np.where(
         land.known, water, np.maximum(water, finest_neighbour(water * land.known, sheet.neighbours))
     )
-    return Detail(
-        water, np.full_like(ground, fixed_ground) if fixed_ground else ground, int(rung[_SHORE]), vertices
-    )
+    if fixed_ground:
+        ground = np.full_like(ground, fixed_ground)
+    # A hidden quadrant needs a vertex in the middle of each side.
+    at_holes = land.has_holes | (land.has_holes[sheet.neighbours] & (sheet.neighbours >= 0)).any(axis=1)
+    return Detail(water, np.maximum(ground, 1 + at_holes), int(rung[_SHORE]), vertices)
 
 
 def _fixed_ground(cells: int, selection: Selection) -> int:

@@ -1,23 +1,24 @@
-"""Read a worldspace: choose its cells, then build their water, placed water, ground and horizon."""
+"""Read a worldspace: choose its cells, then build their water, placed water and ground."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ....geometry.tiles import SPAN, TileIndex
-from ....model import Array, Body, Helper, Place, Progress, Selection, Steps
-from ....model.body import AREA_HORIZON
+from ....model import Array, Body, Ground, Helper, Place, Progress, Selection, Steps
+from ....model.report import Area
 from ..files.tables import Stored, last_of_each, rows_of
 from ..install.strings import Names
 from . import detail
 from .cell_table import CellTable, assumed_beds, water_levels
 from .cells import CELL, CELL_METRES, GROUP, Box, CellSet, in_box, read_exteriors
+from .cities import Cities
+from .coarse_ground import under_its_water
 from .context import Context, CurrentWorld
 from .flow import FlowMaps, follows_flow_maps
 from .ground import build_ground
-from .horizon import build_horizon, lies_by_open_sea
 from .land import Land, read_land
 from .locator import Seen
 from .placed import placed_bodies
@@ -30,6 +31,18 @@ from .worldspaces import Worldspace, Worldspaces
 #: How many cells beyond a chosen range are searched for placed water that reaches into it.
 _MARGIN = 3
 _NEAR = np.indices((2 * _MARGIN + 1,) * 2).reshape(2, -1).T - _MARGIN
+#: How many cells of the country come with a city that was chosen without an area.
+_OUTSKIRTS = 2
+
+
+@dataclass(frozen=True)
+class Near:
+    """What an area holds in full detail, and the distance has to meet."""
+
+    sheet: CellTable
+    water_divisions: Array
+    ponds: list[PlacedShape]
+    ground: Ground | None = None
 
 
 def selected_box(selection: Selection) -> Box | None:
@@ -47,20 +60,40 @@ def selected_box(selection: Selection) -> Box | None:
     return int(max(wests)), int(max(souths)), int(min(easts)), int(min(norths))
 
 
-def _widened(box: Box | None) -> Box | None:
-    return box and (box[0] - _MARGIN, box[1] - _MARGIN, box[2] + _MARGIN, box[3] + _MARGIN)
+def _widened(box: Box | None, margin: int = _MARGIN) -> Box | None:
+    return box and (box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin)
+
+
+def box_around(grid: Array) -> Box:
+    if not len(grid):
+        return 0, 0, -1, -1
+    (west, south), (east, north) = grid.min(axis=0).tolist(), grid.max(axis=0).tolist()
+    return west, south, east, north
+
+
+def area_of(box: Box) -> Area:
+    west, south, east, north = box
+    return west * CELL_METRES, south * CELL_METRES, (east + 1) * CELL_METRES, (north + 1) * CELL_METRES
 
 
 class Exterior:
     """One worldspace within one read. `survey` comes first, so that worlds can share a budget by size."""
 
     def __init__(
-        self, context: Context, worlds: Worldspaces, world: Worldspace, current: CurrentWorld
+        self,
+        context: Context,
+        worlds: Worldspaces,
+        world: Worldspace,
+        current: CurrentWorld,
+        inner_worlds: Sequence[Worldspace] = (),
     ) -> None:
+        """The `inner_worlds` are walled cities, which take the place of its cells where they lie."""
         self.context = context
         self.worlds = worlds
         self.world = world
         self.current = current
+        self.inner_worlds = inner_worlds
+        self.cities = Cities()
         self.box = selected_box(context.selection)
         self.defaults = worlds.defaults(world)
         if self.defaults.water_height is None:
@@ -73,6 +106,8 @@ class Exterior:
         #: The cells to import.
         self.cells = self.found.cells
         self.holds: dict[str, int] = {}
+        #: Once read: the rectangle that it fills, if it left nothing out there.
+        self.area: Area | None = None
         #: Once read: its wet cells, those known to be dry, its placed water and its markers.
         self._wet: list[Array] = []
         self._dry = np.zeros((0, 2))
@@ -80,10 +115,29 @@ class Exterior:
         self._markers: list[Stored] = []
         self._children: Children
 
+    def keep_to(self, cities: Sequence[Worldspace], progress: Progress) -> Steps[None]:
+        """Choose the area of some cities and their outskirts. It comes before `survey`."""
+        grids = []
+        for city in cities:
+            grids.append(
+                (yield from read_exteriors(self.context.order, city, None, progress)).exteriors()["grid"]
+            )
+        self.box = _widened(box_around(np.vstack(grids)), _OUTSKIRTS)
+
     def survey(self, progress: Progress) -> Steps[None]:
-        self.found = yield from read_exteriors(self.context.order, self.world, _widened(self.box), progress)
-        cells = self.found.exteriors()
-        self.cells = cells.compress((cells["is_touched"] | self.is_whole) & in_box(self.box, cells["grid"]))
+        order, box = self.context.order, _widened(self.box)
+        self.found = yield from read_exteriors(order, self.world, box, progress)
+        for city in self.inner_worlds:
+            cells, defaults = (
+                (yield from read_exteriors(order, city, box, progress)),
+                self.worlds.defaults(city),
+            )
+            has_own_land = defaults.land_key == city.key
+            self.found = self.cities.lay_over(
+                self.found, cells, defaults, has_own_land, self.context.references
+            )
+        shown = self.found.exteriors()
+        self.cells = shown.compress((shown["is_touched"] | self.is_whole) & in_box(self.box, shown["grid"]))
 
     def count(self, progress: Progress) -> Steps[dict[str, int]]:
         """How many cells have water and how many references place some, whether or not it is buried."""
@@ -98,12 +152,14 @@ class Exterior:
         children = yield from self.context.references.read(groups, progress, land=False, water=True)
         return self._landmarks(children.markers, names) + named_water(children.water, self.current.name)
 
-    def places_with_water(self, names: Names) -> list[Place]:
-        """The named places in what was read that have its water within their radius."""
+    def places_with_water(self, names: Names, others: Sequence[Place]) -> list[Place]:
+        """The named places in what was read that have its water within their radius, and such `others`."""
         if not self._wet:
             return []
         near = near_water(
-            self._landmarks(self._markers, names), np.vstack(self._wet), self.context.selection.radius
+            [*self._landmarks(self._markers, names), *others],
+            np.vstack(self._wet),
+            self.context.selection.radius,
         )
         inside = (one for one in near if in_box(self.box, np.array([one.position[:2]]) // CELL_METRES)[0])
         return [*inside, *named_water(self._placed, self.current.name)]
@@ -121,8 +177,11 @@ class Exterior:
 
     def read(
         self, shapes: Shapes, lent: dict[int, Array], share: float
-    ) -> Iterator[Body | Helper | Progress]:
-        """Spend at most `share` of the vertices left. `lent` keeps the terrain of parents once read."""
+    ) -> Generator[Body | Helper | Progress, None, Near | None]:
+        """Spend at most `share` of the vertices left. `lent` keeps the terrain of parents once read.
+
+        Returns what the distance must meet, if the world is there to give one.
+        """
         context, world, selection = self.context, self.current, self.context.selection
         children = self._children
         lands = yield from self._lands(children, lent)
@@ -136,22 +195,43 @@ class Exterior:
             self._wet.append(cells_under(ponds))
             yield from placed_bodies(context, world, ponds, land=land, maps=maps, share=share)
         if not len(self.cells) or not (ponds or selection.wants_kind("cell") or self._keeps_its_land()):
-            return
+            return None
         sheet = yield from self._sheet(lands)
         if not (ponds or sheet.has_water.any() or self._keeps_its_land()):
-            return
+            return None
         chosen = yield from self._detail(sheet, ponds, maps, context.budget.cell_vertices * share)
         context.budget.cell_vertices -= chosen.vertices
-        has_bodies = bool(ponds)
+        has_bodies, ground = bool(ponds), None
+        lowered = under_its_water(sheet, chosen.ground, ponds)
+        # Unless the ground has a spacing of its own, the water has its vertices, and takes their depth.
+        sheet = sheet if selection.ground and selection.ground_spacing else lowered
         if selection.wants_kind("cell"):
-            self._wet.append(sheet.grid[sheet.has_water & ~(sheet.land.lowest >= sheet.levels)])
+            self._wet.append(sheet.grid[sheet.has_water & ~sheet.land.covers(sheet.levels)])
             for item in cell_bodies(context, world, sheet, chosen.water, ponds, maps):
                 has_bodies |= isinstance(item, Body)
                 yield item
-            yield from self._horizon(sheet, chosen.water, ponds)
         if selection.ground and (has_bodies or self._keeps_its_land()) and sheet.land.known.any():
-            ground = yield from build_ground(context, world, sheet, chosen.ground, ponds)
+            ground = yield from build_ground(context, world, lowered, chosen.ground, ponds)
             yield ground
+        if not (self.is_whole and self.worlds.has_origin(self.world)):
+            return None
+        if not selection.names and selection.wants_kind("cell"):
+            self.area = area_of(self.box or box_around(sheet.grid))
+        return Near(sheet, chosen.water, ponds, ground)
+
+    def outline(self, shapes: Shapes | None, progress: Progress) -> Steps[Near]:
+        """Survey and read it without building anything. Without `shapes` it has no placed water."""
+        context = self.context
+        yield from self.survey(progress)
+        children = yield from context.references.read(self._groups(), progress, land=True, water=bool(shapes))
+        children.seen.tables.clear()
+        sheet = yield from self._sheet((yield from self._lands(children, {})))
+        if not shapes:
+            return Near(sheet, np.ones(len(sheet.grid), np.int64), [])
+        ponds = yield from self._ponds(children, shapes)
+        maps = FlowMaps(context.assets, context.order.keys.owner(self.world.key))
+        chosen = yield from self._detail(sheet, ponds, maps, context.budget.cell_vertices)
+        return Near(sheet, chosen.water, ponds)
 
     def _keeps_its_land(self) -> bool:
         """An area gives its ground even if its water is all buried, unless water is sought by name."""
@@ -184,7 +264,7 @@ class Exterior:
         if parent and parent is not self.world and len(grid := self.cells["grid"]):
             if parent.key not in lent:
                 lent[parent.key] = yield from self._lands_of(parent)
-            box = _widened((*grid.min(axis=0).tolist(), *grid.max(axis=0).tolist()))
+            box = _widened(box_around(grid))
             lands = np.vstack([lands, lent[parent.key][in_box(box, lent[parent.key][:, :2])]])
         return lands[last_of_each(lands[:, :2] @ (1, 1 << 20))]
 
@@ -200,7 +280,9 @@ class Exterior:
             return self.current.progress(start + (end - start) * done, "reading terrain")
 
         records = np.vstack([lands[:, 2:], (-1, -1)])[TileIndex(lands[:, :2]).find(grid)]
-        return read_land(self.context.order, grid, records, progress)
+        shown = self.found.exteriors()
+        hidden = np.append(shown["hidden"], np.uint8(0))[TileIndex(shown["grid"]).find(grid)]
+        return read_land(self.context.order, grid, records, hidden, progress)
 
     def _ponds(self, children: Children, shapes: Shapes) -> Steps[list[PlacedShape]]:
         homes = np.array([reference.grid for reference in children.water]).reshape(-1, 2)
@@ -220,6 +302,12 @@ class Exterior:
                 p
                 for p in ponds
                 if (p.bounds[1, :2] > low + 1e-3).all() and (p.bounds[0, :2] < high - 1e-3).all()
+            ]
+        if self.inner_worlds:
+            ponds = [
+                one
+                for one in ponds
+                if not self.cities.stand_ins(np.array(one.reference.cell), one.cells).all()
             ]
         self.holds["placed"] = len(ponds)
         return ponds
@@ -246,7 +334,7 @@ class Exterior:
                 place=self.current.name,
             )
         land = yield from self._land(cells["grid"].copy(), lands, 0.1, 0.7)
-        buried = (land.lowest >= levels) & (not context.selection.keep_buried)
+        buried = land.covers(levels) & (not context.selection.keep_buried)
         levels[buried] = np.nan
         is_unknown = cells["has_water"] & np.isposinf(cells["height"]) & bool(unknown)
         self._dry = cells["grid"][np.isnan(levels) & ~is_unknown]
@@ -293,26 +381,11 @@ class Exterior:
             )
         return chosen
 
-    def _horizon(
-        self, sheet: CellTable, divisions: Array, ponds: list[PlacedShape]
-    ) -> Iterator[Helper | Progress]:
-        context, level = self.context, self.defaults.water_height
-        has_all_cells = self.is_whole and self.worlds.has_origin(self.world)
-        if not (context.selection.horizon and has_all_cells) or level is None or level not in sheet.levels:
-            return
-        if self.box and not (context.selection.scenery and lies_by_open_sea(sheet, level)):
-            return
-        yield self.current.progress(0.8, "building the horizon")
-        look = context.waters.look(self.defaults.water or context.waters.default)
-        if context.selection.wants_name(look.name):
-            horizon = yield from build_horizon(context, self.current, sheet, divisions, level, look, ponds)
-            if horizon:
-                yield replace(horizon, id=horizon.id + AREA_HORIZON) if self.box else horizon
-
 
 def _on_grid(found: CellSet, children: Children) -> Array:
-    """Terrain records in load order, as rows of x, y, the plugin's position and the offset."""
-    lands = children.lands[np.argsort(children.lands[:, 1], kind="stable")]
-    rows = rows_of(found.cells["key"], lands[:, 0])
+    """Terrain records, the winning one last, as rows of x, y, the plugin's position and the offset."""
+    rows = rows_of(found.cells["key"], children.lands[:, 0])
+    order = np.lexsort((children.lands[:, 1], np.append(found.cells["land_rank"], 0)[rows]))
+    lands, rows = children.lands[order], rows[order]
     is_placed = np.append(found.cells["has_grid"], False)[rows]
     return np.column_stack([found.cells["grid"][rows[is_placed]], lands[is_placed, 1:]])

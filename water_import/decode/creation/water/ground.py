@@ -1,8 +1,11 @@
 """The terrain of a sheet of cells, as one welded mesh."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ....geometry.tiles import TileIndex, linked, side_divisions, spread, tessellate
+from ....geometry.contour import used_vertices
+from ....geometry.tiles import SPAN, Patch, TileIndex, linked, side_divisions, spread, tessellate
 from ....model import Array, Ground, Mesh, Steps
 from ....model.mesh import translation
 from .cell_table import CellTable
@@ -28,6 +31,8 @@ def build_ground(
     levels = _nearest_levels(sheet)
     yield world.progress(0.85, "building ground")
     patch = next(tessellate(grid, divisions[rows], sides, np.zeros(len(rows))))
+    if land.has_holes.any():
+        patch = _without_hidden(patch, grid, land.hidden[rows])
     yield world.progress(0.9, "building ground")
     origin = np.r_[middle_cell(grid) * CELL_METRES, 0]
     positions = level_mesh(patch, grid - middle_cell(grid))
@@ -54,15 +59,27 @@ def build_ground(
         grid=CELL_METRES,
         facts={"cells": len(rows), "finest_spacing": CELL_METRES / int(divisions[rows].max())},
     )
-    if context.selection.scenery:
-        return (yield from painted(context, world, ground, patch, land.records[rows]))
-    return ground
+    ground = yield from painted(context, world, ground, patch, land.records[rows], divisions[rows])
+    return replace(ground, mesh=_without_loose_vertices(ground.mesh)) if land.has_holes.any() else ground
+
+
+def _without_hidden(patch: Patch, grid: Array, hidden: Array) -> Patch:
+    """The patch less the triangles in its cells' hidden quadrants."""
+    halves = (patch.coordinates(grid)[patch.triangles].mean(axis=1) // (SPAN / 2)).astype(np.int64)
+    quadrants = (halves % 2) @ (1, 2)
+    is_hidden = hidden[TileIndex(grid).find(halves // 2)] >> quadrants & 1 == 1
+    return replace(patch, triangles=patch.triangles[~is_hidden])
+
+
+def _without_loose_vertices(mesh: Mesh) -> Mesh:
+    used, triangles = used_vertices(mesh.triangles, len(mesh.positions))
+    return Mesh(mesh.positions[used], triangles, {name: one[used] for name, one in mesh.attributes.items()})
 
 
 def _nearest_levels(sheet: CellTable) -> Array:
     """For each cell, the height of its own water or else of the nearest."""
     lowest = sheet.land.lowest
-    is_wet = sheet.has_water & ~(lowest > sheet.levels)
+    is_wet = sheet.has_water & (sheet.land.has_holes | ~(lowest > sheet.levels))
     levels = spread(np.where(is_wet, sheet.levels, np.nan), is_wet, sheet.neighbours)
     return np.where(is_wet | (lowest >= levels), levels, lowest - _DRY_MARGIN)
 

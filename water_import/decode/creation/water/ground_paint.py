@@ -5,56 +5,57 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....geometry.tiles import Patch
-from ....model import Array, DamagedDataError, Ground, Steps
-from ....model.color import LINEAR_OF_BYTE
-from ....model.looks.ground import (
-    GROUND_COLOR,
-    GROUND_TINT,
-    MOST_LAYERS_IN_A_SET,
-    GroundLayer,
-    GroundPaint,
-)
-from ..files.land_paint import LandPaint, read_land_paint
+from ....geometry.columns import runs
+from ....geometry.tiles import SAMPLES, SPAN, Patch
+from ....model import Array, Ground, Steps
+from ....model.looks.ground import GROUND_COLOR, GROUND_TINT, MOST_LAYERS_IN_A_SET, GroundLayer, GroundPaint
 from .cells import CELL_METRES
 from .context import Context, CurrentWorld
-from .ground_layers import layer_or_color
+from .ground_layers import Palette
+from .land_paint import read_paint
 
 #: Vertices times layers. Each takes four bytes here, and again in Blender.
 MAX_WEIGHTS = 50_000_000
 MAX_SETS = 64
 
-#: A texture's shares, as runs of vertices.
-_Runs = list[tuple[slice, Array]]
+#: A texture's shares, as some vertices and the share at each.
+_Runs = list[tuple[Array, Array]]
 
 
 def painted(
-    context: Context, world: CurrentWorld, ground: Ground, patch: Patch, lands: Array
+    context: Context, world: CurrentWorld, ground: Ground, patch: Patch, lands: Array, divisions: Array
 ) -> Steps[Ground]:
-    """`lands` gives for each of the patch's tiles its LAND's plugin position and offset."""
-    count = len(patch.tiles)
+    """The ground in the game's colours, and with scenery in its textures too.
+
+    For each of the patch's tiles, `lands` gives its LAND's plugin position and offset.
+    """
+    count, palette, is_blank = len(patch.tiles), Palette(context), True
     shares: dict[int, _Runs] = defaultdict(list)
-    colors, tint = np.zeros((count, 4), np.float32), np.ones((count, 4), np.float32)
-    starts = np.searchsorted(patch.tiles, np.arange(len(lands) + 1)).tolist()
-    for tile, (position, offset) in enumerate(lands.tolist()):
-        yield world.progress(0.92 + 0.05 * tile / len(lands), "painting ground")
-        paint, vertices = _paint_of(context, position, offset), slice(*starts[tile : tile + 2])
-        for key, share in paint.shares.items():
-            shares[key].append((vertices, share.take(patch.samples[vertices])))
-        if paint.tint is not None:
-            tint[vertices, :3] = LINEAR_OF_BYTE[paint.tint.reshape(-1, 3)[patch.samples[vertices]]]
-    layers: dict[GroundLayer, _Runs] = {}
-    for key, runs in shares.items():
-        yield world.progress(0.97, "reading the ground's textures")
-        found = layer_or_color(context, key)
-        if isinstance(found, GroundLayer):
-            layers[found], found = runs, found.color
-        for vertices, share in runs:
-            colors[vertices, :3] += share[:, None] * np.array(found, np.float32)
-    if not layers and shares.keys() == {0} and tint.min() == 1:
+    colors, tint = np.ones((2, count, 4), np.float32)
+    starts, divisions = np.searchsorted(patch.tiles, np.arange(len(lands) + 1)), np.maximum(divisions, 2)
+    for fineness in np.unique(divisions).tolist():
+        alike = np.flatnonzero(divisions == fineness)
+        for run, paint in read_paint(context.order, lands[alike], fineness):
+            cells, at, rows, columns = _vertices_of(patch, starts, alike[run], fineness)
+            colors[at, :3] = paint.colors(palette.color)[cells, rows, columns]
+            tint[at, :3] = paint.tint[cells, rows, columns]
+            is_blank &= paint.is_blank
+            if context.selection.scenery:
+                for key in np.unique(paint.keys).tolist():
+                    own = np.flatnonzero(paint.keys == key)
+                    entries, at, rows, columns = _vertices_of(
+                        patch, starts, alike[run][paint.cells[own]], fineness
+                    )
+                    shares[key].append((at, paint.shares[own[entries], rows, columns]))
+            yield world.progress(0.94, "painting ground")
+    if is_blank and not palette.has_default:
         # Nothing is known of its colour, and our own ground looks better than one plain brown.
         return ground
-    colors[:, 3] = 1
+    layers: dict[GroundLayer, _Runs] = {}
+    for key, own_runs in shares.items():
+        yield world.progress(0.97, "reading the ground's textures")
+        if layer := palette.layer(key):
+            layers[layer] = own_runs
     weights = _weights(context, world, layers, count)
     attributes = {GROUND_COLOR: colors, GROUND_TINT: tint}
     attributes |= {layer.weight: weight for layer, weight in weights.items()}
@@ -63,13 +64,12 @@ def painted(
     return replace(ground, mesh=mesh, paint=_in_sets(context, ground, weights))
 
 
-def _paint_of(context: Context, position: int, offset: int) -> LandPaint:
-    plugin = context.order.plugins[position]
-    try:
-        return read_land_paint(plugin, offset)
-    except DamagedDataError as error:
-        plugin.skip(DamagedDataError(f"{error.cause}, so its ground is left unpainted"), offset)
-        return LandPaint()
+def _vertices_of(patch: Patch, starts: Array, tiles: Array, divisions: int) -> tuple[Array, ...]:
+    """For all vertices of some tiles: which of those has it, its number, and its row and column there."""
+    owners, places = runs(starts[tiles + 1] - starts[tiles])
+    vertices = starts[tiles][owners] + places
+    rows, columns = np.divmod(patch.samples[vertices] // (SPAN // divisions), SAMPLES)
+    return owners, vertices, rows, columns
 
 
 def _weights(

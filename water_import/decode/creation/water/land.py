@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,15 @@ from ....geometry.tiles import SAMPLES, SPAN, TileIndex
 from ....model import Array, Progress, Steps
 from ..files.tables import field_tables
 from ..install.load_order import LoadOrder
-from .cells import CELL_METRES, MARKER, UNIT
+from .cells import ALL_QUADRANTS, CELL_METRES, MARKER, UNIT
 
 SAMPLE_METRES = CELL_METRES / SPAN
-_UNITS_A_STEP = 8
+UNITS_A_STEP = 8
 _FIELD_SIZE = 4 + SAMPLES**2
 _SQUARE = np.array([(0, 1), (SAMPLES, SAMPLES + 1)])[..., None]
+_SOUTH, _NORTH = np.arange(SAMPLES) <= SPAN // 2, np.arange(SAMPLES) >= SPAN // 2
+#: For each sample, the bits of the quadrants that it lies in or on.
+_QUADRANTS_AT = np.outer(_SOUTH + 4 * _NORTH, _SOUTH + 2 * _NORTH).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,19 @@ class Land:
     rises: Array
     lowest: Array
     highest: Array
+    #: As in `cells.CELL`. A cell that hides all its land counts as one without.
+    hidden: Array
+
+    def only(self, rows: Array) -> "Land":
+        return Land(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    @cached_property
+    def has_holes(self) -> Array:
+        return self.known & (self.hidden > 0)
+
+    def is_hidden(self, cells: Array, samples: Array) -> Array:
+        """Which samples belong to no quadrant that is drawn."""
+        return _QUADRANTS_AT.take(samples) & ~self.hidden.take(cells) == 0
 
     @cached_property
     def index(self) -> TileIndex:
@@ -54,15 +70,22 @@ class Land:
             left, right = max(first_x - x, 0), min(last_x - x, SPAN)
             bottom, upper = max(first_y - y, 0), min(last_y - y, SPAN)
             if left < right and bottom < upper:
-                rise = int(self.rises[row, bottom : upper + 1, left : right + 1].min()) * _UNITS_A_STEP
-                if row < 0 or not (self.bases[row] + rise) * UNIT >= top:
+                under = np.s_[bottom : upper + 1, left : right + 1]
+                rise = int(self.rises[row][under].min()) * UNITS_A_STEP
+                if row < 0 or not (_QUADRANTS_AT[under] & ~self.hidden[row]).all():
+                    return False
+                if not (self.bases[row] + rise) * UNIT >= top:
                     return False
                 squares += (right - left) * (upper - bottom)
         return 0 < squares == (last_x - first_x) * (last_y - first_y)
 
     def rise_at(self, cells: Array, samples: Array) -> Array:
         """The height of samples above their cells' bases."""
-        return self.rises.take(cells * SAMPLES**2 + samples) * np.float32(_UNITS_A_STEP)
+        return self.rises.take(cells * SAMPLES**2 + samples) * np.float32(UNITS_A_STEP)
+
+    def covers(self, levels: Array) -> Array:
+        """Which cells lie wholly above a height of their own."""
+        return (self.lowest >= levels) & ~self.has_holes
 
     def height_under(self, points: Array) -> Array:
         """The height of the terrain under points given in metres; NaN where there is none."""
@@ -84,30 +107,33 @@ class Land:
         around = self.rise_at(np.maximum(cells, 0), sample + _SQUARE)
         south_and_north = around[:, 0] + (around[:, 1] - around[:, 0]) * east
         rises = south_and_north[0] + (south_and_north[1] - south_and_north[0]) * north
-        return np.where(cells >= 0, self.bases[cells] + rises, np.nan)
+        is_drawn = cells >= 0
+        if self.has_holes.any():
+            is_drawn &= ~self.is_hidden(cells, sample + _SQUARE).any(axis=(0, 1))
+        return np.where(is_drawn, self.bases[cells] + rises, np.nan)
 
 
 def read_land(
-    order: LoadOrder, grid: Array, records: Array, progress: Callable[[float], Progress]
+    order: LoadOrder, grid: Array, records: Array, hidden: Array, progress: Callable[[float], Progress]
 ) -> Steps[Land]:
     """`records` gives for each cell its LAND's plugin position and offset, or -1 twice."""
     bases, lowest, highest = np.full((3, len(grid)), np.nan)
     rises = np.zeros((len(grid), SAMPLES, SAMPLES), np.int16)
-    present = np.flatnonzero(records[:, 0] >= 0)
+    present = np.flatnonzero((records[:, 0] >= 0) & (hidden != ALL_QUADRANTS))
     positions, offsets = records[present].T
     for run, table in field_tables(order.plugins, positions, offsets, [b"VHGT"], large=True):
-        rows, fields = present[run], table.values(b"VHGT", "i1", _FIELD_SIZE)
+        rows, steps = present[run], table.values(b"VHGT", "i1", _FIELD_SIZE)
         with np.errstate(invalid="ignore"):
-            stated = fields[:, :4].copy().view("<f4")[:, 0].astype(np.float64) * _UNITS_A_STEP
+            stated = steps[:, :4].copy().view("<f4")[:, 0].astype(np.float64) * UNITS_A_STEP
         table.refuse(~(np.abs(stated) < MARKER), "its height is out of range or not a finite number")
         bases[rows] = np.where(table.has(b"VHGT"), stated, np.nan)
-        fields[~table.is_sound] = 0
-        rises[rows] = sums = _summed(fields[:, 4:])
+        steps[~table.is_sound] = 0
+        rises[rows] = sums = _summed(steps[:, 4:])
         sums = sums.reshape(len(rows), -1)
-        lowest[rows] = bases[rows] + sums.min(axis=1) * float(_UNITS_A_STEP)
-        highest[rows] = bases[rows] + sums.max(axis=1) * float(_UNITS_A_STEP)
+        lowest[rows] = bases[rows] + sums.min(axis=1) * float(UNITS_A_STEP)
+        highest[rows] = bases[rows] + sums.max(axis=1) * float(UNITS_A_STEP)
         yield progress(run.stop / len(present))
-    return Land(grid, records, bases, rises, lowest, highest)
+    return Land(grid, records, bases, rises, lowest, highest, hidden)
 
 
 def _summed(steps: Array) -> Array:

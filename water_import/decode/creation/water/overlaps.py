@@ -1,20 +1,18 @@
 """Where placed water lies on other water at one level, only the placed water is drawn."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
 from ....geometry.contour import used_vertices
-from ....geometry.overlap import WORK_OF_A_SORT, convex_cover, without, work_of_cover
-from ....geometry.splitting import Pieces
+from ....geometry.overlap import convex_cover, without, work_of_cover
+from ....geometry.splitting import Pieces, cut
 from ....model import Array, DamagedDataError, Mesh, Progress, Steps
 from .context import Context
 from .placed_shapes import PlacedShape
 
-#: The most convex pieces that one reference cuts out of other water.
-MAX_PIECES = 512
-#: An outline that takes more work than this is not tried, so that it leaves some for the others.
-_MOST_WORK_AN_OUTLINE = 5_000_000
+_MANY_POLYGONS = 200
 
 
 def cut_out(
@@ -23,39 +21,42 @@ def cut_out(
     """A mesh that lies about `origin`, less what the ponds cover. If that is nothing, the same object."""
 
     def afford(work: int) -> bool:
-        context.budget.cutting -= work
-        if context.budget.cutting < 0:
-            context.report.warn(
-                "there are too many overlaps of placed water to cut them all, so some water is drawn twice; "
-                "choose less with --cells or --world"
-            )
-        return context.budget.cutting >= 0
+        context.budget.claim_cutting(work)
+        return True
 
     polygons = []
     for pond in ponds:
-        if not afford(0):
-            return pieces
         if pond.outline is None:
             upward = pond.triangles[pond.areas > 1e-9]
-            work = work_of_cover(upward)
-            is_tried = work <= _MOST_WORK_AN_OUTLINE
-            afford(work if is_tried else WORK_OF_A_SORT * len(upward))
-            pond.outline = _outline(pond.points, upward) if is_tried else []
+            afford(work_of_cover(upward))
+            pond.outline = _outline(pond.points, upward)
             yield progress
-        if not pond.outline:
-            cause = "its outline is too intricate to cut out of the water under it, so they overlap"
-            context.report.warn(cause, pond.reference.plugin.path, pond.reference.name)
         afford(10 * len(pond.outline))
         polygons += [polygon - origin[:2] for polygon in pond.outline]
+    if len(polygons) > _MANY_POLYGONS:
+        pieces = _gridded(pieces, np.vstack(polygons), round(math.sqrt(len(polygons))))
     return (yield from without(pieces, polygons, afford, progress))
+
+
+def _gridded(pieces: Pieces, corners: Array, lines: int) -> Pieces:
+    """Divide the mesh where the corners lie. Many cuts through one triangle would leave ever more slivers."""
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    for line in np.linspace(low, high, lines):
+        for axis in (0, 1):
+            points = pieces.points[:, :2][pieces.triangles]
+            is_reached = ((points.max(axis=1) > low) & (points.min(axis=1) < high)).all(axis=1)
+            reached, offsets = pieces.triangles[is_reached], np.zeros(len(pieces.points))
+            offsets[reached] = np.round(pieces.points[reached, axis] - line[axis], 4)
+            pieces = cut(pieces, offsets)
+    return pieces
 
 
 def _outline(points: Array, triangles: Array) -> list[Array]:
     try:
-        polygons = convex_cover(points[:, :2], triangles)
+        return convex_cover(points[:, :2], triangles)
     except DamagedDataError:
-        return []
-    return polygons if len(polygons) <= MAX_PIECES else []
+        # An outline that crosses itself has no better pieces than its triangles.
+        return list(points[:, :2][triangles])
 
 
 def uncovered(

@@ -15,9 +15,9 @@ from .land import SAMPLE_METRES, Land
 from .overlaps import cut_out
 from .placed_shapes import SAME_LEVEL, PlacedShape
 
-#: The most references that are cut out of another.
-MAX_COVERS = 16
-
+#: After so many covers, those that no longer reach what is left of a pond are dropped.
+_COVERS_AT_ONCE = 4
+_MOST_PAIRS = 1_000_000
 _MOST_DIVISIONS = 256
 _FEWEST_VERTICES = 1000
 
@@ -44,14 +44,17 @@ def placed_bodies(
     grids: dict[tuple[Mesh, float], Pieces] = {}
     for index, pond in enumerate(ponds):
         pieces = whole = Pieces.whole(pond.points, pond.triangles)
-        if len(covers := _covers(boxes, levels, index)):
-            pieces = yield from cut_out(context, whole, np.zeros(2), [ponds[at] for at in covers], progress)
+        covers = _covers(boxes, levels, index)
+        while len(covers) and len(pieces.triangles):
+            first, covers = np.split(covers, [_COVERS_AT_ONCE])
+            rest = yield from cut_out(context, pieces, np.zeros(2), [ponds[at] for at in first], progress)
+            if rest is not pieces:
+                pieces = rest.only(np.arange(len(rest.triangles)))
+                covers = covers[_reach(boxes[:, covers], pieces)]
         if not len(pieces.triangles):
             context.report.counts["references wholly covered by other placed water"] += 1
             levels[index] = np.nan
             continue
-        if pieces is not whole:
-            pieces = pieces.only(np.arange(len(pieces.triangles)))
         bed = land if land and land.reaches(pond.cells) else None
         if bed or _has_flow_map(context, pond, maps):
             pieces = _whole_grid(pond, longest, grids) if pieces is whole else _grid(pieces, longest)
@@ -84,7 +87,16 @@ def _covers(boxes: Array, levels: Array, index: int) -> Array:
         return rows
     widths = np.minimum(east[rows], right) - np.maximum(west[rows], left)
     heights = np.minimum(north[rows], top) - np.maximum(south[rows], bottom)
-    return rows[np.argsort(-widths * heights, kind="stable")[:MAX_COVERS]]
+    return rows[np.argsort(-widths * heights, kind="stable")]
+
+
+def _reach(boxes: Array, pieces: Pieces) -> Array:
+    """Which boxes (4, n) may overlap one of the triangles."""
+    if boxes.shape[1] * len(pieces.triangles) > _MOST_PAIRS:
+        return np.ones(boxes.shape[1], bool)
+    corners = pieces.points[:, :2][pieces.triangles]
+    low, high = corners.min(axis=1)[..., None], corners.max(axis=1)[..., None]
+    return ((boxes[:2] < high) & (boxes[2:] > low)).all(axis=1).any(axis=0)
 
 
 def _has_flow_map(context: Context, pond: PlacedShape, maps: FlowMaps | None) -> bool:

@@ -1,6 +1,7 @@
 """What lies in cells: their terrain records, and the references (REFR) that place water."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -174,18 +175,27 @@ class References:
             yield progress
         return references
 
-    def states(self, found: dict[int, Stored], seen: Seen, progress: Progress) -> Steps[dict[int, bool]]:
-        """Whether each reference starts enabled, less those that are deleted or overridden elsewhere."""
+    def states(
+        self, found: dict[int, Stored], seen: Seen, progress: Progress, parentless: Container[int] = ()
+    ) -> Steps[dict[int, bool]]:
+        """Whether each reference starts enabled, less those that are deleted or overridden elsewhere.
+
+        The fields of those known to be `parentless` are not read again.
+        """
         holders = {key: plugin for key, (plugin, _) in found.items()}
         overridden = yield from self._locator.overridden(holders, progress)
         parents, states = {self._order.keys.main << 24 | _PLAYER_ID: True}, {}
         for key, (plugin, offset) in found.items():
-            if key not in overridden and not plugin.header(offset)[2] & DELETED:
+            if key not in overridden and not (flags := plugin.header(offset)[2]) & DELETED:
                 try:
-                    states[key] = self._is_enabled((plugin, offset), seen, parents)
+                    states[key] = (
+                        not flags & DISABLED
+                        if key in parentless
+                        else self._is_enabled((plugin, offset), seen, parents)
+                    )
                 except DamagedDataError as error:
                     plugin.skip(error, offset)
-                if not len(states) % 64:
+                if not len(states) % 256:
                     yield progress
         return states
 

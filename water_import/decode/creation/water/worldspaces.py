@@ -11,8 +11,10 @@ from ..install.load_order import LoadOrder
 
 MAX_WORLDSPACES = 1000
 USES_PARENT_LAND = 0x01
+USES_PARENT_DISTANCE = 0x02
 USES_PARENT_WATER = 0x08
 USES_PARENT_CLIMATE = 0x10
+_NO_LANDSCAPE = 0x10
 _WORLD_CHILDREN = 1
 
 
@@ -26,6 +28,7 @@ class _Values:
     #: The default heights of land and of water, in game units.
     heights: tuple[float, ...] = ()
     climate: int = 0
+    hides_land: bool = False
 
 
 @dataclass(eq=False)
@@ -74,7 +77,8 @@ def _read(plugin: Plugin, offset: int) -> _Values | None:
         heights = numbers(fields, b"DNAM", "<2f")
         names: Fields = {tag: fields[tag] for tag in (b"EDID", b"FULL") if tag in fields}
         water, climate = (plugin.linked(fields, tag) for tag in (b"NAM2", b"CNAM"))
-        return _Values(plugin, names, parent, inherits, water, heights, climate)
+        hides_land = bool(int.from_bytes(fields.get(b"DATA", b"")[:1], "little") & _NO_LANDSCAPE)
+        return _Values(plugin, names, parent, inherits, water, heights, climate, hides_land)
     except DamagedDataError as error:
         plugin.skip(error, offset)
         return None
@@ -123,6 +127,12 @@ class Worldspaces:
         return Defaults(
             water_height, land_height, water.values.water if water.values.plugin else -water.key, land.key
         )
+
+    def outer_world(self, world: Worldspace) -> Worldspace:
+        """The loaded world in which a walled city stands. Any other world is its own."""
+        outer = self._giver(world, USES_PARENT_LAND | USES_PARENT_DISTANCE)
+        is_in_a_ring = outer.values.inherits & (USES_PARENT_LAND | USES_PARENT_DISTANCE)
+        return outer if self.has_origin(outer) and not (outer.is_deleted or is_in_a_ring) else world
 
     def climate(self, world: Worldspace) -> int:
         return self._giver(world, USES_PARENT_CLIMATE).values.climate

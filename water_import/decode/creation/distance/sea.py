@@ -1,4 +1,4 @@
-"""The sea beyond a worldspace's cells: it fills the missing ones and runs out to the horizon."""
+"""The sea around some cells: it fills the gaps between them and runs out to the horizon."""
 
 import numpy as np
 
@@ -15,29 +15,29 @@ from ....geometry.tiles import (
 from ....model import Array, Helper, Mesh, Steps
 from ....model.looks.creation import CreationLook
 from ....model.mesh import translation
-from .cell_table import CellTable
-from .cells import CELL_METRES, UNIT
-from .context import Context, CurrentWorld
-from .detail import opaque_depth, visible_depth
-from .flow import current_of, flow_field
-from .land import SAMPLE_METRES
-from .overlaps import uncovered
-from .placed_shapes import PlacedShape
-from .surfaces import middle_cell
+from ..water.cell_table import CellTable
+from ..water.cells import CELL_METRES, UNIT
+from ..water.context import Context, CurrentWorld
+from ..water.detail import opaque_depth, visible_depth
+from ..water.flow import current_of, flow_field
+from ..water.land import SAMPLE_METRES
+from ..water.overlaps import uncovered
+from ..water.placed_shapes import PlacedShape
+from ..water.surfaces import middle_cell
 
 #: Where the rings of ever larger tiles end, in cells beyond the outermost cell. The last is 20 km out.
 _RINGS = np.array([8, 48, 342])
-#: The least share of an area's outer cells that are open water, if the sea is to run on beyond it.
+#: The least share of a world's outer cells that are open water, if the sea is to run on beyond it.
 _LEAST_OPEN_SEA = 0.25
 
 
 def lies_by_open_sea(sheet: CellTable, level: float) -> bool:
-    """An inland river may have the sea's level too, and its valley must not become an island."""
+    """An inland river may have the sea's level too, and its world must not become an island."""
     is_open = (sheet.levels == level) & ~(sheet.land.highest > level)
     return bool(is_open[(sheet.neighbours < 0).any(axis=1)].mean() >= _LEAST_OPEN_SEA)
 
 
-def build_horizon(
+def build_sea(
     context: Context,
     world: CurrentWorld,
     sheet: CellTable,
@@ -46,6 +46,7 @@ def build_horizon(
     look: CreationLook,
     ponds: list[PlacedShape],
 ) -> Steps[Helper | None]:
+    """It keeps off all the sheet's cells, and meets those that have its level."""
     # Tiles lie between grid lines: a cell apart in and around the world's cells, far apart elsewhere.
     lines = [_lines(axis) for axis in sheet.grid.T]
     shape = (len(lines[1]) - 1, len(lines[0]) - 1)
@@ -80,7 +81,7 @@ def build_horizon(
     ]
     if covers:
         everywhere = np.ones(len(mesh.triangles), bool)
-        progress = world.progress(0.8, "building the horizon")
+        progress = world.progress(1, "building the horizon")
         mesh = yield from uncovered(context, mesh, origin, everywhere, covers, progress)
     return Helper(
         id=f"{context.order.game}:horizon:{context.order.keys.id(world.key)}",
