@@ -213,4 +213,7 @@ def test_the_real_sea_of_ghosts(samples, place, radius):
         assert (
             len(crossed(waters(contents), *(middle[:2] + 3000 * np.array([np.cos(turn), np.sin(turn)])))) == 1
         )
-    assert place != "Sanctus" or sum(len(one.mesh.triangles) for one in distant(contents, "objects")) > 20_000
+    if place == "Sanctus":
+        objects = np.vstack([one.world_positions for one in distant(contents, "objects")])
+        is_a_fort = np.abs(np.linalg.norm(objects[:, :2] - middle[:2], axis=1) - 550) < 60
+        assert objects[is_a_fort, 2].max() > 10
