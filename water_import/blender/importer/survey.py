@@ -27,6 +27,7 @@ class Survey:
         self.paths = paths
         self.game = self.error = self.map_note = ""
         self.worlds: list[World] = []
+        self.missing_files: tuple[str, ...] = ()
         self.map: WaterMap | None = None
         #: The water on the map, and the name of its world.
         self.contents: Contents | None = None
@@ -34,7 +35,7 @@ class Survey:
         self._mapping: Run[Contents] | None = None
         try:
             with open_source(paths, options) as source:
-                self.game = source.game
+                self.game, self.missing_files = source.game, source.missing_files
                 self.worlds = sorted(source.worlds(), key=_likeliest_first)
         except WaterError as error:
             self.error = str(error)

@@ -19,11 +19,11 @@ from . import icons, preferences, report
 from .large_map import WATER_OT_drag_area
 from .options import OptionProperties, draw_options, options_of
 from .outliner import fold_after_import
+from .registering import registration
 from .stepped import SteppedOperator
 from .worlds import WorldChooser
 
 _WIDTH = 1040
-_IMPORT_MENU: Any = bpy.types.TOPBAR_MT_file_import
 _PATH: Any = {"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"}
 
 
@@ -142,16 +142,7 @@ def _menu_entry(menu: bpy.types.Menu, context: Context) -> None:
     menu.layout.operator(IMPORT_SCENE_OT_game_water.bl_idname, text=text, icon_value=icons.water())
 
 
-_register, _unregister = bpy.utils.register_classes_factory(
-    (IMPORT_SCENE_OT_game_water, WATER_OT_browse_to, WATER_OT_drag_area, WATER_FH_game_water)
+register, unregister = registration(
+    (IMPORT_SCENE_OT_game_water, WATER_OT_browse_to, WATER_OT_drag_area, WATER_FH_game_water),
+    menus={bpy.types.TOPBAR_MT_file_import: _menu_entry},
 )
-
-
-def register() -> None:
-    _register()
-    _IMPORT_MENU.append(_menu_entry)
-
-
-def unregister() -> None:
-    _IMPORT_MENU.remove(_menu_entry)
-    _unregister()

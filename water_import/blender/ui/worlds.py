@@ -1,5 +1,6 @@
 """The dialog's left part: the game, searchable lists of its worlds and places, and a map."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -15,6 +16,7 @@ from ...model.summary import holdings, world_title
 from ..importer.survey import MAP_PIXELS, Region, Survey
 from . import icons
 from .options import options_of, show_remembered
+from .registering import registration
 from .report import draw_wrapped
 
 _CELL_METRES = 4096 * METRES_PER_CREATION_UNIT
@@ -159,6 +161,8 @@ class WorldChooser:
         if (worlds := self.chosen() or [world.name for world in survey.worlds]) != self._remembered:
             self._remembered = worlds
             show_remembered(operator, survey.game, worlds)
+        if survey.missing_files:
+            _draw_missing(layout.box(), survey.missing_files, operator)
         halves = layout.split(factor=0.42)
         layout, beside = halves.column(), halves.column()
         row = layout.row()
@@ -237,6 +241,13 @@ class WorldChooser:
         box.operator("water.drag_area", icon="SELECT_SET")
 
 
+def _draw_missing(layout: bpy.types.UILayout, masters: Sequence[str], operator: Operator) -> None:
+    names = ", ".join(masters[:3]) + (f" and {len(masters) - 3} more" if len(masters) > 3 else "")
+    text = f"Not found: {names}. Water, land and scenery will be missing unless you give the game's folder."
+    draw_wrapped(layout.column(align=True), text, 110, "ERROR")
+    layout.prop(operator, "data", placeholder="Paste the path of the game's folder")
+
+
 def _listing() -> WaterWorldList:
     return bpy.context.window_manager.water_import_worlds  # type: ignore[attr-defined]
 
@@ -276,17 +287,11 @@ def _region_of(operator: Operator, survey: Survey) -> Region | None:
     return options.region
 
 
-_register, _unregister = bpy.utils.register_classes_factory(
-    (WaterWorldItem, WaterPlaceItem, WaterWorldList, WATER_UL_worlds)
+register, unregister = registration(
+    (WaterWorldItem, WaterPlaceItem, WaterWorldList, WATER_UL_worlds),
+    properties={
+        (bpy.types.WindowManager, "water_import_worlds"): bpy.props.PointerProperty(
+            type=WaterWorldList, options={"SKIP_SAVE"}
+        )
+    },
 )
-_MANAGER: Any = bpy.types.WindowManager
-
-
-def register() -> None:
-    _register()
-    _MANAGER.water_import_worlds = bpy.props.PointerProperty(type=WaterWorldList, options={"SKIP_SAVE"})
-
-
-def unregister() -> None:
-    del _MANAGER.water_import_worlds
-    _unregister()
