@@ -1,4 +1,4 @@
-"""Run the checkout with nothing but Python: `python run.py test`, `benchmark`, `demo` or any command.
+"""Run the checkout with nothing but Python: `python run.py test`, `benchmark`, `build` or any command.
 
 The first run installs the package, with Blender as a Python module, into `.venv`.
 """
@@ -9,6 +9,8 @@ import subprocess
 import sys
 import venv
 from pathlib import Path
+
+import build_zips
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
@@ -35,6 +37,9 @@ def hand_over(*arguments: str) -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] == ["build"]:
+        build_zips.main()
+        sys.exit()
     install()
     if module := {"test": "pytest", "benchmark": "benchmarks"}.get("".join(sys.argv[1:2])):
         os.chdir(ROOT)

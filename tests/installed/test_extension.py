@@ -34,6 +34,7 @@ def test_the_zip_holds_the_product_and_nothing_else(built_zip):
         "icons",
         "LICENSE",
         "README.md",
+        "CHANGELOG.md",
         "pyproject.toml",
     }
 
