@@ -188,8 +188,7 @@ def test_a_6_km_sea_is_refined_at_the_wake_within_a_budget():
     result, wake = solved(SEA, 1, moving((3, 0, 0), 1))
     sea = Pieces.whole(*sheet((-3250, -3250), (3250, 3250)))
     fine, coarse = (
-        finish(refine_for_wakes([sea], [result.detail], np.zeros((1, 3)), budget))[0]
-        for budget in (400_000, 2000)
+        refine_for_wakes(sea, [result.detail], np.zeros((1, 3)), budget) for budget in (400_000, 2000)
     )
     astern = fine.points[np.abs(fine.points[:, :2] - (-4, 0)).max(axis=1) < 2]
     assert len(astern) >= (4 / wake.cell) ** 2 * 0.8

@@ -127,12 +127,11 @@ def test_a_boat_moved_after_its_bake_starts_from_there():
 
 CHANGES = {
     "level": lambda water, ground, boat: setattr(water.location, "z", 1),
-    "ground": lambda water, ground, boat: setattr(ground.data.vertices[0].co, "z", 1),
+    "ground": lambda water, ground, boat: setattr(ground.location, "z", 1),
     "hull": lambda water, ground, boat: setattr(boat.data.vertices[0].co, "z", 1),
     "density": lambda water, ground, boat: setattr(boat.water_float, "density", 300),
     "range": lambda water, ground, boat: setattr(bpy.context.scene, "frame_end", 60),
     "pontoons": lambda water, ground, boat: bpy.ops.water.add_pontoons(),
-    "waves": lambda water, ground, boat: bpy.ops.water.add_waves(),
 }
 
 

@@ -15,9 +15,10 @@ from builders.waters import sheet
 
 from water_import.blender import query_water
 from water_import.blender.data.meshes import read_object
-from water_import.blender.simulation.flow import FlowBake, add_source, stale_flows
+from water_import.blender.simulation.flow import FlowBake
 from water_import.blender.simulation.flow_nodes import flow_modifier
-from water_import.blender.simulation.staleness import stale_objects
+from water_import.blender.simulation.sources import add_source
+from water_import.blender.simulation.staleness import stale_flows, stale_objects
 from water_import.model.mesh import triangle_areas
 
 
@@ -149,7 +150,7 @@ def test_a_sea_keeps_its_surface_outside_the_area_and_its_waves_over_the_bake(em
     assert triangle_areas(mesh.positions, mesh.triangles).sum() == pytest.approx(3600)
     bpy.ops.water.add_waves()
     bake(sea)
-    assert [modifier.name for modifier in sea.modifiers] == ["Baked Flow", "Waves"]
+    assert [modifier.name for modifier in sea.modifiers] == ["Baked Flow", "Fine Mesh", "Waves"]
     vertices = shown_vertices(sea)
     inner = vertices[(np.abs(vertices[:, :2] - 5) < 7).all(axis=1)]
     outer = vertices[vertices[:, 0] < -5]

@@ -10,7 +10,7 @@ from support.rendering import camera_above, render
 import water_import.model
 from water_import.blender import import_water, query_water
 from water_import.blender.data.compat import node_tree_of
-from water_import.blender.simulation.flow import add_source
+from water_import.blender.simulation.sources import add_source
 from water_import.blender.simulation.wave_nodes import wave_modifier
 from water_import.blender.ui import simulation as bake
 

@@ -110,7 +110,7 @@ def test_a_wake_rocks_a_moored_dinghy_but_not_its_own_boat_and_nothing_is_stale(
     assert own < 0.005 < 0.015 < felt
     assert not stale_objects(empty_scene) + stale_wakes(empty_scene)
     bpy.ops.water.clear_wakes()
-    assert dinghy in stale_objects(empty_scene)
+    assert bobbing()[1] == pytest.approx(calm[1], abs=1e-4)
 
 
 @pytest.mark.slow
@@ -134,7 +134,7 @@ def test_baking_again_replaces_a_wake_another_adds_and_clearing_leaves_nothing(e
 CHANGES = {
     "keys": lambda water, boat: key_places(boat, {21: (3, 2, 0)}),
     "strength": lambda water, boat: setattr(boat.water_wake, "strength", 2),
-    "water": lambda water, boat: setattr(water.data.vertices[0].co, "x", -120),
+    "water": lambda water, boat: setattr(water.location, "z", 0.3),
     "deleted": lambda water, boat: bpy.ops.object.delete(),
 }
 

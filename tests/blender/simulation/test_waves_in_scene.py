@@ -1,21 +1,38 @@
 from dataclasses import replace
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
 from builders.afloat import add_water, select, shown_vertices
 from builders.waters import sheet
+from support import plugins
+from support.scene import area, helpers, waters
 
-from water_import.blender import query_water
+from water_import.blender import ImportOptions, import_water, query_water
 from water_import.blender.data.meshes import read_attribute, write_attribute
 from water_import.blender.simulation.wave_nodes import wave_modifier
-from water_import.blender.simulation.waves import PRESETS, add_waves
+from water_import.blender.simulation.wave_settings import PRESETS
+from water_import.blender.simulation.waves import add_waves
+from water_import.blender.upkeep import catch_up
+from water_import.blender.water import is_water
 from water_import.model import finish
 
 
 def give_waves(*objects, preset="SWELL", focus=(0, 0, 0), budget=4000):
     bpy.context.view_layer.update()
     return finish(add_waves(objects, replace(PRESETS[preset], vertex_budget=budget), np.array(focus, float)))
+
+
+def shown(obj):
+    return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+
+
+def seam_of(obj, x):
+    """The shown vertices whose still places lie on a line along Y, in order."""
+    rest = read_attribute(shown(obj), "wave_rest")
+    rows = np.flatnonzero(np.abs(rest[:, 0] - x) < 1e-3)
+    return shown_vertices(obj)[rows[np.argsort(rest[rows, 1])]]
 
 
 def worst_miss(obj):
@@ -61,13 +78,80 @@ def test_a_wide_sea_is_refined_round_the_focus_within_the_budget(empty_scene):
     assert worst_miss(sea) < 1e-3
 
 
-def test_neighbouring_bodies_stay_joined():
-    west, east = add_water(sheet((-58, 0), (0, 58))), add_water(sheet((0, 0), (58, 58)), name="East")
-    give_waves(west, east, preset="OCEAN")
-    seams = [shown_vertices(obj)[read_attribute(obj.data, "position")[:, 0] == 0] for obj in (west, east)]
-    first, second = (seam[np.argsort(seam[:, 1])] for seam in seams)
+def test_neighbouring_bodies_stay_joined_though_their_meshes_and_depths_differ():
+    west = add_water(sheet((-400, 0), (0, 58)), depth=2.0)
+    east = add_water(sheet((0, 0), (58, 58), cells=(3, 4)), name="East")
+    give_waves(west, east, preset="OCEAN", focus=(30, 20, 0))
+    first, second = seam_of(west, 0), seam_of(east, 0)
     assert len(first) > 20
-    assert first == pytest.approx(second, abs=1e-5)
+    assert np.ptp(first[:, 2]) > 0.05
+    assert first == pytest.approx(second, abs=1e-4)
+
+
+def test_waves_go_to_all_pieces_of_a_water_and_to_no_other_water():
+    middle, east = add_water(sheet((0, 0), (9, 9))), add_water(sheet((9, 0), (18, 9)), name="East")
+    others = [
+        add_water(sheet((30, 0), (39, 9)), name="Far"),
+        add_water(sheet((0, 9), (9, 18), 2), name="High"),
+    ]
+    select(middle)
+    bpy.ops.water.add_waves()
+    assert wave_modifier(east).node_group == wave_modifier(middle).node_group
+    assert not any(obj.modifiers for obj in others)
+    select(east)
+    bpy.ops.water.remove_waves()
+    assert not any(obj.modifiers for obj in bpy.data.objects)
+
+
+def test_a_piece_that_comes_later_joins_the_waves_unless_the_artist_takes_them_off(empty_scene):
+    give_waves(west := add_water(sheet((-58, 0), (0, 58))), preset="OCEAN")
+    east = add_water(sheet((0, 0), (58, 58)), name="East")
+    catch_up(empty_scene)
+    assert np.ptp(seam_of(east, 0)[:, 2]) > 0.5
+    assert seam_of(east, 0) == pytest.approx(seam_of(west, 0), abs=1e-4)
+    east.modifiers.remove(wave_modifier(east))
+    catch_up(empty_scene)
+    assert not east.modifiers
+
+
+def test_an_imported_sea_and_its_horizon_move_as_one(tmp_path):
+    import_water(plugins.bay(tmp_path / "Bay.esp"), ImportOptions(sky=False, scenery=False))
+    (sea,), beyond = waters("Bay"), [obj for obj in helpers("horizon") if is_water(obj) and obj.visible_get()]
+    select(sea)
+    bpy.context.scene.cursor.location = (2 * plugins.CELL, 2 * plugins.CELL, 0)
+    bpy.ops.water.add_waves(preset="OCEAN")
+    own = seam_of(sea, 2 * plugins.CELL)
+    assert np.ptp(own[:, 2]) > 0.1
+    theirs = np.vstack([seam_of(obj, 2 * plugins.CELL) for obj in beyond])
+    assert np.linalg.norm(own[:, None] - theirs, axis=2).min(axis=1).max() < 1e-3
+
+
+def test_waves_keep_the_artists_mesh_and_follow_later_edits(empty_scene):
+    water = add_water(sheet((0, 0), (20, 20), cells=(2, 2)))
+    mesh = water.data
+    water.shape_key_add(name="Basis")
+    for point in (tide := water.shape_key_add(name="Tide")).data:
+        point.co.z += 2
+    tide.value = 1
+    water.modifiers.new("Mine", "MIRROR")
+    give_waves(water, preset="POND")
+    assert (water.data, len(mesh.vertices)) == (mesh, 9)
+    assert [modifier.name for modifier in water.modifiers] == ["Mine", "Fine Mesh", "Waves"]
+    assert (area(water), shown_vertices(water)[:, 2].mean()) == pytest.approx((800, 2), rel=0.01)
+
+    editable = bmesh.new()
+    editable.from_mesh(mesh)
+    bmesh.ops.delete(editable, geom=[v for v in editable.verts if v.co.x > 15], context="VERTS")
+    editable.to_mesh(mesh)
+    tide.value = 0.5
+    for _ in ("at once", "refined again"):
+        assert (area(water), shown_vertices(water)[:, 2].mean()) == pytest.approx((400, 1), rel=0.01)
+        assert np.ptp(shown_vertices(water)[:, 2]) > 0.005
+        catch_up(empty_scene)
+    write_attribute(mesh, "mine", np.full(len(mesh.vertices), 0.5))
+    mesh.update()
+    bpy.context.view_layer.update()
+    assert set(read_attribute(shown(water), "mine")) == {0.5}
 
 
 def test_a_preset_reaches_every_body_that_shares_the_waves():
@@ -101,17 +185,19 @@ def test_refining_carries_attributes_uvs_and_materials():
         water.data.materials.append(bpy.data.materials.new(name))
     water.data.polygons[1].material_index = 1
     give_waves(water, budget=500)
-    data, points = water.data, read_attribute(water.data, "position")
+    data, points = shown(water), read_attribute(shown(water), "wave_rest")
+    assert len(points) > 100
     assert read_attribute(data, "flow") == pytest.approx(points / 10, abs=1e-5)
     corners = points[[loop.vertex_index for loop in data.loops], :2]
     assert np.array([uv.vector for uv in data.uv_layers.active.uv]) == pytest.approx(corners / 20, abs=1e-5)
     assert all(
-        data.materials[face.material_index].name == "AB"[face.center.y > face.center.x]
+        data.materials[face.material_index].name
+        == "AB"[int(np.diff(points[list(face.vertices), :2].mean(axis=0))[0] > 0)]
         for face in data.polygons
     )
 
 
-def test_removing_waves_gives_back_the_mesh_with_what_was_measured_since():
+def test_removing_waves_leaves_only_the_mesh_with_what_was_painted_since():
     water = add_water(sheet((0, 0), (20, 20)))
     plain = water.data
     give_waves(water)

@@ -135,6 +135,8 @@ class Original:
 
     def layers_on(self, pieces: Pieces) -> dict[str, Layer]:
         """Its attributes on `pieces`, whose points are in its coordinates, on or near their parents."""
+        if not len(pieces.triangles):
+            return {}
         blend = self._carrier_to(pieces)
         return {
             name: replace(layer, values=blend(layer.domain, layer.values))
@@ -155,7 +157,7 @@ class Original:
 
     def give_groups(self, obj: Object, pieces: Pieces) -> None:
         """Give its vertex groups to the object of a mesh that was rebuilt from `pieces`."""
-        if not self.groups:
+        if not (self.groups and len(pieces.triangles)):
             return
         weights = self._carrier_to(pieces)("POINT", np.column_stack(list(self.groups.values())))
         for name, steps in zip(self.groups, np.rint(weights.T * _WEIGHT_STEPS), strict=True):

@@ -20,7 +20,7 @@ from . import keys
 from .flow_nodes import flow_modifier
 from .motion import moves
 from .reading import current_water
-from .staleness import baked_objects, mark_fresh
+from .staleness import KeyRecord, baked_objects
 from .wake_nodes import wake_modifiers
 from .wave_nodes import wave_modifier
 
@@ -86,7 +86,8 @@ class SceneBake:
         ]
         with returning(self.scene), switched_off(playing if is_animated else ()):
             if is_animated:
-                self.scene.frame_set(self.scene.frame_start)
+                self.scene.frame_set(self.scene.frame_current)
+                go_to(self.scene, self.frames[0])
             yield
 
     def each_frame(self, read: Callable[[], _Read]) -> Steps[list[_Read]]:
@@ -146,9 +147,13 @@ class KeyBake(SceneBake):
             yield
 
     def finish(
-        self, kind: str, channels: Sequence[dict[str, Array]], facts: Sequence[Mapping[str, object]]
+        self,
+        kind: str,
+        channels: Sequence[dict[str, Array]],
+        facts: Sequence[Mapping[str, object]],
+        tracks: Sequence[Array],
     ) -> list[str]:
-        """Key each object's channels, and return warnings."""
+        """Key each object's channels, and return warnings. `tracks` are their places in metres."""
         warnings = []
         for obj, keyed, known in zip(self.objects, channels, facts, strict=True):
             if keys.is_edited(obj):
@@ -158,7 +163,8 @@ class KeyBake(SceneBake):
             keys.write_keys(
                 obj, self.frames, keyed, {"kind": kind, "first_frame": int(self.frames[0]), **known}
             )
-        mark_fresh(self.scene, self.objects)
+        for obj, track in zip(self.objects, tracks, strict=True):
+            KeyRecord(self.scene, obj).write_for_track(track, self.unit)
         return warnings
 
 

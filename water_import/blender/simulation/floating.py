@@ -48,7 +48,7 @@ def bake_floating(objects: Sequence[Object]) -> Steps[Outcome]:
 
 
 def floated_objects(scene: Scene) -> list[Object]:
-    return [obj for obj in baked_objects(scene) if obj[keys.BAKE]["kind"] == FLOATING]
+    return [obj for obj in baked_objects(scene) if obj[tags.BAKE]["kind"] == FLOATING]
 
 
 def keeps_track(obj: Object) -> bool:
@@ -121,7 +121,7 @@ class FloatBake(KeyBake):
             felt = [wake.run for wake in wakes if obj not in wake.makers and wake.reaches(matrices[:, :3, 3])]
             facts.append({**stored_record(result, self._names, self.unit), FELT_WAKES: " ".join(felt)})
             facts[-1][keys.REPEATS] = result.repeats
-        warnings = self.finish(FLOATING, channels, facts)
+        warnings = self.finish(FLOATING, channels, facts, [r.position for r in self._results.values()])
         dry = [obj.name for obj, result in self._results.items() if not result.wetted]
         warnings += [f"{name} never touched water; place it over the surface" for name in dry]
         return Outcome(

@@ -3,7 +3,7 @@
 from bpy.types import NodesModifier, Object
 
 from ...model.attributes import DEPTH, FLOW, FOAM
-from ..nodes import Graph, Socket, node_group
+from ..nodes import Graph, NodeGroup, Socket, node_group
 from ..nodes.geometry import (
     attribute,
     index,
@@ -12,27 +12,35 @@ from ..nodes.geometry import (
     position,
     sampled,
     stored,
-    switch,
-    with_slots_of,
-    without,
 )
 from ..nodes.modifiers import modifier_of
 
-SHEET_INPUT, STATES_INPUT = "Sheet", "States"
-#: On the sheet's faces. Joining would renumber the real material index.
-SLOT = "flow_slot"
+SHEET_INPUT, STATES_INPUT, UP_INPUT = "Sheet", "States", "Up"
 
 
-@node_group("Water Baked Flow", geometry=True)
-def BAKED_FLOW(graph: Graph) -> None:
-    """Replaces the surface with its baked flow, steady or blended between stored frames."""
-    own = graph.input("Geometry", "Geometry")
+def _inputs(graph: Graph) -> tuple[Socket, Socket]:
+    graph.input("Geometry", "Geometry")
     sheet = object_info(graph.input(SHEET_INPUT, "Object", description="The baked surface"))["Geometry"]
-    help_states = "For each stored frame and moving vertex, a point at its two velocities and its rise"
-    states = object_info(graph.input(STATES_INPUT, "Object", description=help_states))["Geometry"]
+    text = "For each stored frame and moving vertex, a point at its two velocities and its rise"
+    return sheet, object_info(graph.input(STATES_INPUT, "Object", description=text))["Geometry"]
+
+
+def _steady(graph: Graph) -> None:
+    """Replaces the surface with its baked flow."""
+    graph.output("Geometry", _inputs(graph)[0])
+
+
+#: It does not read the time, and so is not evaluated at every frame.
+STEADY_FLOW = NodeGroup("Water Baked Flow", _steady, version=2, geometry=True, variant="steady")
+
+
+@node_group("Water Baked Flow", version=2, geometry=True)
+def BAKED_FLOW(graph: Graph) -> None:
+    """Replaces the surface with its baked flow, blended between stored frames."""
+    sheet, states = _inputs(graph)
     moving = graph.input("Moving Vertices", "Int", min_value=0)
     first, step = graph.input("First Frame"), graph.input("Frame Step", default=1.0, min_value=0.01)
-    up = graph.input("Up", "Vector", description="One metre upwards, in the object's own space")
+    up = graph.input(UP_INPUT, "Vector", description="One metre upwards, in the object's own space")
 
     points = graph.node("GeometryNodeAttributeDomainSize", states, component="MESH")["Point Count"]
     last = points / moving - 1
@@ -49,10 +57,7 @@ def BAKED_FLOW(graph: Graph) -> None:
     played = stored(sheet, FLOW, state * (1, 1, 0), moves)
     played = stored(played, DEPTH, attribute(graph, DEPTH) + state.z, moves)
     played = stored(played, FOAM, now(attribute(graph, FOAM)), moves)
-    played = moved(played, position(graph) + up * state.z, moves)
-
-    mesh = with_slots_of(own, switch(points, sheet, played), attribute(graph, SLOT, "INT"))
-    graph.output("Geometry", without(mesh, SLOT))
+    graph.output("Geometry", moved(played, position(graph) + up * state.z, moves))
 
 
 def flow_modifier(obj: Object) -> NodesModifier | None:

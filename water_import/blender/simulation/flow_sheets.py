@@ -1,8 +1,10 @@
 """A shallow-water result as the meshes that each body's modifier shows."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Self
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -12,16 +14,106 @@ from ...geometry.river_foam import foam_amounts
 from ...geometry.shore import estimate_shore_distance
 from ...geometry.splitting import Pieces, cut
 from ...model import Array, Mesh, Progress, Steps
-from ...model.attributes import DEPTH, DEPTH_KNOWN, FADE, FLOW, FOAM, SHORE_DISTANCE
+from ...model.attributes import DEPTH, DEPTH_KNOWN, FADE, FLOW, FOAM, SHORE_DISTANCE, WAVE_CELL
 from ...model.mesh import transformed
 from ...simulate.flow_grid import WET, FlowGrid
 from ...simulate.solids import Solids
 from ...simulate.surfaces import Surface, Surfaces
-from ..data.meshes import build_mesh, read_attribute, write_attribute
-from ..data.remeshing import Layer, Original
-from ..water import units_per_metre
-from .flow_nodes import SLOT
-from .wave_nodes import CELL
+from ..data.meshes import build_mesh, read_attribute, read_mesh, write_attribute
+from ..data.objects import remove_objects
+from ..data.remeshing import Original
+from ..water import sheets, units_per_metre
+from ..water.holders import match_materials, new_holder
+
+#: On a sheet's object: which of its vertices are baked, where the grid lay, and what it was laid over.
+_LAID = "water_flow_sheet"
+_BAKED = (DEPTH, DEPTH_KNOWN, FOAM, FADE, SHORE_DISTANCE, FLOW, WAVE_CELL)
+
+
+@dataclass(frozen=True, eq=False)
+class BakedPatch:
+    """One body's part of the grid, in metres of the scene, of which each is `unit` Blender units."""
+
+    mesh: Mesh
+    #: The grid's lowest and highest corner, seen from above.
+    box: Array
+    unit: float
+
+    @classmethod
+    def of(cls, sheet: Object) -> Self:
+        laid, whole = sheet[_LAID], read_mesh(sheet.data, _BAKED)
+        count, to_world = laid["vertices"], np.reshape(laid["to_world"], (4, 4))
+        mesh = Mesh(
+            transformed(whole.positions[:count], to_world),
+            whole.triangles[whole.triangles[:, 0] < count],
+            {name: values[:count] for name, values in whole.attributes.items()},
+        )
+        return cls(mesh, np.reshape(laid["box"], (2, 2)), laid["unit"])
+
+    def sheet_over(self, obj: Object, source: Original) -> Object:
+        """The patch with the body's own paint and UVs, and with the body's own surface beyond the grid."""
+        to_world, count = _to_world(obj, self.unit), len(self.mesh.positions)
+        whole = Pieces.whole(transformed(source.mesh.positions, to_world), source.mesh.triangles)
+        points, triangles, rest = self.mesh.positions, self.mesh.triangles, self._beyond_grid(whole)
+        parents = np.concatenate([_nearest_triangles(whole, points[triangles].mean(axis=1)), rest.parents])
+        local = transformed(np.vstack([points, rest.points]), np.linalg.pinv(to_world))
+        pieces = Pieces(local, np.vstack([triangles, rest.triangles + count]), parents)
+        sheet = sheets.build(f"{obj.name} Flow", source, pieces, {})
+        missing = {
+            DEPTH_KNOWN: np.full(len(local), float(DEPTH in source.layers)),
+            FLOW: np.zeros((len(local), 3)),
+            WAVE_CELL: _cells(pieces, to_world) * (self.unit / units_per_metre(obj)),
+        }
+        for name, values in self.mesh.attributes.items():
+            _overwrite(sheet.data, name, values, missing.get(name, np.zeros(len(local))))
+        sheet.data.shade_smooth()
+        match_materials(sheet, obj)
+        sheet[_LAID] = {
+            "vertices": count,
+            "box": self.box.ravel().tolist(),
+            "unit": self.unit,
+            "to_world": to_world.ravel().tolist(),
+            "source": str(source.checksum()),
+        }
+        return sheet
+
+    def _beyond_grid(self, mesh: Pieces) -> Pieces:
+        low, high = self.box
+        for axis in (0, 1):
+            for bound in (low, high):
+                mesh = cut(mesh, mesh.points[:, axis] - bound[axis])
+        middles = mesh.points[mesh.triangles, :2].mean(axis=1)
+        return mesh.only(((middles < low) | (middles > high)).any(axis=1))
+
+
+def _to_world(obj: Object, unit: float) -> Array:
+    return np.diag([1 / unit] * 3 + [1]) @ np.array(obj.matrix_world)
+
+
+def can_be_laid_again(sheet: Object) -> bool:
+    """Formats 1 and 2 did not note which part of a sheet is baked."""
+    return _LAID in sheet
+
+
+def lies_over(sheet: Object, obj: Object, source: Original) -> bool:
+    """Whether the sheet was made for this surface as it is now."""
+    laid = sheet[_LAID]
+    is_in_place = np.allclose(_to_world(obj, laid["unit"]).ravel(), laid["to_world"])
+    return is_in_place and laid["source"] == str(source.checksum())
+
+
+def lay_again(sheet: Object, obj: Object, source: Original) -> None:
+    """Renew a sheet within its own datablocks, since undo would lose new ones that upkeep made."""
+    renewed, copier = BakedPatch.of(sheet).sheet_over(obj, source), bmesh.new()
+    copier.from_mesh(renewed.data)
+    sheet.vertex_groups.clear()
+    for group in renewed.vertex_groups:
+        sheet.vertex_groups.new(name=group.name)
+    copier.to_mesh(sheet.data)
+    copier.free()
+    sheet.data.update()
+    sheet[_LAID] = renewed[_LAID].to_dict()
+    remove_objects([renewed])
 
 
 class Sheets:
@@ -54,48 +146,35 @@ class Sheets:
             )
             yield Progress(number / len(self.states), "Finding foam")
 
-    def build(self, body: int, obj: Object, source: Original) -> tuple[Any, Any, int]:
-        """One body's sheet, the mesh of its states if they are several, and how many vertices those move."""
+    def build(self, body: int, obj: Object, source: Original) -> tuple[Object, Object | None]:
+        """One body's sheet, and the holder of its states if they are several."""
         used, triangles = used_vertices(self.triangles[self.owner == body], len(self.bed))
-        to_world = np.diag([1 / self.unit] * 3 + [1]) @ np.array(obj.matrix_world)
-        whole = Pieces.whole(transformed(source.mesh.positions, to_world), source.mesh.triangles)
-        points, rest = self._positions(0, used), self._outside_grid(whole)
-        parents = np.concatenate([_nearest_triangles(whole, points[triangles].mean(axis=1)), rest.parents])
-        local = transformed(np.vstack([points, rest.points]), np.linalg.pinv(to_world))
-        pieces = Pieces(local, np.vstack([triangles, rest.triangles + len(points)]), parents)
-        sheet = source.rebuilt(f"{obj.name} Flow", pieces)
-        slots = source.layers.get("material_index")
-        Layer("FACE", "INT", slots.values[source.faces[parents]] if slots else 0 * parents).write(sheet, SLOT)
-
         # The body's attributes count in its own metres.
-        metres = self.unit / units_per_metre(obj)
+        metres, ones = self.unit / units_per_metre(obj), np.ones(len(used))
         states, foam = self.states[:, used] * metres, self.foam[:, used]
-        if DEPTH in source.layers and DEPTH_KNOWN not in source.layers:
-            write_attribute(sheet, DEPTH_KNOWN, np.ones(len(local)))
         baked = {
             DEPTH: states[0, :, 2],
-            DEPTH_KNOWN: 1,
+            DEPTH_KNOWN: ones,
             FOAM: foam[0],
-            FADE: 0,
+            FADE: 0 * ones,
             SHORE_DISTANCE: self.shore[used],
+            FLOW: states[0] * (1, 1, 0),
+            WAVE_CELL: ones * self.grid.cell * metres,
         }
-        for name, values in baked.items():
-            _overwrite(sheet, name, values, len(used), np.zeros(len(local)))
-        _overwrite(sheet, FLOW, states[0] * (1, 1, 0), len(used), np.zeros((len(local), 3)))
-        _overwrite(sheet, CELL, self.grid.cell * metres, len(used), _cells(pieces, to_world) * metres)
+        box = np.array([self.grid.points[0, 0], self.grid.points[-1, -1]])
+        sheet = BakedPatch(Mesh(self._positions(0, used), triangles, baked), box, self.unit).sheet_over(
+            obj, source
+        )
         if len(states) == 1:
-            return sheet, None, 0
-        states[..., 2] -= states[0, :, 2].copy()
-        stored = Mesh(states.reshape(-1, 3), np.zeros((0, 3)), {FOAM: foam.ravel()})
-        return sheet, build_mesh(f"{obj.name} Flow States", stored), len(used)
+            return sheet, None
+        changes = states - states[0] * (0, 0, 1)
+        stored = Mesh(changes.reshape(-1, 3), np.zeros((0, 3)), {FOAM: foam.ravel()})
+        return sheet, new_holder(build_mesh(f"{obj.name} Flow States", stored))
 
-    def _outside_grid(self, mesh: Pieces) -> Pieces:
-        low, high = self.grid.points[0, 0], self.grid.points[-1, -1]
-        for axis in (0, 1):
-            for bound in (low, high):
-                mesh = cut(mesh, mesh.points[:, axis] - bound[axis])
-        middles = mesh.points[mesh.triangles, :2].mean(axis=1)
-        return mesh.only(((middles < low) | (middles > high)).any(axis=1))
+
+def baked_vertices(sheet: Object) -> int:
+    """How many of a sheet's first vertices are the grid's."""
+    return sheet[_LAID]["vertices"] if _LAID in sheet else len(sheet.data.vertices)
 
 
 def _cells(mesh: Pieces, to_world: Array) -> Array:
@@ -114,9 +193,9 @@ def _nearest_triangles(mesh: Pieces, points: Array) -> Array:
     return found
 
 
-def _overwrite(data: bpy.types.Mesh, name: str, first: Any, count: int, missing: Array) -> None:
-    """Set an attribute for the first `count` vertices. The others keep theirs, or else get `missing`."""
+def _overwrite(data: bpy.types.Mesh, name: str, first: Array, missing: Array) -> None:
+    """Set an attribute for the first vertices. The others keep theirs, or else get `missing`."""
     values = read_attribute(data, name)
     values = missing if values is None or values.shape != missing.shape else values
-    values[:count] = first
+    values[: len(first)] = first
     write_attribute(data, name, values)

@@ -17,10 +17,13 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 from ...model import Array, UsageError, tags
 from ..data.animation import curves_of, is_empty, new_curve, set_action
 from ..data.checksums import checksum, curve_checksum
+from ..data.timeline import current_frame
 
 BAKE = tags.BAKE
 #: Among a bake's facts: whether its keys start again after the last frame.
 REPEATS = "repeats"
+#: Among them too: whether we have muted its keys, because they no longer fit the scene.
+_PAUSED = "paused"
 _GROUP = "Water Bake"
 _CONSTANT, _LINEAR = 0, 1
 #: Our constraints by name, with their type and their axes.
@@ -33,7 +36,7 @@ _CARRYING = ("FOLLOW_PATH", "CHILD_OF")
 
 
 def baked_curves(obj: Object) -> list[FCurve]:
-    paths = obj[BAKE]["rest"] if BAKE in obj else ()
+    paths = obj[tags.BAKE]["rest"] if tags.BAKE in obj else ()
     return [curve for curve in curves_of(obj) if curve.data_path in paths]
 
 
@@ -45,7 +48,9 @@ def own_curves(obj: Object) -> list[FCurve]:
 
 
 def own_constraints(obj: Object) -> list[Constraint]:
-    return [item for item in obj.constraints if item.enabled and not (BAKE in obj and item.name in _LIMITS)]
+    return [
+        item for item in obj.constraints if item.enabled and not (tags.BAKE in obj and item.name in _LIMITS)
+    ]
 
 
 def is_overruled(obj: Object) -> bool:
@@ -97,15 +102,43 @@ def _keys(curve: FCurve) -> Array:
 
 def rest_values(obj: Object) -> dict[str, list[float]]:
     """What each baked property is without the bake. Moving a baked object gives it a new start."""
-    rest = {path: list(values) for path, values in obj[BAKE]["rest"].items()} if BAKE in obj else {}
+    rest = {path: list(values) for path, values in obj[tags.BAKE]["rest"].items()} if tags.BAKE in obj else {}
     scene = bpy.context.scene
     for curve in baked_curves(obj):
-        if not curve.data_path.startswith(("[", "constraints")) and not curve.mute:
-            now = _get(obj, curve.data_path)
-            shown = np.append(_keys(curve)[:, 1], [curve.evaluate(scene.frame_float)])
+        if curve.data_path.startswith(("[", "constraints")):
+            continue
+        now = _get(obj, curve.data_path)
+        if not curve.mute:
+            shown = np.append(_keys(curve)[:, 1], [curve.evaluate(current_frame(scene))])
             if not np.isclose(shown, now[curve.array_index], rtol=1e-6, atol=1e-4).any():
                 rest[curve.data_path] = now
+        elif is_paused(obj):
+            rest[curve.data_path] = now
     return rest
+
+
+def is_paused(obj: Object) -> bool:
+    return _PAUSED in obj.get(tags.BAKE, ())
+
+
+def pause(obj: Object) -> None:
+    """Mute the baked keys, so that the object is as the artist has it."""
+    rest, playing = rest_values(obj), [curve for curve in baked_curves(obj) if not curve.mute]
+    for curve in playing:
+        curve.mute = True
+        if not curve.data_path.startswith("["):
+            _set(obj, curve.data_path, rest[curve.data_path])
+    if playing:
+        obj[tags.BAKE][_PAUSED] = True
+
+
+def resume(obj: Object) -> None:
+    """Let keys that `pause` muted play again."""
+    if is_paused(obj):
+        del obj[tags.BAKE][_PAUSED]
+        for curve in baked_curves(obj):
+            curve.mute = False
+        obj.update_tag(refresh={"OBJECT", "TIME"})
 
 
 @contextmanager
@@ -263,7 +296,7 @@ def write_keys(
         set_action(obj, action.copy())
     record["new_action"] = not action
     scene = bpy.context.scene
-    now = np.abs(frames - scene.frame_current).argmin()
+    now = np.abs(frames - current_frame(scene)).argmin()
     if repeats := facts.get(REPEATS):
         frames = np.append(frames, frames[-1] + 1)
         channels = {path: np.vstack([values, values[:1]]) for path, values in channels.items()}
@@ -281,8 +314,8 @@ def write_keys(
             if repeats:
                 curve.modifiers.new("CYCLES")
             curve.update()
-    obj[BAKE] = record
-    obj[BAKE]["keys"] = _keys_checksum(obj)
+    obj[tags.BAKE] = record
+    obj[tags.BAKE]["keys"] = _keys_checksum(obj)
     obj.update_tag()
 
 
@@ -292,14 +325,14 @@ def _keys_checksum(obj: Object) -> str:
 
 def is_edited(obj: Object) -> bool:
     """Whether the artist has changed or added keys in the baked curves."""
-    return bool(baked_curves(obj)) and obj[BAKE]["keys"] != _keys_checksum(obj)
+    return bool(baked_curves(obj)) and obj[tags.BAKE]["keys"] != _keys_checksum(obj)
 
 
 def clear_keys(obj: Object) -> None:
     """Take a bake away. If the artist has edited its keys, a copy of the action stays in the file."""
-    if BAKE not in obj:
+    if tags.BAKE not in obj:
         return
-    record, rest = obj[BAKE], rest_values(obj)
+    record, rest = obj[tags.BAKE], rest_values(obj)
     if baked_curves(obj):
         action = obj.animation_data.action
         if is_edited(obj):
@@ -319,5 +352,5 @@ def clear_keys(obj: Object) -> None:
     for name in _LIMITS if uses_limits(rest) else ():
         if name in obj.constraints:
             obj.constraints.remove(obj.constraints[name])
-    del obj[BAKE]
+    del obj[tags.BAKE]
     obj.update_tag()

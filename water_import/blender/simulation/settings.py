@@ -16,7 +16,8 @@ from ...simulate.swimming import SwimSettings
 from ...simulate.wakes.makers import Maker
 from ...simulate.wakes.windows import WakeSettings
 from ..data.settings import property_for
-from .waves import BodyWaves, change_waves, settings_of
+from .wave_settings import BodyWaves, settings_of
+from .waves import change_waves
 
 #: The name of each kind of bake is that of the objects' settings for it.
 FLOATING, SWIMMING = "water_float", "water_swim"

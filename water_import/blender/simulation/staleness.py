@@ -1,213 +1,378 @@
-"""Whether what a bake was made from has changed since."""
+"""The records of flows, keys and wakes: what each was baked from, and whether the scene still agrees.
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from itertools import takewhile
+A bake is stale if baking again would give something else. It is also wrong if what it shows contradicts the
+scene. The water is compared by samples where the bake lies, so that a far or a small edit does not count.
+"""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from math import ceil
 
 import bpy
 import numpy as np
-from bpy.types import Constraint, Object, PropertyGroup, Scene
+from bpy.types import ID, NodesModifier, Object, Scene
 
+from ...model import Array, tags
+from ...simulate.query import Water
 from ..data.animation import curves_of
-from ..data.checksums import checksum, curve_checksum, mesh_checksum
+from ..data.checksums import checksum, curve_checksum
 from ..data.compat import get_modifier_input
-from ..data.objects import ancestry
-from ..data.timeline import frame_rate
-from ..water import SceneWater, WaterBody
-from ..water.scene import exclusion_volumes
-from .flow_nodes import SHEET_INPUT, flow_modifier
-from .keys import BAKE, baked_curves, own_constraints, own_curves, rest_values
-from .motion import moves
-from .reading import content_checksum, table_checksum
-from .wake_store import StoredWake, wakes_in
+from ..data.meshes import read_attribute
+from ..data.objects import is_local, world_bounds, world_points
+from ..water import SceneWater, WaterBody, role_of, stack, units_per_metre, with_role
+from ..water.bakes import Record
+from ..water.ledger import before_undo
+from ..water.stack import Stage
+from . import keys
+from .fingerprints import hull_checksum, motion_checksum, object_checksum, settings_checksum, source_checksum
+from .flow_nodes import STATES_INPUT, flow_modifier
+from .flow_sheets import baked_vertices
+from .flow_store import flow_sheet, flows_in, run_of
+from .motion import has_moving_holes, moves
+from .reading import current_water, table_checksum
+from .sources import RATE, SOURCE, SPEED, has_keyed_rate
+from .wake_nodes import wake_modifiers
+from .wake_store import RECORD, StoredWake, waked_surfaces, wakes_in
 from .wave_nodes import read_table, wave_modifier
 
-#: On a flow bake's sheet: a name of that run alone.
-FLOW_RUN = "water_flow_run"
 #: In a bake of keys: the runs of the wakes that rocked the object.
 FELT_WAKES = "wakes"
-#: On a surface: its content's checksum with its wakes, and the one that this stands for.
-_SAME_WATER = "water_same_as"
-#: The settings of the first release, in its order. Later ones count only where they differ from their
-#: defaults, so that a stored bake is not out of date for their sake.
-_FIRST_SETTINGS = {
-    "water_float": "method hull samples density mass ballast drag friction ramp forward "
-    "thrust steering heading",
-    "water_swim": "target forward sprint height walk_speed swim_speed sprint_speed enter_immersion "
-    "leave_immersion exit_delay drag flotation vertical_drag smoothing surf_push",
-    "water_flow": "area resolution quality lead_in animated frame_step borders manning assumed_depth",
-}
-_TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
-_DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
-
-
-def settings_checksum(settings: PropertyGroup) -> int:
-    """Of a property group. Keyed values are left to their curves, and objects count by what they are."""
-    keyed = {curve.data_path for curve in own_curves(settings.id_data)}
-    first = _FIRST_SETTINGS.get(settings.path_from_id(), "").split()
-    later = [
-        item for item in settings.bl_rna.properties if item.identifier not in ("rna_type", "name", *first)
-    ]
-    changed = [
-        item.identifier
-        for item in later
-        if getattr(settings, item.identifier) != getattr(item, "default", None)
-    ]
-    values = [
-        getattr(settings, name) for name in (*first, *changed) if settings.path_from_id(name) not in keyed
-    ]
-    parts = (object_checksum(v) if isinstance(v, Object) else np.ravel(v).tolist() for v in values)
-    return checksum(*parts, *(name for name in changed if settings.path_from_id(name) not in keyed))
-
-
-def _constraint_checksum(constraint: Constraint) -> int:
-    """Its target counts by its own shape and keys. Following its constraints could go in a circle."""
-    target = getattr(constraint, "target", None)
-    curves = (*curves_of(target), *(curves_of(target.data) if target.data else ())) if target else ()
-    place = target and (_shape_checksum(target), moves(target) or np.array(target.matrix_world).tolist())
-    return checksum(constraint.type, place, sorted(map(curve_checksum, curves)))
-
-
-def object_checksum(obj: Object, is_subject: bool = False, upto: Object | None = None) -> int:
-    """Of an object's place, animation and shape, alike at every frame.
-
-    A subject's own bake does not count, and nor do the parents from `upto` on.
-    """
-    parts: list[object] = [obj.empty_display_size, _shape_checksum(obj)]
-    for link in takewhile(lambda link: link != upto, ancestry(obj)):
-        own = is_subject and link == obj
-        curves = own_curves(link) + ([] if own else baked_curves(link))
-        keyed, rest = {curve.data_path for curve in curves}, rest_values(link) if own else {}
-        parts += [
-            list(rest.get(path) or getattr(link, path))
-            for path in (*_TRANSFORM, *_DELTAS)
-            if path not in keyed
-        ]
-        parts += sorted(map(curve_checksum, curves))
-        parts += map(_constraint_checksum, own_constraints(link))
-    return checksum(*parts)
-
-
-def _shape_checksum(obj: Object) -> int:
-    if obj.type == "MESH":
-        return mesh_checksum(obj.data)
-    splines = obj.data.splines if obj.type == "CURVE" else ()
-    points = [tuple(point.co) for spline in splines for point in spline.points]
-    handles = [(*p.co, *p.handle_left, *p.handle_right) for spline in splines for p in spline.bezier_points]
-    return checksum(points, handles, [spline.use_cyclic_u for spline in splines])
-
-
-def source_checksum(obj: Object) -> int:
-    """Of a body as the artist has made it, whatever its modifiers then do."""
-    body = WaterBody.of(obj)
-    return checksum(
-        object_checksum(obj), object_checksum(body.handle) if body and body.handle != obj else None
-    )
-
-
-def scenery_checksum(objects: Iterable[Object]) -> int:
-    """By their evaluated meshes, unless those differ from frame to frame."""
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    holes_move = any(map(moves, exclusion_volumes(bpy.context.scene)))
-
-    def each(obj: Object) -> int:
-        changes = moves(obj) or (holes_move and (body := WaterBody.of(obj)) and body.cuts_exclusions)
-        return source_checksum(obj) if changes else _content(obj, depsgraph)
-
-    return checksum(*sorted(map(each, objects)))
-
-
-def _content(obj: Object, depsgraph: bpy.types.Depsgraph) -> int:
-    found = str(content_checksum(obj, depsgraph))
-    return int(obj.get(_SAME_WATER, {}).get(found, found))
-
-
-@contextmanager
-def same_water(surfaces: Collection[Object]) -> Iterator[None]:
-    """What is done to these surfaces within makes no bake out of date."""
-    before = [_content(obj, bpy.context.evaluated_depsgraph_get()) for obj in surfaces]
-    yield
-    for obj, old in zip(surfaces, before, strict=True):
-        obj.pop(_SAME_WATER, None)
-        if (new := content_checksum(obj, bpy.context.evaluated_depsgraph_get())) != old:
-            obj[_SAME_WATER] = {str(new): str(old)}
-
-
-def timing_checksum(scene: Scene) -> int:
-    return checksum(scene.frame_start, scene.frame_end, frame_rate(scene))
-
-
-def water_checksum(scene: Scene, without: Iterable[Object]) -> int:
-    """Of everything that the query and the scene's timing give to a bake of keys."""
-    parts = SceneWater.of(scene, set(without))
-    trees = {modifier.node_group for obj in parts.surfaces if (modifier := wave_modifier(obj))}
-    sheets = [
-        get_modifier_input(flow, SHEET_INPUT)
-        for obj in parts.surfaces
-        if (flow := flow_modifier(obj)) and flow.show_viewport
-    ]
-    return checksum(
-        *map(scenery_checksum, (parts.surfaces, parts.ground, parts.exclusions)),
-        sorted(table_checksum(read_table(tree)) for tree in trees),
-        sorted(sheet.get(FLOW_RUN, "") for sheet in sheets if sheet),
-        timing_checksum(scene),
-    )
+_MOST_PLACES, _MOMENTS = 1000, 12
+#: In metres. A bed that lies deeper than this, or higher, is all the same to a bake.
+_FELT_DEPTH = 5.0
+#: The roles of the objects that a bake meets.
+_MET = ("water", "ground", "scenery")
 
 
 def baked_objects(scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if BAKE in obj]
+    return [obj for obj in scene.objects if tags.BAKE in obj]
 
 
-def _with_children(obj: Object, is_subject: bool) -> tuple[int, list[int]]:
-    # Children count by their own settings alone, since their parent's place is the bake's result.
-    return object_checksum(obj, is_subject), sorted(
-        object_checksum(child, upto=obj) for child in obj.children_recursive
+def _thinned(rows: Array, most: int) -> Array:
+    return rows[:: ceil(len(rows) / most) or 1]
+
+
+def _unseen() -> int:
+    """How much of the water and its ground is hidden in the viewport but would render."""
+    ours = [obj for obj in bpy.context.view_layer.objects if not obj.hide_render and role_of(obj) in _MET]
+    hidden = (obj for obj in ours if not obj.visible_get())
+    switched_off = (
+        item for obj in ours for item in obj.modifiers if item.show_render and not item.show_viewport
+    )
+    return sum(not any(c.hide_render for c in obj.users_collection) for obj in hidden) + len(
+        list(switched_off)
     )
 
 
-def _keys_inputs(obj: Object, water: int) -> str:
-    return str(
-        checksum(water, *_with_children(obj, True), settings_checksum(getattr(obj, obj[BAKE]["kind"])))
-    )
+class BakeRecord:
+    """One bake of a scene. A kind of bake says what its `Record` holds, and how it stops playing.
+
+    It samples the water once, so make a new one after the scene has changed.
+    """
+
+    #: The share of the samples that may differ before it is wrong.
+    share = 0.0
+    plays = True
+
+    def __init__(self, scene: Scene, block: ID, key: str) -> None:
+        self.scene, self.record = scene, Record(block, key)
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def blocks(self) -> list[ID]:
+        """What its panel is about."""
+        return [self.record.block]
+
+    def inputs(self) -> int:
+        """Of the motion that it must agree with."""
+        raise NotImplementedError
+
+    def settings(self) -> int:
+        raise NotImplementedError
+
+    def places(self) -> tuple[Array, float]:
+        """Where it meets the water, in metres, and the length of one."""
+        raise NotImplementedError
+
+    def set_paused(self, paused: bool) -> None:
+        raise NotImplementedError
+
+    def is_recorded(self) -> bool:
+        """Formats 1 and 2 kept checksums of another kind, so their bakes are taken as they are found."""
+        return "settings" in self.record.facts
+
+    def is_sampled(self) -> bool:
+        return "samples" in self.record.facts
+
+    def write(self, places: tuple[Array, float] | None = None) -> None:
+        """Note that it agrees with the scene as it is."""
+        self.write_inputs()
+        self.write_samples(places)
+
+    def write_inputs(self) -> None:
+        self.record.write(self.scene, self.inputs(), settings=self.settings(), plays=self.plays)
+
+    def write_samples(self, places: tuple[Array, float] | None = None) -> None:
+        points, unit = places or self.places()
+        facts = self.record.block[self.record.key]
+        facts["places"], facts["metre"] = (
+            np.asarray(_thinned(points, _MOST_PLACES), np.float64).tobytes(),
+            unit,
+        )
+        facts["unseen"] = _unseen()
+        samples, facts["moving"] = self._surroundings()
+        self.record.write_samples(samples)
+
+    def accept_motion(self) -> None:
+        self.record.block[self.record.key]["inputs"] = str(self.inputs())
+
+    def is_stale(self) -> bool:
+        if not self.is_recorded():
+            return False
+        samples, is_moved = self._compared
+        return is_moved or self.record.is_stale(self.scene, self.inputs(), samples, self.settings())
+
+    def is_wrong(self) -> bool:
+        if not self.is_recorded():
+            return False
+        # What the artist hides to keep the viewport quick cannot be sampled, and has not changed.
+        is_blind = _unseen() > self.record.facts.get("unseen", 0)
+        samples, is_moved = (None, False) if is_blind else self._compared
+        return is_moved or self.record.is_wrong(self.scene, self.inputs(), samples, self.share)
+
+    @cached_property
+    def _compared(self) -> tuple[Array | None, bool]:
+        """Today's samples, and whether water that moves does so differently."""
+        if not self.is_sampled():
+            return None, False
+        samples, moving = self._surroundings()
+        return samples, moving != self.record.facts["moving"]
+
+    def _surroundings(self) -> tuple[Array, str]:
+        """Samples of what stays in place, and a checksum of the water that does not."""
+        baked = baked_objects(self.scene)
+        parts = SceneWater.of(self.scene, set(baked))
+        restless = [body.surface for body in parts.bodies if moves(body.surface) or has_moving_holes(body)]
+        without = {*baked, *restless, *filter(moves, parts.objects)}
+        water = copy(current_water(without, self.record.facts["metre"]).water)
+        water.wakes = ()
+        points = np.frombuffer(self.record.facts["places"]).reshape(-1, 3)
+        return self._sampled(water, points), str(checksum(sorted(map(self._restless_checksum, restless))))
+
+    def _restless_checksum(self, obj: Object) -> int:
+        flow = flow_modifier(obj)
+        return checksum(source_checksum(obj), flow and flow.show_viewport and run_of(obj))
+
+    def _sampled(self, water: Water, points: Array) -> Array:
+        """At each place: the level above it, the current, the depth, and the ground below it."""
+        still = water.query(points, None, depth=True, tops=points[:, 2] + 1)
+        is_wet = (still.inside & still.valid)[:, None]
+        level, depth = still.location[:, 2] - points[:, 2], np.fmin(still.depth, _FELT_DEPTH)
+        ground = np.nan_to_num(water.ground.bed(points).height - points[:, 2], nan=-_FELT_DEPTH)
+        wet = np.where(is_wet, np.column_stack([level, still.velocity[:, :2], depth]), np.nan)
+        return np.column_stack([wet, ground.clip(-_FELT_DEPTH, _FELT_DEPTH)])
 
 
-def mark_fresh(scene: Scene, objects: Iterable[Object]) -> None:
-    water = water_checksum(scene, baked_objects(scene))
-    for obj in objects:
-        obj[BAKE]["inputs"] = _keys_inputs(obj, water)
+class KeyRecord(BakeRecord):
+    """Of a floated object or a swimmer."""
+
+    def __init__(self, scene: Scene, obj: Object) -> None:
+        super().__init__(scene, obj, tags.BAKE)
+        self.obj = obj
+
+    @property
+    def name(self) -> str:
+        return f"The baked motion of {self.obj.name}"
+
+    def inputs(self) -> int:
+        return motion_checksum(self.obj, is_subject=True)
+
+    def settings(self) -> int:
+        return checksum(
+            hull_checksum(self.obj), settings_checksum(getattr(self.obj, self.record.facts["kind"]))
+        )
+
+    def places(self) -> tuple[Array, float]:
+        unit = self.record.facts.get("unit", units_per_metre())
+        return self._swept(np.array([self.obj.matrix_world.translation]) / unit, unit), unit
+
+    def write_for_track(self, track: Array, unit: float) -> None:
+        self.write((self._swept(track, unit), unit))
+
+    def _swept(self, track: Array, unit: float) -> Array:
+        """The track, and four more round it at the object's own reach."""
+        reach = np.ptp(world_bounds([self.obj]), axis=0)[:2].max() / unit / 2
+        around = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)]) * reach
+        return (_thinned(track, _MOST_PLACES // len(around)) + around[:, None]).reshape(-1, 3)
+
+    def _restless_checksum(self, obj: Object) -> int:
+        waves = (
+            (modifier := wave_modifier(obj)) and modifier.show_viewport and read_table(modifier.node_group)
+        )
+        return checksum(super()._restless_checksum(obj), table_checksum(waves or None))
+
+    def _sampled(self, water: Water, points: Array) -> Array:
+        """With a column for the waves, which a few places have at a moment each."""
+        rises = np.full(len(points), np.nan)
+        for moment, row in enumerate(_thinned(np.arange(len(points)), _MOMENTS)):
+            place = points[row : row + 1]
+            rises[row] = water.query(place, moment * 0.7, tops=place[:, 2] + 1).location[0, 2] - place[0, 2]
+        return np.column_stack([super()._sampled(water, points), rises])
+
+    def _misses_a_wake(self) -> bool:
+        runs = {wake.run for wake in wakes_in(self.scene) if wake.has_its_makers(self.scene)}
+        return not runs.issuperset(self.record.facts.get(FELT_WAKES, "").split())
+
+    def is_stale_apart_from_wakes(self) -> bool:
+        return super().is_stale()
+
+    def is_stale(self) -> bool:
+        return self._misses_a_wake() or super().is_stale()
+
+    def is_wrong(self) -> bool:
+        return self._misses_a_wake() or super().is_wrong()
+
+    def set_paused(self, paused: bool) -> None:
+        """Keys that the artist has edited are theirs, and always play."""
+        if not paused:
+            keys.resume(self.obj)
+        elif not keys.is_edited(self.obj):
+            keys.pause(self.obj)
+            before_undo(keys.resume, self.obj)
 
 
-def stale_objects(scene: Scene, with_wakes: bool = True) -> list[Object]:
-    """The objects whose baked keys no longer follow from the scene."""
-    if not (baked := baked_objects(scene)):
-        return []
-    water, runs = water_checksum(scene, baked), {wake.run for wake in wakes_in(scene)}
-    return [
-        obj
-        for obj in baked
-        if obj[BAKE].get("inputs") != _keys_inputs(obj, water)
-        or (with_wakes and not runs.issuperset(obj[BAKE].get(FELT_WAKES, "").split()))
-    ]
+class WakeRecord(BakeRecord):
+    share = 0.1
+
+    def __init__(self, scene: Scene, wake: StoredWake) -> None:
+        super().__init__(scene, wake.tree, RECORD)
+        self.wake = wake
+
+    @property
+    def name(self) -> str:
+        return self.wake.tree.name
+
+    def inputs(self) -> int:
+        return checksum(*map(motion_checksum, self.wake.makers))
+
+    def settings(self) -> int:
+        makers = [(hull_checksum(obj), settings_checksum(obj.water_wake)) for obj in self.wake.makers]
+        return checksum(makers, settings_checksum(self.scene.water_wakes))
+
+    def places(self) -> tuple[Array, float]:
+        detail, unit = self.wake.detail, self.wake.record["unit"]
+        plan = detail.places(*np.nonzero(detail.need))
+        surface = next(obj for obj in waked_surfaces(self.scene) if self._modifiers_on(obj))
+        return np.column_stack([plan, np.full(len(plan), WaterBody.of(surface).level / unit)]), unit
+
+    def is_stale(self) -> bool:
+        return not self.wake.has_its_makers(self.scene) or super().is_stale()
+
+    def is_wrong(self) -> bool:
+        return not self.wake.has_its_makers(self.scene) or super().is_wrong()
+
+    def _modifiers_on(self, obj: Object) -> list[NodesModifier]:
+        return [item for item in wake_modifiers(obj) if item.node_group == self.wake.tree]
+
+    def set_paused(self, paused: bool) -> None:
+        splash = self.wake.record.get("splash")
+        playing = [item for obj in waked_surfaces(self.scene) for item in self._modifiers_on(obj)]
+        for modifier in (*playing, *(splash.modifiers if splash else ())):
+            if is_local(modifier.id_data):
+                stack.set_paused(modifier, paused)
 
 
-def _wake_inputs(scene: Scene, wakes: Collection[StoredWake]) -> list[str]:
-    shared = wakes and (water_checksum(scene, baked_objects(scene)), settings_checksum(scene.water_wakes))
+class FlowRecord(BakeRecord):
+    """Of one run. Each of its sheets has a copy, so that any of its bodies can be deleted."""
 
-    def of_maker(obj: Object) -> object:
-        return obj.name in scene.objects, _with_children(obj, False), settings_checksum(obj.water_wake)
+    share = 0.02
 
-    return [str(checksum(shared, *map(of_maker, wake.makers))) for wake in wakes]
+    def __init__(self, scene: Scene, bodies: Sequence[Object]) -> None:
+        super().__init__(scene, flow_sheet(bodies[0]), tags.MADE_FROM)
+        self.bodies = bodies
+        self.plays = bool(get_modifier_input(flow_modifier(bodies[0]), STATES_INPUT))
+
+    @property
+    def name(self) -> str:
+        return f"The baked flow of {self.bodies[0].name}"
+
+    @property
+    def blocks(self) -> list[ID]:
+        return [*self.bodies]
+
+    def _sources(self) -> list[Object]:
+        return [obj for obj in with_role(self.scene.objects, SOURCE) if not obj.hide_render]
+
+    def inputs(self) -> int:
+        return checksum(sorted(map(motion_checksum, self._sources())))
+
+    def settings(self) -> int:
+        rates = (
+            checksum(
+                object_checksum(obj),
+                has_keyed_rate(obj) or obj.get(RATE),
+                obj.get(SPEED),
+                obj.visible_get(),
+                *map(curve_checksum, curves_of(obj)),
+            )
+            for obj in self._sources()
+        )
+        return checksum(sorted(rates), settings_checksum(self.scene.water_flow))
+
+    def places(self) -> tuple[Array, float]:
+        unit, baked = units_per_metre(self.bodies[0]), []
+        for obj in self.bodies:
+            sheet = flow_sheet(obj)
+            baked.append(
+                world_points(obj, read_attribute(sheet.data, "position")[: baked_vertices(sheet)], unit)
+            )
+        points = np.vstack(baked)
+        # In any order, since every so many of a grid's cells could all lie in one column.
+        return np.random.default_rng(0).permutation(points), unit
+
+    def write_samples(self, places: tuple[Array, float] | None = None) -> None:
+        super().write_samples(places)
+        for obj in self.bodies[1:]:
+            if flow_sheet(obj) != self.record.block:
+                flow_sheet(obj)[self.record.key] = self.record.block[self.record.key].to_dict()
+
+    def _surroundings(self) -> tuple[Array, str]:
+        with stack.below([obj for bodies in flows_in(self.scene) for obj in bodies], Stage.FLOW):
+            return super()._surroundings()
+
+    def set_paused(self, paused: bool) -> None:
+        for obj in filter(is_local, self.bodies):
+            stack.set_paused(flow_modifier(obj), paused)
 
 
-def mark_wakes_fresh(scene: Scene, wakes: Collection[StoredWake]) -> None:
-    for wake, inputs in zip(wakes, _wake_inputs(scene, wakes), strict=True):
-        wake.record["inputs"] = inputs
+def flow_records(scene: Scene) -> list[FlowRecord]:
+    return [FlowRecord(scene, bodies) for bodies in flows_in(scene)]
+
+
+def key_records(scene: Scene) -> list[KeyRecord]:
+    return [KeyRecord(scene, obj) for obj in baked_objects(scene)]
+
+
+def wake_records(scene: Scene) -> list[WakeRecord]:
+    return [WakeRecord(scene, wake) for wake in wakes_in(scene)]
+
+
+def records_in(scene: Scene) -> list[BakeRecord]:
+    """In the order in which bakes feel each other."""
+    return [*flow_records(scene), *key_records(scene), *wake_records(scene)]
+
+
+def stale_flows(scene: Scene) -> list[Object]:
+    return [obj for record in flow_records(scene) if record.is_stale() for obj in record.bodies]
+
+
+def stale_objects(scene: Scene) -> list[Object]:
+    return [record.obj for record in key_records(scene) if record.is_stale()]
 
 
 def stale_wakes(scene: Scene) -> list[StoredWake]:
-    wakes = wakes_in(scene)
-    return [
-        wake
-        for wake, inputs in zip(wakes, _wake_inputs(scene, wakes), strict=True)
-        if wake.record.get("inputs") != inputs
-    ]
+    return [record.wake for record in wake_records(scene) if record.is_stale()]

@@ -47,7 +47,7 @@ def bake_swimming(objects: Sequence[Object]) -> Steps[Outcome]:
     with bake.water(bake.movers) as water_at:
         swims = yield from swim(swimmers, water_at, bake.times)
     channels = [_channels(*row, bake.unit) for row in zip(objects, poses, swimmers, swims, strict=True)]
-    warnings = bake.finish(SWIMMING, channels, [{}] * len(objects))
+    warnings = bake.finish(SWIMMING, channels, [{}] * len(objects), [result.position for result in swims])
     for obj, result in zip(objects, swims, strict=True):
         for name, description in _PROPERTIES.items():
             obj.id_properties_ui(name).update(description=description)

@@ -1,75 +1,35 @@
-"""The modifiers that show wakes: a finer mesh before the waves, and a picture for each frame after them."""
+"""The modifier that shows a wake, from a picture for each frame."""
 
 from collections.abc import Sequence
 
 from bpy.types import Image, NodesModifier, NodeTree, Object
 
-from ...model.attributes import DEPTH, FLOW, FOAM
+from ...model.attributes import FOAM
 from ...simulate.wakes.frames import ZERO
 from ..nodes import Graph, Socket, node_group
 from ..nodes.geometry import (
     attribute,
-    index,
     inverse,
-    object_info,
     own_transform,
     pick,
     placed,
     position,
-    sampled,
     stored,
     switch,
     without,
 )
 from ..nodes.graph import Node
-from ..nodes.modifiers import modifier_of, modifiers_of
-from .wave_nodes import REST, UNIT_INPUT
+from ..nodes.modifiers import modifiers_of
+from ..water.stack import Stage, modifiers_at
+from .wave_nodes import REST, UNIT_INPUT, wave_modifier
 
-SHEET_INPUT, COUNT_INPUT = "Sheet", "Vertices"
 #: On a frame's image: `WakeFrame.corner`.
 CORNER = "water_wake_corner"
 #: Blender updates a whole tree for each socket added, so no switch gets more choices than this.
 _CHOICES = 16
 _SAMPLE = "wake_sample"
-_COMPARED = 1024
 #: What a red and a green of 1 add to the height.
 _METRES_A_CHANNEL = (255 * 256 / 1000, 255 / 1000, 0.0)
-
-
-@node_group("Water Wake Mesh", geometry=True)
-def WAKE_MESH(graph: Graph) -> None:
-    """Shows a copy of the surface that is fine enough for its wakes, until the surface is changed."""
-    own = graph.input("Geometry", "Geometry")
-    sheet = object_info(graph.input(SHEET_INPUT, "Object", description="The finer copy"))["Geometry"]
-    count = graph.input(
-        COUNT_INPUT, "Int", min_value=0, description="How many the surface had when it was copied"
-    )
-
-    # The copy begins with the surface's own vertices, so some of those are compared.
-    probed = (index(graph) / _COMPARED * count).floor()
-
-    def values_of(mesh: Socket, vertex: Socket) -> Socket:
-        # Sampled one by one, since a sum would first be made for every vertex.
-        fields = (
-            position(graph),
-            attribute(graph, FLOW, "FLOAT_VECTOR"),
-            attribute(graph, FOAM),
-            attribute(graph, DEPTH),
-        )
-        place, flow, foam, depth = (sampled(mesh, field, vertex) for field in fields)
-        return place + flow + graph.vector(foam, 0.0, depth)
-
-    first, probes = values_of(own, probed), graph.node("GeometryNodePoints", _COMPARED).out
-
-    def is_alike(vertex: Socket) -> Socket:
-        apart = (first - values_of(sheet, vertex)).length() - first.length() * 1e-5
-        return graph.node("GeometryNodeAttributeStatistic", probes, None, apart)["Max"] < 1e-3
-
-    # Another Blender may put the vertices of a cut in another order. Only then are they searched for.
-    nearest = graph.node("GeometryNodeSampleNearest", sheet, sampled(own, position(graph), probed)).out
-    is_same = switch(is_alike(probed), is_alike(nearest), 1.0)
-    now = graph.node("GeometryNodeAttributeDomainSize", own, component="MESH")["Point Count"]
-    graph.output("Geometry", switch(switch(abs(now - count) < 0.5, 0.0, is_same), own, sheet))
 
 
 @node_group("Water Wake Picture", geometry=True)
@@ -177,9 +137,6 @@ def wake_modifiers(obj: Object) -> list[NodesModifier]:
     return modifiers_of(obj, WAKE)
 
 
-def mesh_modifier(obj: Object) -> NodesModifier | None:
-    return modifier_of(obj, WAKE_MESH)
-
-
 def all_wake_modifiers(obj: Object) -> list[NodesModifier]:
-    return [*modifiers_of(obj, WAKE_MESH), *wake_modifiers(obj)]
+    """Those of its wakes, and its finer mesh if only they need that."""
+    return [*([] if wave_modifier(obj) else modifiers_at(obj, Stage.FINE)), *wake_modifiers(obj)]

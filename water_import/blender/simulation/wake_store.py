@@ -12,15 +12,17 @@ import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ...model import Array, Progress, Steps
-from ...simulate.wakes.detail import Detail
+from ...simulate.wakes.detail import MOST_VIEWPOINTS, Detail
 from ...simulate.wakes.frames import WakeFrame, encode_frame
 from ...simulate.wakes.solving import SolvedWake
+from ...simulate.wakes.windows import WakeSettings
 from ..data.images import packed_image
 from ..data.objects import is_local, remove_objects
 from ..water import is_water
 from .wake_nodes import CORNER, parts_of, wake_modifiers, wake_tree
 
-_RECORD = "water_wake"
+#: On a wake's group: its bake's record, and its own facts.
+RECORD = "water_wake"
 #: Blender keeps every picture that it has shown, at 20 bytes a pixel. They are freed after this many frames.
 FRAMES_KEPT = 24
 _frame_changes = count(1)
@@ -32,8 +34,15 @@ class StoredWake:
 
     @classmethod
     def create(
-        cls, solved: SolvedWake, makers: Sequence[Object], first_frame: int, unit: float
+        cls,
+        solved: SolvedWake,
+        makers: Sequence[Object],
+        first_frame: int,
+        unit: float,
+        viewpoints: Array,
+        budget: int,
     ) -> Steps[Self]:
+        """`viewpoints` and `budget` are kept for refining the water under it."""
         images, detail = [], solved.detail
         for number, frame in enumerate(solved.frames, first_frame):
             # A name that starts with a dot stays out of Blender's menus.
@@ -42,12 +51,14 @@ class StoredWake:
             yield Progress(len(images) / len(solved.frames), "Storing the wake")
         tree = wake_tree(images, first_frame, detail.cell, unit)
         tree.name = f"Wake of {makers[0].name}"
-        tree[_RECORD] = {
+        tree[RECORD] = {
             "run": uuid4().hex,
             "makers": {str(index): obj for index, obj in enumerate(makers)},
             "first_frame": first_frame,
             "cell": detail.cell,
             "unit": unit,
+            "viewpoints": viewpoints[:: len(viewpoints) // MOST_VIEWPOINTS + 1].ravel().tolist(),
+            "budget": budget,
             "need": zlib.compress(detail.need.tobytes()),
             "blocks": [detail.need.shape[1], detail.block, *detail.corner.tolist()],
         }
@@ -55,7 +66,7 @@ class StoredWake:
 
     @property
     def record(self) -> bpy.types.PropertyGroup:
-        return self.tree[_RECORD]
+        return self.tree[RECORD]
 
     @property
     def run(self) -> str:
@@ -65,6 +76,17 @@ class StoredWake:
     @property
     def makers(self) -> list[Object]:
         return list(filter(None, self.record["makers"].values()))
+
+    @property
+    def viewpoints(self) -> Array:
+        return np.reshape(list(self.record.get("viewpoints", ())), (-1, 3))
+
+    @property
+    def budget(self) -> int:
+        return self.record.get("budget", WakeSettings().vertex_budget)
+
+    def has_its_makers(self, scene: Scene) -> bool:
+        return all(obj and obj.name in scene.objects for obj in self.record["makers"].values())
 
     @property
     def detail(self) -> Detail:
@@ -87,7 +109,7 @@ class StoredWake:
         ]
 
     def remove_from(self, objects: Iterable[Object]) -> None:
-        """Its data goes with its last user."""
+        """Take the wake off these surfaces, and delete its images and splash if no other shows it."""
         for obj in objects:
             for modifier in wake_modifiers(obj):
                 if modifier.node_group == self.tree:
@@ -100,7 +122,7 @@ class StoredWake:
 
 def wakes_on(obj: Object, shown: bool = False) -> list[StoredWake]:
     trees = (item.node_group for item in wake_modifiers(obj) if item.show_viewport or not shown)
-    return [StoredWake(tree) for tree in trees if _RECORD in tree]
+    return [StoredWake(tree) for tree in trees if RECORD in tree]
 
 
 def waked_surfaces(scene: Scene) -> list[Object]:

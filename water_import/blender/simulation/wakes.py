@@ -1,7 +1,6 @@
 """Bake the wakes of moving objects, and let the boats that they reach feel them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -15,17 +14,17 @@ from ...simulate.wakes.solving import SolvedWake, solve_wake
 from ...simulate.wakes.windows import WakeSettings, Window, plan_windows
 from ..data.objects import require_local, world_bounds
 from ..data.timeline import frame_rate
-from ..nodes.modifiers import add_modifier
-from ..water import is_ground, units_per_metre
+from ..water import is_ground, sheets, stack, units_per_metre
+from ..water.stack import Stage
 from . import keys
 from .baking import Outcome, SceneBake, bakeable_among, topmost
 from .floating import FloatBake, floated_objects
-from .motion import moves
+from .motion import changes_shape, moves
+from .refining import follow_surfaces
 from .settings import values_for
 from .shapes import hull_mesh, is_path, solid_parts, unscaled
 from .splashes import add_splash
-from .staleness import mark_wakes_fresh, same_water, stale_objects, stale_wakes
-from .wake_mesh import build_sheets, remove_sheets, show_sheet
+from .staleness import KeyRecord, WakeRecord
 from .wake_store import StoredWake, waked_surfaces, wakes_in, wakes_on
 from .wave_nodes import UNIT_INPUT
 
@@ -122,44 +121,39 @@ class WakeBake(SceneBake):
         for window in windows:
             solved.append((yield from self._solve(window)))
         surfaces = [[obj for obj in self.parts.surfaces if obj.name in result.bodies] for result in solved]
-        kept_on = [obj for obj in waked_surfaces(self.scene) if set(wakes_on(obj)) & set(self._kept)]
-        waked = list(dict.fromkeys([*(obj for group in surfaces for obj in group), *kept_on]))
+        waked = list(dict.fromkeys(obj for group in surfaces for obj in group))
         require_local(*waked)
         warnings: list[str] = []
         rocked = self._rocked(windows, solved, warnings)
         if rocked:
             yield from rocked.solve(self._as_felt(windows, solved))
-        details = [*(result.detail for result in solved), *(wake.detail for wake in self._kept)]
-        viewpoints = self._matrices[self.scene.camera][:, :3, 3] if self.scene.camera else np.zeros((0, 3))
-        sheets, moving = yield from build_sheets(
-            waked, details, viewpoints, self.unit, self.settings.vertex_budget
-        )
         warnings += [
-            f"{obj.name} changes from frame to frame, so its wakes are only as fine as its own mesh"
-            for obj in moving
+            f"{body.name} changes from frame to frame, so its wakes are only as fine as its own mesh"
+            for body in self.parts.bodies
+            if body.surface in waked and changes_shape(body)
         ]
+        viewpoints = self._matrices[self.scene.camera][:, :3, 3] if self.scene.camera else np.zeros((0, 3))
+        facts = (int(self.frames[0]), self.unit, viewpoints, self.settings.vertex_budget)
         stored: list[StoredWake] = []
         for window, result in zip(windows, solved, strict=True):
-            stored.append(
-                (yield from StoredWake.create(result, self._makers(window), int(self.frames[0]), self.unit))
-            )
+            stored.append((yield from StoredWake.create(result, self._makers(window), *facts)))
 
-        with _changing_wakes(self.scene, waked, stored):
-            before = waked_surfaces(self.scene)
-            remove_sheets(before)
-            for wake in self._replaced:
-                wake.remove_from(before)
-            for wake, result, group in zip(stored, solved, surfaces, strict=True):
-                if len(result.drops.birth):
-                    wake.record["splash"] = add_splash(result.drops, wake.makers[0], self.unit)
-                for obj in group:
-                    add_modifier(obj, wake.tree.name, wake.tree, {UNIT_INPUT: units_per_metre(obj)})
-            for obj, sheet in sheets.items():
-                show_sheet(obj, sheet)
+        fitting = [wake for wake in self._kept if not WakeRecord(self.scene, wake).is_wrong()]
+        _remove_wakes(self._replaced, waked_surfaces(self.scene))
+        for wake, result, group in zip(stored, solved, surfaces, strict=True):
+            if len(result.drops.birth):
+                wake.record["splash"] = add_splash(result.drops, wake.makers[0], self.unit)
+            for obj in group:
+                sheets.remove(obj, Stage.FINE)
+                stack.add(obj, wake.tree.name, wake.tree, {UNIT_INPUT: units_per_metre(obj)})
+        follow_surfaces(self.scene)
         if rocked:
-            fresh = set(wakes_in(self.scene)) - set(stale_wakes(self.scene))
             warnings += rocked.store().warnings
-            mark_wakes_fresh(self.scene, fresh)
+            # Being rocked changes a boat's keys, but too little to change its wake.
+            for wake in fitting:
+                WakeRecord(self.scene, wake).accept_motion()
+        for wake in stored:
+            WakeRecord(self.scene, wake).write()
         wet = {obj for wake in stored for obj in wake.makers}
         warnings += [f"{obj.name} never touches water" for obj in self.objects if obj not in wet]
         summary = f"Baked {counted(len(stored), 'wake')} over {len(self.frames)} frames"
@@ -183,8 +177,11 @@ class WakeBake(SceneBake):
             return any(result.detail.reaches(places) for result in others)
 
         reached = list(filter(is_reached, floated_objects(self.scene)))
-        stale = stale_objects(self.scene, with_wakes=False) if reached else []
-        left = [obj for obj in reached if obj in stale or keys.is_edited(obj) or obj.library]
+        left = [
+            obj
+            for obj in reached
+            if obj.library or keys.is_edited(obj) or KeyRecord(self.scene, obj).is_stale_apart_from_wakes()
+        ]
         warnings += [
             f"{obj.name} was changed after it was floated; press Float to have it feel the wakes"
             for obj in left
@@ -209,21 +206,16 @@ class WakeBake(SceneBake):
         ]
 
 
-@contextmanager
-def _changing_wakes(
-    scene: Scene, surfaces: Iterable[Object], new: Sequence[StoredWake] = ()
-) -> Iterator[None]:
-    """The finer mesh under a wake is the same water, so no bake is out of date for its sake."""
-    with same_water({*surfaces, *waked_surfaces(scene)}):
-        yield
-    mark_wakes_fresh(scene, new)
+def _remove_wakes(wakes: Sequence[StoredWake], surfaces: Sequence[Object]) -> None:
+    for obj in surfaces:
+        if set(wakes_on(obj)) & set(wakes):
+            sheets.remove(obj, Stage.FINE)
+    for wake in wakes:
+        wake.remove_from(surfaces)
 
 
 def clear_wakes(scene: Scene, objects: Iterable[Object]) -> None:
     """Those that the objects made or, if they made none, all."""
     wakes, surfaces, chosen = wakes_in(scene), waked_surfaces(scene), set(objects)
     require_local(*surfaces)
-    with _changing_wakes(scene, surfaces):
-        for wake in [wake for wake in wakes if chosen & set(wake.makers)] or wakes:
-            wake.remove_from(surfaces)
-        remove_sheets(obj for obj in surfaces if not wakes_on(obj))
+    _remove_wakes([wake for wake in wakes if chosen & set(wake.makers)] or wakes, surfaces)

@@ -95,10 +95,10 @@ def WAVE_MESH(graph: Graph) -> None:
     faces = graph.node("GeometryNodeAttributeDomainSize", mesh, component="MESH")["Face Corner Count"] / 4
     needed = graph.math("CEIL", graph.math("LOGARITHM", mean * FADE_CELLS[1] / shortest, 2.0))
     levels = needed.min(graph.math("LOGARITHM", budget / faces, 4.0).floor()).max(0.0)
-    measured = stored(mesh, CELL, on_domain("EDGE", length) / graph.math("POWER", 2.0, levels))
+    measured = stored(mesh, WAVE_CELL, on_domain("EDGE", length) / graph.math("POWER", 2.0, levels))
     finer = graph.node("GeometryNodeSubdivideMesh", measured, levels).out
     is_refined = graph.node(
-        "GeometryNodeSampleIndex", {"Geometry": mesh, "Value": _exists(graph, CELL)}, data_type="FLOAT"
+        "GeometryNodeSampleIndex", {"Geometry": mesh, "Value": _exists(graph, WAVE_CELL)}, data_type="FLOAT"
     ).out
     mesh = stored(switch(is_refined, finer, mesh), REST, placed(position(graph), to_world) / unit)
 
@@ -122,7 +122,7 @@ def _displace(graph: Graph, waves: Waves, number: int) -> None:
     given = graph.node("NodeGroupInput")
     mesh, unit, budget = given["Geometry"], given[UNIT_INPUT], given[BUDGET_INPUT]
     ready = graph.call(WAVE_MESH, mesh, unit, budget, float(waves.wavelength.min()), waves.mask_depth)
-    cell, time = attribute(graph, CELL), graph.node("GeometryNodeInputSceneTime")["Seconds"]
+    cell, time = attribute(graph, WAVE_CELL), graph.node("GeometryNodeInputSceneTime")["Seconds"]
     total = _summed(graph, WAVE, waves, attribute(graph, REST, "FLOAT_VECTOR"), cell, time)
     offset = graph.node(
         "FunctionNodeTransformDirection", total * ready["Damping"], inverse(own_transform(graph))

@@ -81,13 +81,13 @@ class Record:
         return clock is None or clock[1] <= first <= last <= clock[2]
 
     def is_stale(
-        self,
-        scene: Scene,
-        inputs: object,
-        samples: Array | None = None,
-        settings: object = None,
-        share: float = 0.0,
+        self, scene: Scene, inputs: object, samples: Array | None = None, settings: object = None
     ) -> bool:
         """Whether baking again would give something else."""
-        is_outdated = self.facts.get("settings", str(settings)) != str(settings) or not self.covers(scene)
-        return is_outdated or self.is_wrong(scene, inputs, samples, share)
+        facts = self.facts
+        return (
+            facts.get("settings", str(settings)) != str(settings)
+            or ("clock" in facts and facts["clock"][1] != frame_span(scene)[0])
+            or not self.covers(scene)
+            or self.is_wrong(scene, inputs, samples)
+        )

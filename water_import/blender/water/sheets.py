@@ -16,7 +16,7 @@ from ...model import Array
 from ...model.attributes import DEPTH, FLOW, FOAM
 from ..data.checksums import checksum
 from ..data.compat import get_modifier_input, set_modifier_input
-from ..data.meshes import FIRST_POSITION, corner_vertices, read_attribute, write_attribute
+from ..data.meshes import FIRST_POSITION, corner_vertices, write_attribute
 from ..data.remeshing import Original, read_groups, read_layers
 from ..nodes import Graph, NodeGroup, Socket
 from ..nodes.geometry import attribute, index, object_info, position, sampled, switch
@@ -163,8 +163,12 @@ def _edits_checksum(obj: Object, stage: Stage) -> str:
 def is_current(obj: Object, stage: Stage, recipe: object = None) -> bool:
     """Whether the stage has a sheet that was made from the surface as it is, by this recipe."""
     sheet = sheet_of(obj, stage)
-    made = sheet.get(_MADE) if sheet else None
-    if made is None or made["recipe"] != str(checksum(recipe)) or not has_materials_of(sheet, obj):
+    if sheet is None or not has_materials_of(sheet, obj):
+        return False
+    if (made := sheet.get(_MADE)) is None:
+        # A wake's sheet from format 2 has no record, but its own nodes tell whether it fits.
+        return len(_shown(obj).vertices) == len(sheet.data.vertices)
+    if made.get("recipe", str(checksum(recipe))) != str(checksum(recipe)):
         return False
     edits = _edits_checksum(obj, stage)
     if made["edits"] == edits and _shows_its_top_sheet(obj):
@@ -176,31 +180,31 @@ def is_current(obj: Object, stage: Stage, recipe: object = None) -> bool:
     return True
 
 
+def _shown(obj: Object) -> bpy.types.Mesh:
+    return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+
+
 def _shows_its_top_sheet(obj: Object) -> bool:
     top = max(stage for stage in _NAMES if stack.modifier_at(obj, stage))
-    shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
-    return _mark_of(top) in shown.attributes
+    return _mark_of(top) in _shown(obj).attributes
 
 
-def adopt(obj: Object, stage: Stage, source: Original, sheet: Object, recipe: object = None) -> bool:
-    """Show a sheet that was made elsewhere, if it begins with the vertices of `source`."""
-    own, count = read_attribute(sheet.data, "position"), len(source.mesh.positions)
-    fits = (
-        own is not None and len(own) >= count and np.allclose(own[:count], source.mesh.positions, atol=1e-3)
-    )
-    if fits:
-        show(obj, stage, source, sheet, recipe)
-    return fits
+def adopt(obj: Object, stage: Stage, sheet: Object) -> None:
+    """Show a sheet of unknown recipe, which begins with the vertices of the object's own mesh."""
+    show(obj, stage, Original.of_object(obj), sheet)
+    del sheet[_MADE]["recipe"]
 
 
 def _follow(obj: Object, stage: Stage) -> None:
     modifier: NodesModifier | None = stack.modifier_at(obj, stage)
     sheet = sheet_of(obj, stage)
-    if sheet is None or _MADE not in sheet:
+    if sheet is None:
         return
     # A duplicate shares the sheet until it gets its own.
     if sheet.users == 1:
         match_materials(sheet, obj)
+    if _MADE not in sheet:
+        return
     fits = (
         obj.mode == "OBJECT"
         and has_materials_of(sheet, obj)

@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
-from time import perf_counter
 from typing import NamedTuple
-
-import numpy as np
 
 from ...model import UsageError
 from .solving import CELLS_A_STEP
@@ -16,6 +13,8 @@ MOST_CELLS = 5000 * 512**2
 #: Measured on a 6 m boat: a frame's time as a multiple of a step's FFTs, and its bytes for each cell.
 _FFTS_A_FRAME, _BYTES_A_CELL = 2.0, 0.35
 _MESH_BYTES_A_CELL = 60
+#: A step's pair of FFTs on one core of a desktop computer.
+_FFT_SECONDS_A_CELL = 3e-8
 
 
 class Estimate(NamedTuple):
@@ -34,20 +33,11 @@ def require_affordable(windows: Sequence[Window], frames: int) -> None:
 
 
 def estimate(windows: Sequence[Window], frames: int, frame_length: float, settings: WakeSettings) -> Estimate:
-    """The time is scaled from a small FFT on this machine."""
-    trial, times = np.ones((256, 256), np.complex64), []
-    for _ in range(3):
-        start = perf_counter()
-        np.fft.ifft2(np.fft.fft2(trial))
-        times.append(perf_counter() - start)
+    """The time is that of a usual computer."""
     seconds = size = 0.0
     for window in windows:
         steps = ceil(window.passages[0].usual_speed * frame_length / (CELLS_A_STEP * window.cell) + 1e-9)
-        seconds += (
-            min(times)
-            * window.size**2
-            / trial.size
-            * (frames * (steps + _FFTS_A_FRAME) + 8 * settings.lead_in)
-        )
+        transforms = frames * (steps + _FFTS_A_FRAME) + 8 * settings.lead_in
+        seconds += _FFT_SECONDS_A_CELL * window.size**2 * transforms
         size += window.size**2 * (frames * _BYTES_A_CELL + _MESH_BYTES_A_CELL)
     return Estimate(len(windows), seconds, size / 1e6)

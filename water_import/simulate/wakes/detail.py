@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from ...geometry.splitting import Pieces, refined
-from ...model import Array, Progress, Steps
+from ...model import Array
+from ..fine_mesh import affordable_growth
 from .frames import sampled
 from .shores import grown
 from .windows import Window
@@ -22,9 +23,7 @@ _THICK_FOAM, _THIN_FOAM = 0.6, 0.1
 #: How much larger the mesh's cells get for each metre from the wake. A steeper growth leaves slivers.
 _GROWTH = 0.2
 _LEAST_BLOCK, _MOST_BLOCKS = 4, 1024
-#: Halving edges leaves about this many vertices for each square cell asked for.
-_VERTICES_A_CELL = 1.5
-_MOST_VIEWPOINTS = 32
+MOST_VIEWPOINTS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +67,7 @@ class Detail:
 
 
 class _Sizes:
-    """The size of mesh cell that one wake asks for at each place.
-
-    `coarsening` is the least cell for each metre from the nearest viewpoint.
-    """
+    """The size of mesh cell that one wake asks for at each place. It is a `Demand`."""
 
     def __init__(self, detail: Detail, viewpoints: Array) -> None:
         self._detail, self._spacing = detail, detail.block * detail.cell
@@ -79,21 +75,20 @@ class _Sizes:
         self._wanted = detail.cell * (3 - detail.need[rows, columns])
         self._where, places = (rows, columns), detail.places(rows, columns)
         self._distance = np.full(len(rows), np.inf if len(viewpoints) else 1.0)
-        for viewpoint in viewpoints[:: ceil(len(viewpoints) / _MOST_VIEWPOINTS) or 1]:
+        for viewpoint in viewpoints[:: ceil(len(viewpoints) / MOST_VIEWPOINTS) or 1]:
             self._distance = np.minimum(self._distance, np.linalg.norm(places - viewpoint[:2], axis=1) + 10)
 
-    def coarsen(self, coarsening: float) -> None:
-        sizes = np.full(self._detail.need.shape, 1e6)
-        sizes[self._where] = np.maximum(self._wanted, coarsening * self._distance)
-        self._sizes = grown(sizes, _GROWTH * self._spacing)
+    def areas(self) -> Array:
+        return np.full(len(self._wanted), self._spacing**2)
 
-    def vertices(self, coarsening: float) -> float:
-        return float(
-            (
-                _VERTICES_A_CELL
-                * (self._spacing / np.maximum(self._wanted, coarsening * self._distance)) ** 2
-            ).sum()
-        )
+    def cells(self, growth: float) -> Array:
+        return np.maximum(self._wanted, growth * self._distance)
+
+    def settle(self, growth: float) -> None:
+        """Fix the sizes that `at` gives."""
+        sizes = np.full(self._detail.need.shape, 1e6)
+        sizes[self._where] = self.cells(growth)
+        self._sizes = grown(sizes, _GROWTH * self._spacing)
 
     def at(self, points: Array) -> Array:
         blocks = (points[:, :2] / self._detail.cell - self._detail.corner) / self._detail.block - 0.5
@@ -101,22 +96,14 @@ class _Sizes:
         return sampled(self._sizes, blocks) + _GROWTH * self._spacing * beyond
 
 
-def refine_for_wakes(
-    meshes: Sequence[Pieces], details: Sequence[Detail], viewpoints: Array, budget: int
-) -> Steps[list[Pieces]]:
+def refine_for_wakes(mesh: Pieces, details: Sequence[Detail], viewpoints: Array, budget: int) -> Pieces:
     """Add about `budget` vertices at most. With too few, the wake is coarser far from the viewpoints."""
     fields = [_Sizes(detail, viewpoints) for detail in details]
-    for coarsening in (0.0, *np.geomspace(1e-4, 100, 120)):
-        if sum(field.vertices(coarsening) for field in fields) <= budget:
-            break
+    growth = affordable_growth([*fields], budget)
     for field in fields:
-        field.coarsen(coarsening)
+        field.settle(growth)
 
     def too_long(middles: Array, lengths: Array) -> Array:
         return lengths > sqrt(2) * np.minimum.reduce([field.at(middles) for field in fields])
 
-    finer: list[Pieces] = []
-    for mesh in meshes:
-        yield Progress(len(finer) / len(meshes), "Refining the surface")
-        finer.append(refined(mesh, too_long))
-    return finer
+    return refined(mesh, too_long)

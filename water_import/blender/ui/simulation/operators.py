@@ -10,11 +10,13 @@ from ....model import Steps, WaterError, tags
 from ....model.summary import counted
 from ...data.objects import require_local, select_only
 from ...data.timeline import frames_of
-from ...simulation import dry_hulls, floating, flow, keys, pontoons, wakes, waves
+from ...simulation import dry_hulls, floating, flow, flow_store, keys, pontoons, sources, wakes, waves
 from ...simulation.baking import Outcome, bakeable_among, is_bakeable
 from ...simulation.flow_nodes import flow_modifier
+from ...simulation.refining import focus_of
 from ...simulation.swimming import bake_swimming
 from ...simulation.wave_nodes import wave_modifier
+from ...simulation.wave_settings import PRESETS
 from ...water import bodies_in, is_water, surface_of
 from ..stepped import QuickOperator, SteppedOperator, chosen_objects
 
@@ -79,7 +81,7 @@ class WATER_OT_add_waves(SteppedOperator, _InObjectMode):
 
     def steps(self, context: Context) -> Steps[object]:
         bodies = waves.bodies_for_waves(_selected_water(context))
-        return waves.add_waves(bodies, waves.PRESETS[self.preset], waves.focus_of(context.scene))
+        return waves.add_waves(bodies, PRESETS[self.preset], focus_of(context.scene))
 
 
 class WATER_OT_refine_waves(SteppedOperator, _InObjectMode):
@@ -95,19 +97,17 @@ class WATER_OT_refine_waves(SteppedOperator, _InObjectMode):
 
     def steps(self, context: Context) -> Steps[object]:
         tree = wave_modifier(surface_of(context.active_object)).node_group
-        return waves.add_waves(
-            waves.bodies_with(tree), waves.settings_of(tree), waves.focus_of(context.scene)
-        )
+        return waves.refine_waves(tree, focus_of(context.scene))
 
 
 class WATER_OT_remove_waves(QuickOperator, _InObjectMode):
-    """Make the selected water flat again, with the mesh that it had"""
+    """Make the selected water flat again"""
 
     bl_idname = "water.remove_waves"
     bl_label = "Remove Waves"
 
     def run(self, context: Context) -> None:
-        waves.remove_waves(body.surface for body in bodies_in(chosen_objects(context)))
+        waves.remove_waves([body.surface for body in bodies_in(chosen_objects(context))])
 
 
 class WATER_OT_bake_floating(_Bake):
@@ -247,7 +247,7 @@ class WATER_OT_add_source(QuickOperator, _InObjectMode):
     drain: BoolProperty(name="Drain", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        source = flow.add_source(context.scene.cursor.location, -5.0 if self.drain else 5.0)
+        source = sources.add_source(context.scene.cursor.location, -5.0 if self.drain else 5.0)
         select_only([source])
 
 
@@ -272,7 +272,7 @@ class WATER_OT_clear_flow(QuickOperator, _InObjectMode):
     bl_label = "Clear"
 
     def run(self, context: Context) -> None:
-        flow.clear_flow(list(filter(flow_modifier, _selected_water(context))) or context.scene.objects)
+        flow_store.clear_flow(list(filter(flow_modifier, _selected_water(context))) or context.scene.objects)
 
 
 CLASSES = (

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from ...data.timeline import current_frame
 from ...simulation.pontoons import pontoon_record
 
 _COLORS = {
@@ -27,7 +28,7 @@ def _draw() -> None:
     obj = context.active_object
     if not (obj and obj.select_get() and context.space_data.overlay.show_overlays):
         return
-    wet = [row for row in pontoon_record(obj, context.scene.frame_current) if row["body"]]
+    wet = [row for row in pontoon_record(obj, round(current_frame(context.scene))) if row["body"]]
     if not wet:
         return
     # Only a window has a graphics context.

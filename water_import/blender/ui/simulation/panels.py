@@ -7,19 +7,19 @@ import bpy
 from bpy.types import ID, Context, Object, PropertyGroup, UILayout
 
 from ....model import tags
-from ...simulation import keys
+from ...data.timeline import current_frame
+from ...simulation.bake_upkeep import is_stale
 from ...simulation.baking import is_bakeable
 from ...simulation.dry_hulls import is_dry
-from ...simulation.flow import RATE, SOURCE, SPEED
 from ...simulation.flow_nodes import flow_modifier
 from ...simulation.pontoons import PONTOON, pontoon_record, pontoons_of
 from ...simulation.settings import FLOATING, SWIMMING
+from ...simulation.sources import RATE, SOURCE, SPEED
 from ...simulation.wake_store import wakes_in
 from ...simulation.wave_nodes import wave_modifier
 from ...water import surface_of
 from ...water.roles import is_ground, is_water
 from ..sidebar import PANEL_ORDER, SettingsPanel, section
-from .status import is_stale
 
 
 def _settings(layout: UILayout, owner: PropertyGroup, *groups: str) -> None:
@@ -45,7 +45,7 @@ def _bake_row(layout: UILayout, bake: str, icon: Any, clear: str, baked: Sequenc
 
 
 def _baked_as(obj: Object | None, kind: str) -> list[ID]:
-    return [obj] if obj and obj.get(keys.BAKE, {}).get("kind") == kind else []
+    return [obj] if obj and obj.get(tags.BAKE, {}).get("kind") == kind else []
 
 
 class WATER_PT_waves(SettingsPanel, bpy.types.Panel):
@@ -133,7 +133,7 @@ class WATER_PT_float(SettingsPanel, bpy.types.Panel):
                 "water.add_pontoons", text="Fit Again" if pontoons_of(obj) else "Fit", icon="SPHERE"
             ).fit = True
             row.operator("water.add_pontoons", text="At Cursor", icon="ADD").fit = False
-            _record_table(body, pontoon_record(obj, context.scene.frame_current))
+            _record_table(body, pontoon_record(obj, round(current_frame(context.scene))))
 
 
 def _record_table(layout: UILayout, record: list[dict[str, Any]]) -> None:
@@ -220,7 +220,7 @@ class WATER_PT_flow(SettingsPanel, bpy.types.Panel):
             "area",
             "resolution quality",
             "lead_in",
-            "animated" + " frame_step" * settings.animated,
+            "animated frame_step" if settings.animated else "animated",
         )
         if body := section(layout, "Bed and Borders")[1]:
             _settings(body, settings, "borders", "manning assumed_depth")

@@ -1,24 +1,16 @@
-"""Which bakes are stale. Finding out reads meshes, so it waits until the artist pauses."""
+"""Shows which bakes upkeep has found stale."""
 
 import bpy
-from bpy.types import ID, Scene
+from bpy.types import Scene
 
-from ...simulation.flow import stale_flows
-from ...simulation.staleness import stale_objects, stale_wakes
-
-_stale: set[int] = set()
-
-
-def is_stale(block: ID) -> bool:
-    return block.session_uid in _stale
+from ...simulation.staleness import records_in
 
 
 def check(scene: Scene) -> None:
-    wakes = (wake.tree for wake in stale_wakes(scene))
-    found = {block.session_uid for block in (*stale_objects(scene), *stale_flows(scene), *wakes)}
-    if found != _stale:
-        _stale.clear()
-        _stale.update(found)
+    """Redraw the panels of a scene that has bakes."""
+    if records_in(scene):
         for window in bpy.context.window_manager.windows:
             for area in window.screen.areas:
-                area.tag_redraw()
+                for region in area.regions:
+                    if region.type == "UI":
+                        region.tag_redraw()
