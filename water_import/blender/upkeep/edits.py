@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from ...simulate.query import WaterSample
 from ..data.objects import require_local
 from ..data.transaction import all_or_nothing
-from ..simulation import reading
+from ..simulation import bake_upkeep, reading
 from ..water.changes import is_editing, own_edit
-from .handlers import watch
+from .handlers import catch_up_in_script, watch
 from .steps import catch_up
 
 
@@ -36,4 +36,7 @@ def query_water(points: ArrayLike, time: float | None = None, depth: bool = Fals
     Lengths and speeds are in the scene's units. `time` is in seconds, by default the current frame's.
     """
     watch()
+    bpy.context.view_layer.update()
+    if bake_upkeep.has_news_of_water():
+        catch_up_in_script(bpy.context.scene)
     return reading.query_water(points, time, depth)

@@ -12,6 +12,8 @@ from bpy.types import Collection, Depsgraph, Object, Scene
 
 from ..bodies.drawn.following import follow_water
 from ..materials.library import disown_material_copies
+from ..simulation import bake_upkeep
+from ..simulation.motion import is_edit
 from ..simulation.wake_store import free_pictures
 from ..water import bodies_in
 from ..water.changes import concerns_water, is_editing, is_running, note_change
@@ -25,6 +27,7 @@ _PAUSE_SECONDS = 0.4
 class _State:
     #: The session id of the scene that last changed.
     scene: int = 0
+    mode: str = "OBJECT"
     #: What the panels look up when the artist pauses.
     refresh_panels: Callable[[Scene], None] | None = None
 
@@ -42,7 +45,9 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if is_editing() or is_catching_up() or bpy.app.is_job_running("RENDER"):
         return
     relisted = any(isinstance(block, Collection) for block in changed)
-    if relisted or is_other_scene or (changed and not _is_artist_busy()):
+    # What we lay over a mesh steps aside while the artist paints or sculpts it.
+    is_other_mode, _state.mode = bpy.context.mode != _state.mode, bpy.context.mode
+    if relisted or is_other_scene or is_other_mode or (changed and not _is_artist_busy()):
         catch_up(scene, rebuild=False)
     elif changed and bpy.context.mode == "OBJECT":
         # A lake keeps up with its water while that is being dragged.
@@ -78,8 +83,34 @@ def _on_frame(*_: object) -> None:
     free_pictures()
 
 
+def catch_up_in_script(scene: Scene) -> None:
+    """A script never pauses, so the slow steps run when it shows or keeps what it has changed."""
+    is_free = bpy.app.background and not (is_editing() or is_catching_up() or _is_artist_busy())
+    if is_free and scene == bpy.context.scene:
+        bpy.context.view_layer.update()
+        catch_up(scene)
+        bpy.context.view_layer.update()
+
+
+@handlers.persistent
+def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
+    """An edit that a script follows with a change of frame is reported here, and never to `_on_change`."""
+    if not bpy.app.background or depsgraph.mode == "RENDER" or is_editing() or is_catching_up():
+        return
+    if any(map(is_edit, depsgraph.updates)):
+        note_change()
+    if bake_upkeep.has_news(scene):
+        catch_up_in_script(scene)
+
+
+@handlers.persistent
+def _before_render(scene: Scene, *_: object) -> None:
+    catch_up_in_script(scene)
+
+
 @handlers.persistent
 def _before_save(*_: object) -> None:
+    catch_up_in_script(bpy.context.scene)
     disown_material_copies()
 
 
@@ -101,6 +132,8 @@ _HANDLERS: tuple[tuple[list[Callable[..., None]], Callable[..., None]], ...] = (
     (handlers.depsgraph_update_post, _on_change),
     (handlers.save_pre, _before_save),
     (handlers.frame_change_pre, _on_frame),
+    (handlers.frame_change_post, _after_frame),
+    (handlers.render_init, _before_render),
     *((listeners, _before_undo) for listeners in (handlers.undo_pre, handlers.redo_pre)),
     *((on, _after_undo_or_load) for on in (handlers.undo_post, handlers.redo_post, handlers.load_post)),
 )

@@ -12,8 +12,8 @@ from ..bodies.drawn import linking as drawn
 from ..bodies.lake import linking as lakes
 from ..bodies.river import joining
 from ..data.objects import is_local
-from ..simulation import dry_hulls, wake_mesh, wave_nodes, waves
-from ..water import WaterBody, bodies_in
+from ..simulation import bake_upkeep, dry_hulls, flow_store, refining, wave_nodes, waves
+from ..water import WaterBody, bodies_in, sheets, still
 from ..water.identity import disown_copies
 from ..water.upgrades import upgrade
 
@@ -33,13 +33,24 @@ STEPS = (
     Step(following.follow_water),
     Step(joining.update_links),
     Step(wave_nodes.update_tables),
-    Step(wake_mesh.follow_edits),
+    Step(still.keep_still),
+    Step(sheets.follow_edits),
+    Step(flow_store.follow_materials),
+    Step(bake_upkeep.follow_at_once),
     Step(waves.follow_scale),
     Step(dry_hulls.follow_hulls),
     Step(joining.join_rivers, is_slow=True),
+    # Again, since a join changes the modifiers that the twin follows.
+    Step(still.keep_still, is_slow=True),
     # After the joins, since collision hulls follow the level that a join gives.
     Step(drawn.follow_shapes, is_slow=True),
+    # Up the stack, and then the bakes in the order in which they feel each other.
+    Step(bake_upkeep.follow_flows, is_slow=True),
+    Step(waves.spread_waves, is_slow=True),
     Step(waves.loop_waves, is_slow=True),
+    Step(refining.follow_surfaces, is_slow=True),
+    Step(bake_upkeep.follow_keys, is_slow=True),
+    Step(bake_upkeep.follow_wakes, is_slow=True),
     Step(dry_hulls.follow_shapes, is_slow=True),
 )
 

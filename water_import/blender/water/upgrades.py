@@ -23,6 +23,7 @@ from ..materials.shared.controls import RAY_TRACED
 from ..nodes.groups import KEY
 from ..nodes.modifiers import update_groups
 from .frame import imported_matrix
+from .refined_meshes import take_back_plain_mesh
 
 
 def _to_format_2(obj: Object) -> None:
@@ -117,7 +118,13 @@ def _let_sun_follow_diver(obj: Object) -> None:
 #: For each stored format, what brings one of its objects to the next, in order.
 _STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {
     1: (_to_format_2, _note_own_shore),
-    2: (_unlock_drawn_water, _sign_fog_and_baked_lakes, _renew_looks, _let_sun_follow_diver),
+    2: (
+        take_back_plain_mesh,
+        _unlock_drawn_water,
+        _sign_fog_and_baked_lakes,
+        _renew_looks,
+        _let_sun_follow_diver,
+    ),
 }
 
 
