@@ -24,8 +24,6 @@ from .materials.shared.tiles import making_tiles_ahead
 from .shots.sky import add_sky, has_default_lighting
 from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
-from .simulation.flow import clear_flow
-from .simulation.waves import refine_again
 from .upkeep import catch_up, editing
 from .water import bodies_in
 
@@ -74,12 +72,9 @@ def _redo_work(remeshed: Sequence[Object], report: Report) -> None:
     """What the artist had us do to a mesh is done again to the one that took its place."""
     if not remeshed:
         return
-    if clear_flow(remeshed):
-        report.warn("the baked flow was removed, since its water has changed; bake it again")
     for body in bodies_in(remeshed):
         try:
             finish(measure_again(body))
         except WaterError as error:
             report.warn(f"its depth could not be measured again: {error.cause}", place=body.name)
-    finish(refine_again(remeshed))
     refit_fog(bodies_in(remeshed))
