@@ -14,7 +14,6 @@ from ...simulate.buoyancy import RECORD, FloatResult
 from ...simulate.hulls import fit_pontoons
 from ..data.objects import collection_of, new_object, require_local
 from ..water import units_per_metre, with_role
-from . import keys
 from .shapes import hull_mesh, unscaled
 
 PONTOON = "pontoon"
@@ -34,7 +33,7 @@ def stored_record(result: FloatResult, names: Sequence[str], unit: float) -> dic
 
 def pontoon_record(obj: Object, frame: int) -> list[dict[str, Any]]:
     """What each pontoon met at a baked frame, in the scene's units. `body` is a name, or "" for no water."""
-    bake = obj.get(keys.BAKE, {})
+    bake = obj.get(tags.BAKE, {})
     if "record" not in bake:
         return []
     frames = np.frombuffer(bake["record"], RECORD).reshape(-1, bake["pontoons"])
