@@ -1,42 +1,44 @@
-"""Importing 5 x 5 busy cells with scenery, beside Blender's USD importer loading the same result.
+"""A city of central Boston's size, beside Blender's USD importer loading the same instanced scene.
 
-    python -m benchmarks.scenery
+    python -m benchmarks.scenery [SHARE]
 
-Needs `bpy` and 3 GB of disk. Every import runs in a fresh process.
+A SHARE of 0.1 takes a tenth of the placements and materials. It needs `bpy`, the sample files for their real
+textures, and 3 GB of disk. Every import runs in a fresh process.
 """
 
+import sys
 import tempfile
 from pathlib import Path
 
-from tests.builders import creation_busy as busy
+from tests.builders.creation_busy import Town, real_pictures
 
-from .timing import best, in_fresh_process, peak_megabytes, show, show_memory, timed
+from .timing import in_fresh_process, peak_megabytes, show, timed
 
-RUNS = 3
-MOST_MEGABYTES = 2000
-#: Blender's exporter writes a mesh for each object. Its importer has less to do if they are instances.
-PEERS = {"plain": "as Blender exports it", "instanced": "with the placements made instances"}
+SAMPLES = Path(__file__).parents[2] / "shared/samples"
+PLACEMENTS, MATERIALS, CELLS_A_SIDE = 130_000, 3000, 9
+MOST_MEGABYTES = 8000
+
+
+def boston(share):
+    return Town(round(PLACEMENTS * share), round(MATERIALS * share), CELLS_A_SIDE)
 
 
 def import_ours(plugin):
     from water_import.blender import import_water
     from water_import.model import ImportOptions
 
-    assert not import_water(plugin, ImportOptions(scenery=True, cells=(0, 0, 4, 4), horizon=False)).skipped
+    assert not import_water(plugin, ImportOptions(scenery=True, horizon=False)).skipped
 
 
-def write_peers(plugin):
+def write_peer(path):
+    """Blender's exporter writes a mesh for each object, so the placements are made instances first."""
     import bpy
 
-    bpy.ops.wm.read_homefile(use_empty=True)
-    import_ours(plugin)
-    folder = plugin.parent
-    for image in bpy.data.images:
-        image.filepath_raw = str(folder / "textures" / image.name)
-        Path(image.filepath_raw).parent.mkdir(exist_ok=True)
+    (path.parent / "textures").mkdir()
+    for image in (image for image in bpy.data.images if image.packed_file and image.name.endswith(".dds")):
+        image.filepath_raw = str(path.parent / "textures" / image.name)
         Path(image.filepath_raw).write_bytes(image.packed_file.data)
         image.unpack(method="REMOVE")
-    bpy.ops.wm.usd_export(filepath=str(folder / "plain.usdz"))
     props, models = [obj for obj in bpy.data.objects if obj.get("water_helper") == "scenery"], {}
     for obj in props:
         if obj.data not in models:
@@ -47,7 +49,7 @@ def write_peers(plugin):
         empty.matrix_basis = obj.matrix_basis
         bpy.context.scene.collection.objects.link(empty)
     bpy.data.batch_remove(props)
-    bpy.ops.wm.usd_export(filepath=str(folder / "instanced.usdz"), use_instancing=True)
+    bpy.ops.wm.usd_export(filepath=str(path), use_instancing=True)
 
 
 def import_usd(path):
@@ -56,7 +58,7 @@ def import_usd(path):
     bpy.ops.wm.usd_import(filepath=str(path), import_textures_mode="IMPORT_PACK")
 
 
-def measured(importer, path):
+def measured(importer, path, peer=None):
     """The cost, the peak memory, and what was made."""
     import bpy
 
@@ -64,38 +66,33 @@ def measured(importer, path):
 
     bpy.ops.wm.read_homefile(use_empty=True)
     spent, _ = timed(lambda: (importer(path), bpy.context.view_layer.update()))
+    megabytes = peak_megabytes()
     drawn = (one.object for one in bpy.context.evaluated_depsgraph_get().object_instances)
     triangles = sum(len(obj.data.polygons) for obj in drawn if obj.type == "MESH")
     images = sum(image.name.endswith(".dds") for image in bpy.data.images if image.packed_file)
-    return spent, peak_megabytes(), f"{triangles:,} triangles, {images} textures"
-
-
-def best_of(runs, importer, path):
-    costs, megabytes, made = zip(
-        *(in_fresh_process(measured, importer, path) for _ in range(runs)), strict=True
-    )
-    return best(costs), max(megabytes), made[0]
-
-
-def compare(folder):
-    in_fresh_process(busy.write_assets, folder)
-    plugin = busy.write_plugin(folder)
-    in_fresh_process(write_peers, plugin)
-    ours, megabytes, made = best_of(RUNS, import_ours, plugin)
-    print(f"{busy.PLACEMENTS:,} placements of {busy.MODELS} models: {made}")
-    print(f"  peak memory: {megabytes:,.0f} MB with Blender's own, target at most {MOST_MEGABYTES:,}")
-    for name, how in PEERS.items():
-        peer, peers_megabytes, peer_made = best_of(RUNS, import_usd, folder / f"{name}.usdz")
-        show("Our import", ours, f"the USD importer, {how}", peer, 1)
-        print(f"  it made {peer_made} in {peers_megabytes:,.0f} MB")
-    large, large_megabytes, _ = best_of(1, import_ours, busy.write_plugin(folder, 10 * busy.PLACEMENTS))
-    show("Ten times the placements", large, "the usual", ours, 10)
-    show_memory(large_megabytes, megabytes)
+    if peer:
+        write_peer(peer)
+    return spent, f"{triangles:,} triangles and {images:,} textures, in {megabytes:,.0f} MB"
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        compare(Path(folder))
+    if not (pictures := real_pictures(SAMPLES)):
+        print("skipped: the sample files are not beside the checkout")
+        return
+    town = boston(float(sys.argv[1]) if sys.argv[1:] else 1)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        town.write_fallout4_assets(folder, pictures)
+        ours, made = in_fresh_process(
+            measured, import_ours, town.write_plugin(folder, "fallout4"), folder / "peer.usdz"
+        )
+        print(
+            f"{town.placements:,} placements, {town.models:,} materials: {made}, target at most {MOST_MEGABYTES:,}",
+            flush=True,
+        )
+        peer, made = in_fresh_process(measured, import_usd, folder / "peer.usdz")
+        show("Our import", ours, "the USD importer", peer, 0.75)
+        print(f"  it made {made}")
 
 
 if __name__ == "__main__":

@@ -46,16 +46,20 @@ def ba2(files, *, version=1, compress=True, names=True):
     """Each file is its bytes, or in an archive of textures (width, height, DXGI format, *mip levels)."""
     textures = isinstance(next(iter(files.values())), tuple)
     entries, data, end = [], [], 24 + sum(24 * (len(one) - 2) if textures else 36 for one in files.values())
+    stored = {}
     for path, content in files.items():
         chunks = content[3:] if textures else [content]
         entries.append(_ba2_key(path) + struct.pack("<xBH", len(chunks), 24 if textures else 16))
         if textures:
             entries.append(struct.pack("<HHBBBB", content[1], content[0], len(chunks), content[2], 0, 8))
         for level, plain in enumerate(chunks):
-            data.append(zlib.compress(plain) if compress else plain)
-            entries.append(struct.pack("<QII", end, len(data[-1]) * compress, len(plain)))
+            # As in the games' archives, equal chunks are stored once.
+            if plain not in stored:
+                data.append(zlib.compress(plain) if compress else plain)
+                stored[plain] = struct.pack("<QII", end, len(data[-1]) * compress, len(plain))
+                end += len(data[-1])
+            entries.append(stored[plain])
             entries.append(struct.pack("<HH", level, level) * textures + struct.pack("<I", 0xBAADF00D))
-            end += len(data[-1])
     table = b"".join(struct.pack("<H", len(path)) + path.encode() for path in files) * names
     kind = b"DX10" if textures else b"GNRL"
     head = struct.pack("<4sI4sIQ", b"BTDX", version, kind, len(files), end * names)
@@ -67,12 +71,16 @@ def lz4_frame(*blocks, stored=False):
     return b"\x04\x22\x4d\x18\x40\x70\xdf" + sized + bytes(4)
 
 
-def bsa(files, *, version=105, compress=True, by_default=True, embed_names=False):
+def bsa(files, *, version=105, compress=True, by_default=True, embed_names=False, pack=None):
+    """Without a function to `pack` them, the Special Edition's files lie in stored LZ4 blocks."""
     folders = {}
     for path, content in files.items():
         folder, _, name = path.replace("/", "\\").encode().rpartition(b"\\")
         if compress:
-            stream = lz4_frame(content, stored=True) if version == 105 else zlib.compress(content)
+            if pack:
+                stream = pack(content)
+            else:
+                stream = lz4_frame(content, stored=True) if version == 105 else zlib.compress(content)
             content = struct.pack("<I", len(content)) + stream
         folders.setdefault(folder, {})[name] = (bytes([len(path)]) + path.encode()) * embed_names + content
     names = b"".join(name + b"\0" for folder in folders.values() for name in folder)
@@ -81,7 +89,7 @@ def bsa(files, *, version=105, compress=True, by_default=True, embed_names=False
         struct.pack("<8xI12x" if version == 105 else "<8xI4x", len(one)) for one in folders.values()
     )
     start = 36 + len(records) + len(folders) + folder_text + 16 * len(files) + len(names)
-    data = b""
+    data = bytearray()
     for folder, contents in folders.items():
         records += bytes([len(folder) + 1]) + folder + b"\0"
         for content in contents.values():
