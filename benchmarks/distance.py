@@ -2,8 +2,8 @@
 
     python -m benchmarks.distance
 
-The place has a tenth of central Boston's scenery. The world ships no distant pictures, so every colour is read
-from its cells. It needs `bpy`, and the sample files for their real textures.
+The place has a tenth of central Boston's scenery. The world ships no distant pictures, so every colour is
+read from its cells. It needs `bpy`, and the sample files for their real textures.
 """
 
 import tempfile
