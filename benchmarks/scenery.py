@@ -87,7 +87,7 @@ def main():
             measured, import_ours, town.write_plugin(folder, "fallout4"), folder / "peer.usdz"
         )
         print(
-            f"{town.placements:,} placements, {town.models:,} materials: {made} of {MOST_MEGABYTES:,} allowed",
+            f"{town.placements:,} placements, {town.models:,} materials: {made} of {MOST_MEGABYTES:,}",
             flush=True,
         )
         peer, made = in_fresh_process(measured, import_usd, folder / "peer.usdz")
