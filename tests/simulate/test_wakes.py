@@ -199,3 +199,22 @@ def test_an_open_hull_is_dry_from_its_underside_to_its_rim():
     pixels, low, high = dry_map(*box((4, 2, 1), lid=False))
     assert pixels.shape == (256, 512, 3)
     assert low[2] + pixels[128, 256, :2] / 65535 * (high - low)[2] == pytest.approx((-0.499, 0.5), abs=1e-4)
+
+
+@pytest.mark.parametrize("depth", [0.5, 2.0, DEEP])
+def test_a_ripple_has_the_period_of_its_length_and_depth(depth):
+    """Airy's law for a wave of 16 m, which is twice as slow in knee-deep water as in the open sea."""
+    k, ripples = 2 * np.pi / 16, Ripples(128, 0.5)
+    ripples.state += np.cos(k * 0.5 * np.arange(128))
+    ripples.advance(0.1, depth, STILL)
+    assert -np.angle(ripples.state[64, 64]) / 0.1 == pytest.approx(
+        np.sqrt(9.81 * k * np.tanh(k * depth)), rel=0.03
+    )
+
+
+def test_a_wake_slopes_as_its_heights_do():
+    x, y = np.meshgrid(*[np.arange(20) * 0.5] * 2)
+    frame = encode_frame(0.1 + 0.04 * x - 0.02 * y, np.zeros_like(x), np.zeros(2))
+    wake = Wake(frames=[frame], cell=0.5, start=0, step=1, bodies=(), makers=())
+    height, slope, _ = wake.at(np.array([[4.0, 3.0]]), 0)
+    assert (height[0], *slope[0]) == pytest.approx((0.2, 0.04, -0.02), abs=2e-3)

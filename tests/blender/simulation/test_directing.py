@@ -60,7 +60,7 @@ def test_an_animated_boat_keeps_its_track_and_heading_and_floats(empty_scene, an
         assert floated[:, 2, 3] == pytest.approx(floated[:, 0, 3] / 20, abs=0.08)
         assert floated[0, :3, 2] == pytest.approx((-0.05, 0, 1), abs=0.01)
         assert not stale_objects(empty_scene)
-    bpy.ops.water.clear_bake()
+    bpy.ops.water.clear(what="KEYS")
     assert matrices(boat) == pytest.approx(drawn, abs=1e-5)
     assert len(boat.constraints) == constraints
 

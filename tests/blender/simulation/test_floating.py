@@ -85,7 +85,7 @@ def test_without_keep_animation_a_keyed_boat_drifts_and_its_keys_survive_rebakin
     assert place_at(keyed, 40) == pytest.approx(place_at(free, 40), abs=1e-4)
     assert np.array(keyed.matrix_world) == pytest.approx(np.array(free.matrix_world), abs=1e-4)
     assert not stale_objects(bpy.context.scene)
-    bpy.ops.water.clear_bake()
+    bpy.ops.water.clear(what="KEYS")
     assert keys_of(keyed) == own
     assert list(bpy.data.actions) == [action]
     assert place_at(keyed, 49) == pytest.approx((0, 30, 9))
@@ -101,7 +101,7 @@ def test_an_action_that_others_share_is_left_alone_and_comes_back():
     float_it(boat)
     assert keys_of(twin) == own
     assert own.items() < keys_of(boat).items()
-    bpy.ops.water.clear_bake()
+    bpy.ops.water.clear(what="KEYS")
     assert list(bpy.data.actions) == [action] == [boat.animation_data.action]
 
 

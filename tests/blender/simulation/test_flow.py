@@ -76,7 +76,7 @@ def test_a_flow_goes_stale_and_clears_without_a_trace(empty_scene, channel):
     assert not stale_flows(empty_scene)
     bpy.data.objects["Water Source"]["water_rate"] = 3.0
     assert stale_flows(empty_scene) == [channel]
-    bpy.ops.water.clear_flow()
+    bpy.ops.water.clear(what="FLOW")
     assert not channel.modifiers
     assert list(bpy.data.meshes) == [channel.data]
 

@@ -15,6 +15,7 @@ from builders.afloat import (
     shown_vertices,
 )
 from builders.waters import sheet
+from mathutils import Matrix
 
 from water_import.blender import query_water
 from water_import.blender.data.meshes import read_attribute, write_attribute
@@ -50,6 +51,7 @@ CHANGES = {
     "faster": lambda scene, water: setattr(scene.render, "fps", 40),
     "stretched": lambda scene, water: setattr(scene.render, "frame_map_new", 40),
     "level": lambda scene, water: setattr(water.location, "z", 0.4),
+    "mesh": lambda scene, water: (water.data.transform(Matrix.Translation((0, 0, 0.4))), water.data.update()),
     "waves": lambda scene, water: setattr(wave_modifier(water).node_group.water_waves, "seed", 5),
 }
 

@@ -71,7 +71,7 @@ def test_without_a_goal_it_treads_water_and_its_state_drives_another_object(swim
 def test_clearing_gives_back_the_artists_own_property(swimmer):
     swimmer["speed"] = "fast"
     bpy.ops.water.bake_swimming()
-    bpy.ops.water.clear_bake()
+    bpy.ops.water.clear(what="KEYS")
     assert swimmer["speed"] == "fast"
     assert "swim_state" not in swimmer
     assert swimmer.location[:] == pytest.approx((0, 0, 1.9))

@@ -109,7 +109,7 @@ def test_a_wake_rocks_a_moored_dinghy_but_not_its_own_boat_and_nothing_is_stale(
     own, felt = np.abs(bobbing() - calm).max(axis=1)
     assert own < 0.005 < 0.015 < felt
     assert not stale_objects(empty_scene) + stale_wakes(empty_scene)
-    bpy.ops.water.clear_wakes()
+    bpy.ops.water.clear(what="WAKES")
     assert bobbing()[1] == pytest.approx(calm[1], abs=1e-4)
 
 
@@ -117,7 +117,7 @@ def test_a_wake_rocks_a_moored_dinghy_but_not_its_own_boat_and_nothing_is_stale(
 def test_baking_again_replaces_a_wake_another_adds_and_clearing_leaves_nothing(empty_scene):
     water, first, second = add_water(), launch(), launch(50)
     bake(first)
-    bpy.ops.water.clear_wakes()
+    bpy.ops.water.clear(what="WAKES")
     before = census(), len(bpy.data.images), len(bpy.data.node_groups)
     for boat in (first, second, first):
         bake(boat)
@@ -126,7 +126,7 @@ def test_baking_again_replaces_a_wake_another_adds_and_clearing_leaves_nothing(e
     points = heights(water, 9)
     assert min(np.ptp(points[np.abs(points[:, 1] - y) < 9, 2]) for y in (0, 50)) > 0.1
     for _ in range(2):
-        bpy.ops.water.clear_wakes()
+        bpy.ops.water.clear(what="WAKES")
     assert (census(), len(bpy.data.images), len(bpy.data.node_groups)) == before
     assert not water.modifiers
 
@@ -208,7 +208,7 @@ def test_a_dropped_rock_throws_drops_that_fly_and_vanish(empty_scene):
     assert before.shape == flying.shape
     assert (before[1].max(), after[1].max()) == (0, 0)
     assert flying[0, flying[1] > 0].max() > 0.4
-    bpy.ops.water.clear_wakes()
+    bpy.ops.water.clear(what="WAKES")
     assert len(empty_scene.objects) == 2
 
 

@@ -117,14 +117,20 @@ class Original:
         a_corner = np.zeros(len(pieces.points), np.intp)
         a_corner[points] = np.arange(len(points))
 
+        def weights_at(corners: Array) -> Array:
+            around = self.mesh.positions[self.mesh.triangles[parents[corners]]].astype(float)
+            return corner_weights(pieces.points[points[corners], :3], around).astype(np.float32)
+
         @cache
         def shares(domain: str) -> tuple[Array, Array]:
-            rows = a_corner if domain == "POINT" else slice(None)
-            vertices = self.mesh.triangles[parents[rows]]
-            weights = corner_weights(
-                pieces.points[points[rows], :3], self.mesh.positions[vertices].astype(float)
-            )
-            return vertices if domain == "POINT" else self.corners[parents], weights.astype(np.float32)
+            """For each point or corner: the three that it is blended from, and their weights."""
+            if domain == "POINT":
+                return self.mesh.triangles[parents[a_corner]], weights_at(a_corner)
+            # Most corners lie in the same parent as the one that their point was weighed in.
+            weights = shares("POINT")[1].take(points, axis=0)
+            elsewhere = np.flatnonzero(parents != parents[a_corner].take(points))
+            weights[elsewhere] = weights_at(elsewhere)
+            return self.corners.take(parents, axis=0), weights
 
         def blend(domain: str, values: Array) -> Array:
             return (

@@ -49,14 +49,13 @@ def show_flow(obj: Object, sheet: Object, states: Object | None, timing: Mapping
     stack.add(obj, "Baked Flow", BAKED_FLOW.tree(), {**playing, SHEET_INPUT: sheet, STATES_INPUT: states})
 
 
-def clear_flow(objects: Iterable[Object]) -> int:
-    """Remove every bake that one of these bodies is part of, and count the bodies freed."""
+def clear_flow(objects: Iterable[Object]) -> None:
+    """Remove every bake that one of these bodies is part of."""
     baked = [obj for obj in objects if flow_modifier(obj)]
     runs = set(map(run_of, baked)) - {None}
     bodies = [obj for obj in bpy.data.objects if obj in baked or (runs and run_of(obj) in runs)]
     require_local(*bodies)
     remove_unused({holder for obj in bodies for holder in stack.remove(flow_modifier(obj))})
-    return len(bodies)
 
 
 def hand_over_flow(old: Object, new: Object) -> None:

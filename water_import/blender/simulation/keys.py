@@ -19,7 +19,6 @@ from ..data.animation import curves_of, is_empty, new_curve, set_action
 from ..data.checksums import checksum, curve_checksum
 from ..data.timeline import current_frame
 
-BAKE = tags.BAKE
 #: Among a bake's facts: whether its keys start again after the last frame.
 REPEATS = "repeats"
 #: Among them too: whether we have muted its keys, because they no longer fit the scene.

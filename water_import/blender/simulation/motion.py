@@ -75,5 +75,5 @@ def is_edit(update: DepsgraphUpdate) -> bool:
     block = update.id.original
     if isinstance(block, Object):
         return update.is_updated_transform and concerns_water(block) and not moves(block)
-    is_shape = isinstance(block, bpy.types.Mesh | bpy.types.Curve)
+    is_shape = isinstance(block, bpy.types.Mesh | bpy.types.Curve) and update.is_updated_geometry
     return is_shape and not (_is_animated(block) or block.shape_keys)

@@ -187,7 +187,3 @@ def loop_waves(scene: Scene, bodies: list[WaterBody]) -> None:
         if is_local(tree) and tree.get(_LOOP, 0) != seconds and (waves := read_table(tree)):
             write_table(tree, waves.looped(seconds))
             tree[_LOOP] = seconds
-
-
-def refine_again(objects: Sequence[Object]) -> Steps[None]:
-    yield from ()

@@ -10,14 +10,14 @@ from ....model import Steps, WaterError, tags
 from ....model.summary import counted
 from ...data.objects import require_local, select_only
 from ...data.timeline import frames_of
-from ...simulation import dry_hulls, floating, flow, flow_store, keys, pontoons, sources, wakes, waves
+from ...simulation import dry_hulls, floating, flow, pontoons, sources, wakes, waves
 from ...simulation.baking import Outcome, bakeable_among, is_bakeable
-from ...simulation.flow_nodes import flow_modifier
 from ...simulation.refining import focus_of
 from ...simulation.swimming import bake_swimming
 from ...simulation.wave_nodes import wave_modifier
 from ...simulation.wave_settings import PRESETS
 from ...water import bodies_in, is_water, surface_of
+from ...water.roles import has_shape
 from ..stepped import QuickOperator, SteppedOperator, chosen_objects
 
 
@@ -164,16 +164,6 @@ class WATER_OT_bake_wakes(_EstimatedBake):
         return wakes.WakeBake(wakes.makers_among(context.selected_objects)).run()
 
 
-class WATER_OT_clear_wakes(QuickOperator, _InObjectMode):
-    """Remove the wakes of the selected objects, or all wakes if they have none"""
-
-    bl_idname = "water.clear_wakes"
-    bl_label = "Clear"
-
-    def run(self, context: Context) -> None:
-        wakes.clear_wakes(context.scene, context.selected_objects)
-
-
 class WATER_OT_bake_swimming(_Bake):
     """Have the selected objects walk, wade and swim, and key them over the scene's frame range"""
 
@@ -182,21 +172,6 @@ class WATER_OT_bake_swimming(_Bake):
 
     def steps(self, context: Context) -> Steps[Outcome]:
         return bake_swimming(bakeable_among(context.selected_objects))
-
-
-class WATER_OT_clear_bake(QuickOperator, _InObjectMode):
-    """Remove the baked keys of the selected objects. Your own keys stay"""
-
-    bl_idname = "water.clear_bake"
-    bl_label = "Clear"
-
-    def run(self, context: Context) -> None:
-        for obj in chosen_objects(context):
-            if keys.is_edited(obj):
-                self.report(
-                    {"WARNING"}, f"{obj.name}: your edits to the bake are kept as an action of their own"
-                )
-            keys.clear_keys(obj)
 
 
 class WATER_OT_add_pontoons(QuickOperator, _InObjectMode):
@@ -221,7 +196,7 @@ class WATER_OT_add_pontoons(QuickOperator, _InObjectMode):
 
 
 class WATER_OT_mark_ground(QuickOperator, _InObjectMode):
-    """Have boats, swimmers and baked flow meet the selected meshes as ground, or no longer"""
+    """Have boats, swimmers and baked flow meet the selected objects as ground, or no longer"""
 
     bl_idname = "water.mark_ground"
     bl_label = "Use as Ground"
@@ -231,7 +206,7 @@ class WATER_OT_mark_ground(QuickOperator, _InObjectMode):
     def run(self, context: Context) -> None:
         require_local(*chosen_objects(context))
         for obj in chosen_objects(context):
-            if self.ground and obj.type == "MESH" and not is_water(obj):
+            if self.ground and has_shape(obj) and not is_water(obj):
                 obj[tags.GROUND] = True
             else:
                 obj.pop(tags.GROUND, None)
@@ -265,16 +240,6 @@ class WATER_OT_bake_flow(_EstimatedBake):
         return flow.FlowBake(_selected_water(context)).run()
 
 
-class WATER_OT_clear_flow(QuickOperator, _InObjectMode):
-    """Remove the baked flow of the selected water, or of all water if none is selected"""
-
-    bl_idname = "water.clear_flow"
-    bl_label = "Clear"
-
-    def run(self, context: Context) -> None:
-        flow_store.clear_flow(list(filter(flow_modifier, _selected_water(context))) or context.scene.objects)
-
-
 CLASSES = (
     WATER_OT_add_waves,
     WATER_OT_refine_waves,
@@ -283,12 +248,9 @@ CLASSES = (
     WATER_OT_add_mooring,
     WATER_OT_keep_dry,
     WATER_OT_bake_wakes,
-    WATER_OT_clear_wakes,
     WATER_OT_bake_swimming,
-    WATER_OT_clear_bake,
     WATER_OT_add_pontoons,
     WATER_OT_mark_ground,
     WATER_OT_add_source,
     WATER_OT_bake_flow,
-    WATER_OT_clear_flow,
 )

@@ -30,12 +30,12 @@ def _settings(layout: UILayout, owner: PropertyGroup, *groups: str) -> None:
             column.prop(owner, name)
 
 
-def _bake_row(layout: UILayout, bake: str, icon: Any, clear: str, baked: Sequence[ID]) -> None:
+def _bake_row(layout: UILayout, bake: str, icon: Any, kind: str, baked: Sequence[ID]) -> None:
     row = layout.row(align=True)
     row.scale_y = 1.3
     row.operator(bake, icon=icon)
     if baked:
-        row.operator(clear, text="", icon="TRASH")
+        row.operator("water.clear", text="", icon="TRASH").what = kind
         row = layout.row()
         row.alert = any(map(is_stale, baked))
         row.label(
@@ -98,7 +98,7 @@ class WATER_PT_float(SettingsPanel, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         obj = context.active_object
-        _bake_row(layout, "water.bake_floating", "PHYSICS", "water.clear_bake", _baked_as(obj, FLOATING))
+        _bake_row(layout, "water.bake_floating", "PHYSICS", "KEYS", _baked_as(obj, FLOATING))
         if obj and obj.get(tags.HELPER) == PONTOON:
             layout.prop(obj, "empty_display_size", text="Radius")
         if not is_bakeable(obj):
@@ -162,7 +162,7 @@ class WATER_PT_wakes(SettingsPanel, bpy.types.Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         obj = context.active_object
         baked = [wake.tree for wake in wakes_in(context.scene)]
-        _bake_row(layout, "water.bake_wakes", "MOD_WAVE", "water.clear_wakes", baked)
+        _bake_row(layout, "water.bake_wakes", "MOD_WAVE", "WAKES", baked)
         if is_bakeable(obj) or (obj and obj.get(tags.GROUND)):
             _settings(layout, obj.water_wake, "strength foam splash")
         else:
@@ -182,9 +182,7 @@ class WATER_PT_swim(SettingsPanel, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         obj = context.active_object
-        _bake_row(
-            layout, "water.bake_swimming", "ARMATURE_DATA", "water.clear_bake", _baked_as(obj, SWIMMING)
-        )
+        _bake_row(layout, "water.bake_swimming", "ARMATURE_DATA", "KEYS", _baked_as(obj, SWIMMING))
         if _baked_as(obj, SWIMMING):
             state = ("Dry", "Wading", "Swimming")[int(obj.get("swim_state", 0)) % 3]
             layout.label(text=f"{state}, {obj.get('immersion', 0):.0%} wet, {obj.get('speed', 0):.1f} m/s")
@@ -212,7 +210,7 @@ class WATER_PT_flow(SettingsPanel, bpy.types.Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         obj = context.active_object
         baked = list(filter(flow_modifier, context.scene.objects))
-        _bake_row(layout, "water.bake_flow", "MOD_FLUIDSIM", "water.clear_flow", baked)
+        _bake_row(layout, "water.bake_flow", "MOD_FLUIDSIM", "FLOW", baked)
         settings = context.scene.water_flow
         _settings(
             layout,

@@ -1,3 +1,0 @@
-from ..water.sheets import follow_edits
-
-__all__ = ["follow_edits"]
