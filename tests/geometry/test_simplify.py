@@ -5,6 +5,7 @@ from water_import.geometry.columns import ColumnIndex
 from water_import.geometry.contour import grid_triangles
 from water_import.geometry.rings import border_edges, distance_to
 from water_import.geometry.simplify import simplify
+from water_import.geometry.tiles import neighbours_of, side_divisions, tessellate
 from water_import.model import finish
 
 SIDE = 41
@@ -87,3 +88,51 @@ def test_a_corner_on_a_seam_keeps_to_its_side():
 def test_nothing_gives_nothing():
     kept = finish(simplify(np.zeros((0, 2)), np.zeros((0, 3), int), np.zeros((0, 1)), np.array(1.0)))
     assert kept.triangles.shape == (0, 3)
+
+
+def large_grid(side=161):
+    """With a round hole, and far from the origin, as 32-bit numbers."""
+    x, y = np.meshgrid(*[np.arange(side, dtype=float)] * 2)
+    cells = np.flatnonzero((x < side - 1) & (y < side - 1) & (np.hypot(x - 70, y - 50) > 9))
+    plan = np.column_stack([x.ravel(), y.ravel()]) * 1.8288 + (3000, -700)
+    return plan.astype(np.float32).astype(float), grid_triangles(cells, side), x.ravel(), y.ravel()
+
+
+def check_large(plan, triangles, values, tolerances, **options):
+    kept = simplified(plan, triangles, values, tolerances[:, None], **options)
+    left = plan[kept.vertices]
+    assert len(left) < len(plan) / 3
+    assert (triangles.ravel()[kept.corners] == kept.vertices[kept.triangles]).all()
+    assert areas(left, kept.triangles).min() > 0
+    assert areas(left, kept.triangles).sum() == pytest.approx(areas(plan, triangles).sum())
+    lengths = [
+        np.linalg.norm(np.diff(points[border_edges(faces)], axis=1), axis=2).sum()
+        for points, faces in ((plan, triangles), (left, kept.triangles))
+    ]
+    assert lengths[0] == pytest.approx(lengths[1]), "a crack"
+    edges = triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    for pairs in (edges[:, :1], edges)[: 1 + options.get("between", False)]:
+        pairs = np.unique(pairs, axis=0)
+        found = values_at(plan[pairs].mean(axis=1), left, kept.triangles, values[kept.vertices])
+        assert np.isnan(found).mean() < 0.01
+        assert not (np.abs(found - values[pairs].mean(axis=1)) > tolerances[pairs].max(axis=1) + 1e-3).any()
+    return kept
+
+
+@pytest.mark.parametrize("between", [False, True])
+def test_a_large_grid_keeps_its_tolerances_its_outline_and_its_locked_vertices(between):
+    plan, triangles, x, y = large_grid()
+    values = 3 * np.sin(x / 27) * np.cos(y / 19) + (x + y > 200) * 2
+    kept = check_large(plan, triangles, values, 0.02 + y / 2000, between=between, locked=y == 101)
+    assert set(np.flatnonzero(y == 101)) <= set(kept.vertices)
+
+
+def test_tiles_of_unlike_detail_stay_welded():
+    tiles = np.argwhere(np.ones((6, 6), bool))
+    divisions = np.random.default_rng(2).choice([32, 32, 32, 32, 32, 16, 8, 1], len(tiles))
+    sides = side_divisions(divisions, neighbours_of(tiles))
+    (patch,) = tessellate(tiles, divisions, sides, np.zeros(len(tiles)))
+    plan = patch.coordinates(tiles).astype(float)
+    assert len(plan) > 20_000
+    values = np.sin(plan[:, 0] / 23) * np.cos(plan[:, 1] / 31)
+    check_large(plan, patch.triangles, values, np.full(len(plan), 0.02), between=True)

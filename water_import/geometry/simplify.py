@@ -1,7 +1,8 @@
 """Take vertices out of a surface that is seen from above, while it stays within a tolerance.
 
 A vertex goes by sliding onto a neighbour, so those that stay keep their places and attributes. Every vertex
-that has gone is checked again whenever the triangle under it changes, so errors do not add up.
+that has gone is checked again whenever the triangle under it changes, so errors do not add up. That is
+slow, so a large grid is left to `lattice`, which is ten times as fast and keeps more vertices.
 """
 
 from typing import NamedTuple
@@ -10,6 +11,8 @@ import numpy as np
 
 from ..model import Array, Progress, Steps
 from .columns import runs
+from .contour import used_vertices
+from .lattice import Thinned, thinned
 from .splitting import edge_keys
 
 #: How many of its neighbours a vertex tries before it stays, until something changes beside it.
@@ -19,6 +22,7 @@ _THINNEST = 1e-4
 #: A round that removes less than this share of the vertices left is the last.
 _LEAST_GAIN = 0.002
 _FANS_AT_ONCE = 20_000
+_LARGE = 20_000
 
 
 class Simplified(NamedTuple):
@@ -39,15 +43,28 @@ def simplify(
     outline: float = 1e-4,
     between: bool = False,
     thinnest: float = _THINNEST,
+    thorough: bool = False,
 ) -> Steps[Simplified]:
     """Keep each column of the (n, k) `values`, such as the height, within its tolerance at every vertex.
 
     `between` checks the middle of every edge too. The outline strays by at most `outline`. Triangles that
     are upright or face down stay as they are, and so do vertices with a value that is NaN beside a number.
+    `thorough` takes the slow way with any mesh.
     """
-    mesh = _Mesh(plan, triangles, values, np.broadcast_to(tolerances, values.shape), outline, thinnest)
-    if locked is not None:
-        mesh.free &= ~locked
+    locked = np.zeros(len(plan), bool) if locked is None else locked.copy()
+    for unknown in np.isnan(values).T:
+        if unknown.any():
+            locked[triangles[unknown[triangles].sum(axis=1) % 3 > 0]] = True
+    known = np.where(np.isnan(values), 0, values)
+    varies = (known != known[:1]).any(axis=0)
+    allowed = np.broadcast_to(tolerances, values.shape)[:, varies].astype(np.float32)
+    values, tolerances = known[:, varies], np.where(np.isnan(allowed), np.inf, allowed)
+    if len(plan) > _LARGE and not thorough:
+        yield Progress(0, "Simplifying")
+        if grid := thinned(plan, triangles, values, tolerances, locked, between):
+            return _of_grid(grid, triangles, len(plan))
+    mesh = _Mesh(plan, triangles, values, tolerances, outline, thinnest)
+    mesh.free &= ~locked
     if between:
         mesh.sample_edges()
     tries = mesh.free * np.int8(_TRIES)
@@ -64,6 +81,14 @@ def simplify(
             break
     vertices, renumbered = np.unique(mesh.triangles[mesh.rows], return_inverse=True)
     return Simplified(vertices, renumbered.reshape(-1, 3), mesh.corners[mesh.rows])
+
+
+def _of_grid(grid: Thinned, triangles: Array, count: int) -> Simplified:
+    # No new triangle touches a seam, so any corner of a vertex has its attributes.
+    any_corner = np.zeros(count, np.int32)
+    any_corner[triangles.ravel()] = np.arange(triangles.size, dtype=np.int32)
+    corners = np.vstack([any_corner[grid.triangles], 3 * grid.rows[:, None] + np.arange(3)])
+    return Simplified(*used_vertices(triangles.ravel()[corners], count), corners)
 
 
 class _Mesh:
@@ -83,12 +108,7 @@ class _Mesh:
         self.free = np.zeros(count, bool)
         self.free[triangles] = True
         self.free[triangles[~(_shape(*self.places[triangles.T]) > 0)]] = False
-        for unknown in np.isnan(values).T:
-            self.free[triangles[unknown[triangles].sum(axis=1) % 3 > 0]] = False
-        known = np.nan_to_num(values)
-        varies = (known != known[:1]).any(axis=0)
-        self.values = known[:, varies]
-        self.tolerances = np.nan_to_num(tolerances[:, varies], nan=np.inf, posinf=np.inf).astype(np.float32)
+        self.values, self.tolerances = values, tolerances
         self._find_outline(count)
 
     def _find_outline(self, count: int) -> None:

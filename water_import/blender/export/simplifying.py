@@ -50,14 +50,23 @@ def columns_of(channels: Sequence[Channel]) -> tuple[Array, Array]:
     return np.column_stack([values for values, _ in channels]), np.column_stack(list(errors))
 
 
-def simplified_mesh(
-    mesh: Mesh, channels: Sequence[Channel], outline: float = 1e-4, between: bool = False
-) -> Steps[Mesh]:
-    kept = yield from simplify(
-        mesh.positions, mesh.triangles, *columns_of(channels), outline=outline, between=between
-    )
+def simplified_mesh(mesh: Mesh, channels: Sequence[Channel], between: bool = False) -> Steps[Mesh]:
+    kept = yield from simplify(mesh.positions, mesh.triangles, *columns_of(channels), between=between)
     attributes = {name: values[kept.vertices] for name, values in mesh.attributes.items()}
     return Mesh(mesh.positions[kept.vertices], kept.triangles, attributes)
+
+
+def rough_mesh(mesh: Mesh, height: float, outline: float) -> Steps[Mesh]:
+    """As few triangles as may be, for a shape whose height and outline may be off by this much."""
+    kept = yield from simplify(
+        mesh.positions,
+        mesh.triangles,
+        mesh.positions[:, 2:],
+        np.array(height),
+        outline=outline,
+        thorough=True,
+    )
+    return Mesh(mesh.positions[kept.vertices], kept.triangles)
 
 
 def simplify_water(obj: Object) -> Steps[Mesh]:

@@ -13,7 +13,7 @@ from ....simulate.query import Water
 from ....simulate.solids import Solid, Solids
 from ....simulate.surfaces import Surface, Surfaces
 from ...bodies.lake.exact import compacted, triangulated
-from ..simplifying import simplified_mesh
+from ..simplifying import rough_mesh
 from .volumes import ROUGH_LEVEL, ROUGH_OUTLINE
 
 LAND = -1
@@ -45,7 +45,7 @@ def navigation_sheets(
         is_water = DEPTH in mesh.attributes
         part = _wet_part(mesh, bed) if is_water else mesh
         error = ROUGH_LEVEL if is_water else _LAND_ERROR
-        rough = yield from simplified_mesh(part, [(part.positions[:, 2], error)], ROUGH_OUTLINE)
+        rough = yield from rough_mesh(part, error, ROUGH_OUTLINE)
         edges.append(rough.positions[border_edges(rough.triangles), :2].astype(float))
         inner.append(rough.positions[:, :2])
     corners = np.concatenate([mesh.positions[:, :2] for mesh in ground or stills.values()])

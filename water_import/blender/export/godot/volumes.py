@@ -8,7 +8,7 @@ from ....model.attributes import DEPTH, FLOW
 from ....model.mesh import triangle_areas
 from ....simulate.surfaces import Surfaces
 from ....simulate.waves import Waves
-from ..simplifying import simplified_mesh, water_channels
+from ..simplifying import rough_mesh, simplified_mesh, water_channels
 
 DAMPING, CELL = "damping", "cell"
 #: How far the outline and the level of areas and of navigation may be off, in metres.
@@ -67,6 +67,6 @@ def still_customs(mesh: Mesh) -> list[Array]:
 def prisms(still: Mesh, wave_height: float) -> Steps[Array]:
     """The corners (n, 6, 3) of solids that fill a body, from its deepest bed up to its highest wave."""
     depth = max(np.nan_to_num(still.attributes[DEPTH], nan=_UNKNOWN_DEPTH).max(), _LEAST_DEPTH)
-    rough = yield from simplified_mesh(still, [(still.positions[:, 2], ROUGH_LEVEL)], ROUGH_OUTLINE)
+    rough = yield from rough_mesh(still, ROUGH_LEVEL, ROUGH_OUTLINE)
     corners = rough.positions[rough.triangles[triangle_areas(rough.positions, rough.triangles) > 1e-3]]
     return np.hstack([corners + np.array([0, 0, rise]) for rise in (wave_height, -depth)])
