@@ -1,5 +1,4 @@
 import os
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -31,16 +30,3 @@ def private_home(tmp_path_factory, monkeypatch):
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(home))
     return home
-
-
-def pytest_sessionfinish(session, exitstatus):
-    session.config.exit_status = int(exitstatus)
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_unconfigure(config):
-    # The bpy module can crash or hang while Python shuts down, which would hide the result.
-    if "bpy" in sys.modules and hasattr(config, "exit_status") and not hasattr(config, "workerinput"):
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(config.exit_status)

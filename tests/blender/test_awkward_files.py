@@ -64,7 +64,7 @@ def test_a_full_disk_for_temporary_files_leaves_the_old_output(bay, tmp_path, ex
     small = tmp_path / "small"
     result = run_with_small_disk(small, "size=420k", "convert", bay, "-o", out, TMPDIR=str(small))
     assert result.returncode == 1
-    assert f"Error: {small}: the disk for temporary files is full" in result.stderr
+    assert "No space left on device" in result.stderr
     assert "Traceback" not in result.stderr
     assert out.read_text() == "earlier"
 

@@ -45,8 +45,10 @@ def statuses(result):
 def test_convert_prints_only_json_and_exits_cleanly(bay, tmp_path, temporary_folder, name):
     result = run("convert", bay, "-o", tmp_path / "Бухта 湾" / name, "--json")
     assert result.returncode == 0
-    assert len(json.loads(result.stdout)["bodies"]) == 2
-    assert "choose with --world" in result.stderr
+    report = json.loads(result.stdout)
+    assert ([body["world"] for body in report["bodies"]], report["worlds_left_out"]) == (["Bay"], ["Pond"])
+    assert [look["name"] for look in report["looks"]] == ["BayWater"]
+    assert "choose with --world; left out: Pond" in result.stderr
     assert [file.name for file in (tmp_path / "Бухта 湾").iterdir()] == [name]
     assert "Not freed" not in result.stderr
     assert not list(temporary_folder.iterdir())
@@ -92,7 +94,10 @@ def test_a_terminated_batch_stops_its_jobs_and_leaves_nothing(bay, tmp_path, tem
             assert process.poll() is None
             time.sleep(0.02)
         process.terminate()
-        assert process.wait(60) == 130
+        try:
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
     assert [file.name for file in (tmp_path / "out").iterdir()] == [".water-import"]
     assert not list(temporary_folder.iterdir())
 
@@ -209,6 +214,7 @@ def test_a_receipt_of_the_first_release_still_serves(tmp_path):
     assert "Mod-Bay.obj" in run("batch", one, *flags, "--dry-run").stdout
     assert "Mod-Bay-" in run("batch", two, *flags, "--dry-run").stdout
     (tmp_path / "out" / "water-import-report.json").unlink()
+    plugins.bay(two, pond=False, depth=80.0)
     assert "perhaps from another source" in only_job(two, *flags)["error"]
 
 

@@ -18,6 +18,8 @@ sys.exit(7)
 WORK = {
     "nothing": "",
     "function": "ours.import_water(sys.argv[1])",
+    "export": "ours.register(); ours.import_water(sys.argv[1]); "
+    "bpy.ops.export_scene.water_godot(filepath=sys.argv[1] + '.tscn')",
     "operators": "ours.register(); bpy.ops.water.add_lake(); bpy.ops.water.add_sky_and_camera()",
 }
 

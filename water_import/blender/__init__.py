@@ -7,7 +7,7 @@ from .upkeep import query_water
 
 __all__ = ["ImportOptions", "Report", "WaterError", "import_water", "query_water", "register", "unregister"]
 
-release_bpy_at_exit(__name__)
+release_bpy_at_exit()
 
 
 def register() -> None:

@@ -1,39 +1,28 @@
 """Convert game files in a scene of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ..decode.games import Paths
 from ..geometry.viewpoint import Viewpoint
-from ..model import ImportOptions, Progress, Report, Steps, WaterError
+from ..model import ImportOptions, Progress, Report, Steps, WaterError, tags
+from ..model.output import OutputSettings
 from ..model.source import within
+from ..storage.writing import Output
 from .data.objects import rendered
 from .data.timeline import frame_rate
 from .export import save_blend, write_export, write_godot
 from .importing import import_steps
-from .materials.library import water_materials
-from .shots.camera import add_sky_and_camera
+from .materials.library import LOOK, water_materials
+from .shots.camera import add_camera, add_sky_and_camera
 from .shots.framing import show_import
 from .shots.loops import make_loop
 from .shots.preview import render_png, render_video, use_cycles
-
-
-@dataclass(frozen=True)
-class Shot:
-    """How the picture is taken."""
-
-    size: tuple[int, int]
-    samples: int
-    #: A kind of view to find, or the view itself.
-    view: str | Viewpoint
-    hour: float | None
-    #: After how many seconds the water repeats; 0 for no loop.
-    loop: float
-    on_frame: Callable[[Progress], None]
 
 
 def executable() -> str:
@@ -41,60 +30,110 @@ def executable() -> str:
     return str(bpy.app.binary_path)
 
 
-def import_into_new_scene(
-    paths: Paths, options: ImportOptions, output: Path, preview: Path | None
-) -> Steps[tuple[Report, list[bpy.types.Object]]]:
-    built_with: Any = bpy.app.build_options
-    if output.suffix.lower() == ".usdc" and not built_with.usd:
-        raise WaterError("this Blender was built without USD; use one from blender.org", output.name)
-    if preview and preview.suffix.lower() == ".mp4" and not built_with.codec_ffmpeg:
-        raise WaterError("this Blender was built without video; use one from blender.org", preview.name)
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    return within(import_steps(paths, options), 0, 0.4 if preview else 0.8)
+@dataclass(frozen=True)
+class Conversion:
+    options: ImportOptions
+    settings: OutputSettings
+    output: Output
+    preview: Output | None
+    #: Blender holds Python while it renders, so that progress comes by a call.
+    on_render: Callable[[Progress], None]
+    #: A fixed camera, in place of the view that the settings name.
+    view: Viewpoint | None = None
 
+    @property
+    def format(self) -> str:
+        return self.output.path.suffix.lower()
 
-def output_steps(
-    report: Report,
-    objects: list[bpy.types.Object],
-    options: ImportOptions,
-    output: Path,
-    preview: Path | None,
-    shot: Shot,
-    simplify: bool = True,
-) -> Steps[None]:
-    scene = bpy.context.scene
-    is_blend = output.suffix.lower() == ".blend"
-    is_godot = output.suffix.lower() == ".tscn"
-    waters = [obj for obj in rendered(objects) if water_materials(obj)]
-    if preview and not waters:
-        report.warn("there is no visible water, so no preview was rendered")
-    if waters and (is_blend or is_godot or preview):
-        yield Progress(0.45 if preview else 0.8, "Finding a view")
-        add_sky_and_camera(scene, shot.view, shot.hour)
-        use_cycles(scene, shot.size, shot.samples)
-        show_import(objects, list(bpy.data.screens))
-        if shot.loop:
-            scene.frame_end = max(round(shot.loop * frame_rate(scene)), 2)
-            for warning in (yield from within(make_loop(scene), 0.45, 0.5)):
-                report.warn(warning)
-    if not is_blend and not options.worlds and len({body.world for body in report.bodies}) > 1:
-        report.warn(f"only {report.largest_world()}, the largest world, was exported; choose with --world")
-    try:
-        if preview and waters:
-            yield Progress(0.5, "Rendering")
-            if preview.suffix.lower() == ".mp4":
-                render_video(scene, preview, shot.on_frame)
-            else:
-                render_png(scene, preview, brighten=shot.hour is None)
-        yield Progress(0.9, "Writing")
-        if is_blend:
-            save_blend(output)
-        elif is_godot:
-            yield from within(write_godot(output, simplify), 0.9, 1)
+    @property
+    def _is_clip(self) -> bool:
+        return bool(self.preview and self.preview.path.suffix.lower() == ".mp4")
+
+    def read(self, paths: Paths) -> Steps[tuple[Report, list[Object]]]:
+        built_with: Any = bpy.app.build_options
+        for lacks, what, output in (
+            (self.format == ".usdc" and not built_with.usd, "USD", self.output),
+            (self._is_clip and not built_with.codec_ffmpeg, "video", self.preview),
+        ):
+            if lacks:
+                cause = f"this Blender was built without {what}; use one from blender.org"
+                raise WaterError(cause, output.path.name)
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        return within(import_steps(paths, self.options), 0, 0.2 if self.preview else 0.4)
+
+    def keep_what_is_held(self, report: Report, objects: Sequence[Object]) -> list[str]:
+        """Take out of the report the water that the file will not hold. Returns the worlds left out.
+
+        Only a .blend keeps what is hidden, such as the smaller worlds.
+        """
+        if self.format == ".blend":
+            return []
+        shown = set(rendered(objects))
+        hidden = {obj.get(tags.ID) for obj in objects if obj not in shown}
+        worlds, found = {obj.get(tags.WORLD) for obj in shown}, {body.world for body in report.bodies}
+        report.bodies = [body for body in report.bodies if body.world in worlds and body.id not in hidden]
+        looks = {material[LOOK] for obj in shown for material in water_materials(obj)}
+        looks |= {body.look.id for body in report.bodies}
+        report.looks = [look for look in report.looks if look.id in looks]
+        report.places = [place for place in report.places if place.world in worlds]
+        return sorted(found - worlds)
+
+    def write(self, report: Report, objects: list[Object]) -> Steps[None]:
+        has_water = any(map(water_materials, rendered(objects)))
+        preview = self.preview if has_water else None
+        if self.preview and not has_water:
+            report.warn("there is no visible water, so no preview was rendered")
+        # A picture needs a sky even where the file is to have none, so then the file is written first.
+        is_skyless = self.format == ".blend" and not self.options.sky
+        if preview or (has_water and self.format in (".blend", ".tscn")):
+            yield from self._set_up_shot(report, objects, is_skyless)
+        try:
+            if is_skyless:
+                save_blend(self.output.file)
+            if preview:
+                yield Progress(0.3, "Rendering")
+                if is_skyless:
+                    self._add_sky_and_camera()
+                self._render(preview.file)
+            if not is_skyless:
+                yield from within(self._write_file(report), 0.9 if preview else 0.5, 1)
+        except RuntimeError as error:
+            raise WaterError(f"Blender could not write it: {_cause(error)}", self.output.path.name) from None
+
+    def _add_sky_and_camera(self) -> None:
+        add_sky_and_camera(bpy.context.scene, self.view or self.settings.view, self.settings.time)
+
+    def _set_up_shot(self, report: Report, objects: list[Object], is_skyless: bool) -> Steps[None]:
+        scene, settings, start = bpy.context.scene, self.settings, 0.2 if self.preview else 0.4
+        yield Progress(start, "Finding a view")
+        if is_skyless:
+            add_camera(scene, self.view or settings.view)
         else:
-            yield from within(write_export(output, report.looks, options, simplify), 0.9, 1)
-    except RuntimeError as error:
-        raise WaterError(f"Blender could not write it: {_cause(error)}", output.name) from None
+            self._add_sky_and_camera()
+        use_cycles(scene, settings.preview_size, settings.samples)
+        show_import(objects, list(bpy.data.screens))
+        if settings.loop:
+            scene.frame_end = max(round(settings.loop * frame_rate(scene)), 2)
+            for warning in (yield from within(make_loop(scene), start, start + 0.1)):
+                report.warn(warning)
+
+    def _render(self, file: Path) -> None:
+        def tell(progress: Progress) -> None:
+            self.on_render(Progress(0.3 + 0.6 * progress.fraction, progress.text))
+
+        if self._is_clip:
+            render_video(bpy.context.scene, file, tell)
+        else:
+            render_png(bpy.context.scene, file, self.settings.time is None, tell)
+
+    def _write_file(self, report: Report) -> Steps[None]:
+        yield Progress(0, "Writing")
+        if self.format == ".blend":
+            save_blend(self.output.file)
+        elif self.format == ".tscn":
+            yield from write_godot(self.output, self.settings.simplify)
+        else:
+            yield from write_export(self.output, report.looks, self.options, self.settings.simplify)
 
 
 def _cause(error: RuntimeError) -> str:

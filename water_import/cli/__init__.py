@@ -1,14 +1,14 @@
 """The `water-import` command."""
 
+import os
 import signal
 import sys
-import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 from ..model import UsageError, WaterError
 from .arguments import parse
-from .stopping import INTERRUPTED, leave, on_stop
+from .stopping import INTERRUPTED, on_stop
 from .terminal import FAILED, WRONG_USAGE, Terminal
 
 __all__ = ["console", "main"]
@@ -37,9 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def console() -> None:
-    try:
-        status = main()
-    except Exception:  # noqa: BLE001
-        traceback.print_exc()
-        status = FAILED
-    leave(status)
+    status = main()
+    # On Windows, the bpy module reports on its memory as it is unloaded, which would spoil the results.
+    sys.stdout.flush()
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    sys.exit(status)

@@ -1,22 +1,26 @@
-"""The command line's grammar. Import options come from their one declaration."""
+"""The command line's grammar. Import options and output settings come from their one declaration."""
 
 import argparse
 import glob
 import os
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..decode.games import GAME_TITLES, KINDS_OF_FILE, OPTIONS, either
-from ..geometry.viewpoint import VIEWS
 from ..model import ImportOptions, Setting
-from ..model.options import flag_of
+from ..model.options import check_option, flag_of
+from ..model.output import OutputSettings
+from ..model.settings import declared_settings
 from ..storage.paths import user_path
 
 FORMATS = ("blend", "glb", "usdc", "fbx", "obj", "tscn")
+_SETTINGS = declared_settings(OutputSettings)
+_SCIENTIFIC = re.compile(r"-(\d+\.|[\d.]+e[-+]?\d+)", re.IGNORECASE)
 
 _EXAMPLES = {
     "inspect": (
@@ -49,7 +53,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, text: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(
+        return commands.add_parser(
             name,
             help=text,
             description=text,
@@ -58,15 +62,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             epilog=_epilog(_EXAMPLES[name]),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        # Before Python 3.14, argparse takes -1e3 for a flag.
-        added._negative_number_matcher = re.compile(r"-\.?\d")
-        return added
 
     _inspect(command("inspect", "tell what water there is; needs no Blender"))
     _convert(command("convert", "write a .blend, .glb, .usdc, .fbx, .obj or Godot's .tscn"))
     _batch(command("batch", "convert many sources, one file for each world"))
     _demo(command("demo", "convert and render the bundled samples"))
-    arguments = parser.parse_args(argv)
+    # Before Python 3.14, argparse takes -1e3 for a flag, unless a space comes first.
+    arguments = parser.parse_args([f" {word}" if _SCIENTIFIC.fullmatch(word) else word for word in argv])
     arguments.argv = list(argv)
     if "sources" in arguments:
         arguments.sources = [path for typed in arguments.sources for path in _expanded(typed)]
@@ -99,16 +101,9 @@ def _convert(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--preview", type=user_path, metavar="VIEW.png", help="also render a picture, or with --loop an .mp4"
     )
-    parser.add_argument("--skip-empty", action="store_true", help="write nothing if no water is found")
-    _add_simplify(parser)
-    _add_rendering(parser)
-    _add_shot(parser)
-    parser.add_argument(
-        "--loop",
-        type=partial(_number, 0.1, 600),
-        metavar="SECONDS",
-        help="make the water repeat after this long",
-    )
+    parser.add_argument("--skip-empty", action="store_true", help="end with status 0 if no water is found")
+    parser.add_argument("--report", type=user_path, metavar="REPORT.json", help="also write the JSON here")
+    _add_settings(parser, "Shot", "Clip", "Preview", "Export")
     _add_options(parser)
 
 
@@ -130,15 +125,13 @@ def _batch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print each job's command, and run none")
     parser.add_argument("--overwrite", action="store_true", help="replace files that no batch wrote")
     parser.add_argument("--preview", action="store_true", help="also render a picture beside each file")
-    _add_simplify(parser)
-    _add_rendering(parser)
-    _add_shot(parser)
+    _add_settings(parser, "Shot", "Preview", "Export")
     _add_options(parser)
 
 
 def _demo(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=user_path, default=Path("water-demo"), metavar="FOLDER")
-    _add_rendering(parser)
+    _add_settings(parser, "Preview")
 
 
 def _add_sources(parser: argparse.ArgumentParser) -> None:
@@ -152,45 +145,40 @@ def _add_sources(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
 
-def _add_simplify(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--no-simplify", dest="simplify", action="store_false", help="export every vertex of water and ground"
-    )
-
-
-def _add_rendering(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(time=None, view="shore", loop=0.0)
-    parser.add_argument(
-        "--preview-size",
-        type=_positive,
-        nargs=2,
-        default=(960, 540),
-        metavar=("WIDTH", "HEIGHT"),
-        help="in pixels; 960 540 by default",
-    )
-    parser.add_argument(
-        "--samples", type=_positive, default=20, metavar="N", help="for Cycles; 20 by default"
-    )
+def _add_settings(parser: argparse.ArgumentParser, *panels: str) -> None:
     parser.add_argument("--blender", metavar="PATH", help="the Blender to run, in place of the bpy module")
+    _add_flags(parser, {name: one for name, one in _SETTINGS.items() if one.panel in panels})
 
 
-def _add_shot(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--time", type=_hour, metavar="HOUR", help="the time of day, such as 17.5 or 17:30")
-    parser.add_argument(
-        "--view", type=str.lower, choices=VIEWS, help="where the camera stands; shore by default"
-    )
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    _add_flags(parser, OPTIONS)
 
 
-def _number(low: float, high: float, text: str) -> float:
-    with suppress(ValueError):
-        if low <= float(text) <= high:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from {low:g} to {high:g}")
+def _add_flags(parser: argparse.ArgumentParser, declared: Mapping[str, Setting]) -> None:
+    titles = dict.fromkeys(option.panel for option in declared.values())
+    groups = {title: parser.add_argument_group(title, argument_default=argparse.SUPPRESS) for title in titles}
+    for name, option in declared.items():
+        add = partial(groups[option.panel].add_argument, flag_of(name, option), dest=name, help=option.help)
+        if isinstance(option.default, bool):
+            add(action=argparse.BooleanOptionalAction if option.default else "store_true")
+            continue
+        listed = f": {', '.join(option.choices)}" if option.choices and option.metavar else ""
+        add(
+            action="append" if option.default == () else "store",
+            type=_reader_of(option),
+            nargs=len(option.metavar) if isinstance(option.metavar, tuple) else None,
+            metavar=option.metavar or None,
+            choices=option.choices or None,
+            help=option.help + listed,
+        )
 
 
-def _hour(text: str) -> float:
-    clock = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text.strip())
-    return int(clock[1]) + int(clock[2]) / 60 if clock else _number(0, 24, text)
+def _reader_of(option: Setting) -> Callable[[str], object]:
+    if isinstance(option.default, str) or option.default == ():
+        return str.lower if option.choices else str
+    if option.metavar == "HOUR":
+        return _hour
+    return type(option.default) if isinstance(option.default, int | float) else option.number
 
 
 def _positive(text: str) -> int:
@@ -199,49 +187,40 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _add_options(parser: argparse.ArgumentParser) -> None:
-    titles = dict.fromkeys(option.panel for option in OPTIONS.values())
-    groups = {title: parser.add_argument_group(title, argument_default=argparse.SUPPRESS) for title in titles}
-    for name, option in OPTIONS.items():
-        add = partial(groups[option.panel].add_argument, flag_of(name, option), dest=name, help=option.help)
-        if isinstance(option.default, bool):
-            add(action=argparse.BooleanOptionalAction if option.default else "store_true")
-            continue
-        add(
-            action="append" if option.default == () else "store",
-            type=_reader_of(option),
-            nargs=len(option.metavar) if isinstance(option.metavar, tuple) else None,
-            metavar=option.metavar or None,
-            choices=option.choices or None,
-            help=option.help
-            + (f": {', '.join(option.choices)}" if option.choices and option.metavar else ""),
-        )
-
-
-def _reader_of(option: Setting) -> Callable[[str], object]:
-    if isinstance(option.default, str | tuple):
-        return str.lower if option.choices else str
-    return option.number if option.default is None else type(option.default)
+def _hour(text: str) -> float:
+    clock = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text.strip())
+    with suppress(ValueError):
+        return int(clock[1]) + int(clock[2]) / 60 if clock else float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not an hour, such as 17.5 or 17:30")
 
 
 def options_of(arguments: argparse.Namespace) -> ImportOptions:
-    return ImportOptions(**{name: getattr(arguments, name) for name in OPTIONS if name in arguments})
+    return ImportOptions(**_given(arguments, OPTIONS))
 
 
-def as_flags(options: ImportOptions) -> list[str]:
-    """The flags that give these options. Text is joined to its flag, so that a leading dash is no flag."""
+def settings_of(arguments: argparse.Namespace) -> OutputSettings:
+    given = _given(arguments, _SETTINGS)
+    for name, value in given.items():
+        check_option(_SETTINGS[name], value)
+    return OutputSettings(**given)
+
+
+def _given(arguments: argparse.Namespace, declared: Mapping[str, Setting]) -> dict[str, Any]:
+    given = {name: value for name, value in vars(arguments).items() if name in declared}
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+
+
+def as_flags(values: ImportOptions | OutputSettings) -> list[str]:
+    """The flags that give these values. Text is joined to its flag, so that a leading dash is no flag."""
     flags = []
-    for name, option in OPTIONS.items():
-        value, flag = getattr(options, name), flag_of(name, option)
+    for name, option in (OPTIONS if isinstance(values, ImportOptions) else _SETTINGS).items():
+        value, flag = getattr(values, name), flag_of(name, option)
         if value == option.default:
             continue
         if isinstance(value, bool):
             flags.append(flag if value else f"--no-{flag[2:]}")
         elif isinstance(option.metavar, tuple):
-            flags += [
-                flag,
-                *(f"{number:f}" if isinstance(number, float) else str(number) for number in value),
-            ]
+            flags += [flag, *(f"{item:f}" if isinstance(item, float) else str(item) for item in value)]
         else:
             flags += [f"{flag}={item}" for item in (value if isinstance(value, tuple) else [value])]
     return flags

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..model import WaterError
-from .stopping import child_environment
+from .stopping import child_environment, on_stop
 from .terminal import FAILED, Terminal
 
 _HOW_TO_GET_ONE = (
@@ -32,25 +32,20 @@ def running_blender() -> str:
     return executable()
 
 
-def this_blender() -> list[str]:
-    """The command that starts the running Blender again."""
-    own = running_blender()
-    if not Path(own).name.startswith("ld-"):
-        return [own]
-    # A relocated Linux build takes its loader for itself. Python is not told the loader's arguments.
-    started = [os.fsdecode(word) for word in Path("/proc/self/cmdline").read_bytes().split(b"\0")[:-1]]
-    return started[: len(started) - len(sys.argv) + 1]
-
-
 def needs_another_blender(arguments: Namespace) -> bool:
     return not running_blender() and bool(arguments.blender or not find_spec("bpy"))
 
 
 def load_bpy() -> None:
+    # Blender would swallow a KeyboardInterrupt while it starts.
+    stops: list[int] = []
     try:
-        import_module("bpy")
+        with on_stop(lambda number, _: stops.append(number)):
+            import_module("bpy")
     except ImportError as error:
         raise WaterError(f"the bpy module cannot be loaded ({error}). {_SYSTEM_LIBRARIES}") from None
+    if stops:
+        raise KeyboardInterrupt
 
 
 def find_blender(named: str | None) -> str:

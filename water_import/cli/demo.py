@@ -8,6 +8,8 @@ import numpy as np
 
 from ..geometry.viewpoint import Viewpoint
 from ..model import ImportOptions
+from ..storage.writing import staged
+from .arguments import settings_of
 from .blenders import needs_another_blender, run_in_blender
 from .convert import convert
 from .terminal import DONE, Terminal
@@ -22,12 +24,15 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         return run_in_blender(arguments, terminal)
     for name, (source, settings) in _SCENES.items():
         shot = json.loads((_SAMPLES / settings).read_bytes())
-        scene, picture = arguments.folder / f"{name}.blend", arguments.folder / f"{name}.png"
         options = ImportOptions(**shot["options"])
         view = None
         if "location" in shot:
             location = np.array(shot["location"])
             view = Viewpoint(location, shot["target"] - location, shot["lens"])
-        convert(_SAMPLES / source, options, scene, picture, arguments, terminal, view)
-        terminal.result(f"{scene}\n{picture}")
+        with (
+            staged(arguments.folder / f"{name}.png", is_named=False) as picture,
+            staged(arguments.folder / f"{name}.blend", is_named=False) as scene,
+        ):
+            convert(_SAMPLES / source, options, settings_of(arguments), scene, picture, terminal, view)
+        terminal.result(f"{scene.path}\n{picture.path}")
     return DONE

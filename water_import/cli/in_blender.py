@@ -26,7 +26,7 @@ def _run() -> None:
     status = import_module("water_import.cli").main(argv)
     os.dup2(2, 1)
     unfinished.replace(results)
-    import_module("water_import.cli.stopping").leave(status)
+    sys.exit(status)
 
 
 if __name__ == "__main__":

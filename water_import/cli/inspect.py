@@ -9,10 +9,10 @@ from ..decode.contents import read_contents
 from ..decode.games import GAME_TITLES
 from ..model import CheckRow, Place, Report
 from ..model.summary import all_lost, findings, headline, holdings, world_title
+from ..storage.paths import check_extension
 from ..storage.png import encode_png
 from ..storage.writing import staged
 from .arguments import options_of
-from .outputs import check_extension
 from .terminal import Terminal
 
 _OTHER_PLACES = 30
@@ -33,7 +33,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
             report.worlds = options.chosen_worlds(source.worlds())
     if contents and arguments.map:
         with staged(arguments.map) as picture:
-            picture.write_bytes(encode_png(contents.water_map().picture(contents.selection.region)))
+            picture.file.write_bytes(encode_png(contents.water_map().picture(contents.selection.region)))
 
     if arguments.json:
         checked = (

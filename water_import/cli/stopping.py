@@ -40,7 +40,7 @@ def exit_on_stop(scratch: Sequence[Path]) -> Iterator[None]:
         while received := listener.recv(1):
             if received[0] in _SIGNALS:
                 os.write(messages, b"\nInterrupted\n")
-                leave(INTERRUPTED, scratch)
+                _end_now(scratch)
 
     watcher = Thread(target=watch)
     watcher.start()
@@ -55,15 +55,14 @@ def exit_on_stop(scratch: Sequence[Path]) -> Iterator[None]:
             os.close(messages)
 
 
-def leave(status: int, scratch: Sequence[Path] = ()) -> NoReturn:
-    """End the process without Python's shutdown, in which the bpy module can crash or hang."""
+def _end_now(scratch: Sequence[Path]) -> NoReturn:
     if (bpy := sys.modules.get("bpy")) and Path(bpy.app.tempdir).name.startswith("blender_"):
         scratch = [*scratch, Path(bpy.app.tempdir)]
     for folder in scratch:
         shutil.rmtree(folder, ignore_errors=True)
     # On Windows, bpy still reports on its memory as it is unloaded.
     with muted():
-        os._exit(status)
+        os._exit(INTERRUPTED)
 
 
 @contextmanager

@@ -60,6 +60,8 @@ class Report:
     warnings: list[Notice] = field(default_factory=list)
     #: Damaged records that were left out.
     skipped: list[Notice] = field(default_factory=list)
+    #: The paths of the meshes and textures that were looked for, found or not.
+    assets: set[str] = field(default_factory=set)
     _seen: set[Notice] = field(default_factory=set, repr=False)
 
     def warn(self, cause: str, file: str | PathLike[str] = "", place: str = "") -> None:

@@ -4,7 +4,7 @@ import math
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -138,6 +138,10 @@ class Source(ABC):
     def files(self) -> list[Path]:
         """The files whose change would change the water. A batch tells by them what is up to date."""
         return []
+
+    def asset_finder(self) -> Callable[[str], Path | None]:
+        """What gives the loose file at one of `Report.assets`, if there is one. It outlives the source."""
+        return lambda _: None
 
     def check(self) -> list[CheckRow]:
         """Compare the install with what is published about the game."""

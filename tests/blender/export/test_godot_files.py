@@ -28,8 +28,6 @@ from water_import.cli import main
 from water_import.model.color import linear_of
 from water_import.model.mesh import triangle_areas
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
-
 
 @pytest.fixture(autouse=True)
 def empty_scene(file_with_groups):

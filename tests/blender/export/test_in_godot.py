@@ -16,8 +16,6 @@ from water_import.blender.bodies.drawn.physics import build_navigation
 from water_import.blender.water import SceneWater
 from water_import.cli import main
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
-
 TIME = 12.3
 
 

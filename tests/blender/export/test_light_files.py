@@ -12,8 +12,6 @@ from water_import.cli import main
 from water_import.model import Mesh, finish
 from water_import.simulate.solids import Solid
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
-
 
 def triangles_in(path):
     document = gltf_document(path)

@@ -18,8 +18,6 @@ IMPORTERS = {
     "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path),
     "obj": lambda path: bpy.ops.wm.obj_import(filepath=path),
 }
-# Blender's own importers and exporters use what they have deprecated.
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
 
 
 def converted(folder, extension):

@@ -300,7 +300,8 @@ def test_heightmap_and_weightmaps_have_sixteen_bits_and_north_at_the_top(tmp_pat
     water = lake(circle(30), on=[ground], settings=replace(REFERENCE, layers=(Layer(name="../mud"),)))
     expected = heights(ground).reshape(161, 161)[::-1]
     pause_carving(water, True)
-    written = export_maps(ground, tmp_path / "valley.png")
+    export_maps(ground, tmp_path / "valley.png")
+    written = sorted(tmp_path.glob("*.png"))
     assert [path.name for path in written] == ["valley.png", "valley_mud.png"]
     facts = json.loads((tmp_path / "valley.png.json").read_text())
     assert (facts["spacing"], facts["height_range"]) == pytest.approx((1, 10))
@@ -308,7 +309,7 @@ def test_heightmap_and_weightmaps_have_sixteen_bits_and_north_at_the_top(tmp_pat
     metres = grey_pixels(written[0]) / 65535 * facts["height_range"] + facts["lowest_corner"][2]
     assert abs(metres - expected).max() < 1e-3
     assert grey_pixels(written[1])[[80, 0], [80, 0]].tolist() == [65535, 0]
-    assert grey_pixels(export_maps(ground, tmp_path / "small.png", 33)[0]).shape == (33, 33)
+    assert grey_pixels(export_maps(ground, tmp_path / "small.png", 33).path).shape == (33, 33)
     with pytest.raises(WaterError, match="cannot be written"):
         export_maps(ground, tmp_path / "valley.png" / "valley.png")
 

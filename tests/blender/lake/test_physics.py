@@ -155,7 +155,6 @@ def test_godot_exports_have_its_names_and_are_byte_equal(tmp_path, empty_scene):
     assert len(list(tmp_path.iterdir())) == 6
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_an_unreal_export_has_its_names_and_true_size(tmp_path, empty_scene):
     empty_scene.unit_settings.scale_length = 0.01
     water = lake(square(4000), dilation=0)

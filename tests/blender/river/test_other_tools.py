@@ -12,6 +12,7 @@ from water_import.blender import ImportOptions, query_water
 from water_import.blender.export import write_export
 from water_import.model import finish
 from water_import.model.looks.presets import RIVER_LOOK
+from water_import.storage.writing import staged
 
 #: In the middle of a river whose mean speed is 1 m/s.
 CURRENT = 1.172
@@ -47,11 +48,11 @@ def test_a_post_in_its_current_has_a_wake(operators, empty_scene):
     assert np.ptp(below[:, 2]) > max(0.02, 2 * np.ptp(above[:, 2]))
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
 def test_it_is_exported_with_its_area(tmp_path):
     river()
     path = tmp_path / "river.glb"
-    finish(write_export(path, [RIVER_LOOK], ImportOptions(), True))
+    with staged(path) as output:
+        finish(write_export(output, [RIVER_LOOK], ImportOptions()))
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.ops.import_scene.gltf(filepath=str(path))
     # Its skirt runs on under the banks.

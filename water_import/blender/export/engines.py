@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from ...model import Array, Mesh, WaterError, tags
-from ...storage.writing import staged
+from ...storage.writing import Output, staged
 from ..bodies.drawn import DrawnBody
 from ..bodies.drawn.physics import hull_id, hull_name, navigation_facts, navigation_meshes
 from ..data.meshes import build_mesh
@@ -27,24 +27,24 @@ def in_unreal(metres: Array) -> list[float]:
     return (metres * (100, -100, 100) + 0.0).tolist()
 
 
-def export_collision(body: DrawnBody, path: Path) -> None:
+def export_collision(body: DrawnBody, path: Path) -> Output:
     """The exact surface with its hulls. A JSON file beside it lists their ids and the body's bounds."""
     name = plain_name(body.name)
     pieces = _named_hulls(name, path, body.hulls(), lambda number: {tags.HELPER_ID: hull_id(body, number)})
     surface = body.exact_surface()
     ids = {piece: facts[tags.HELPER_ID] for piece, (_, facts) in pieces.items()}
     name = name if _is_for_unreal(path) else without_godot_hint(name)
-    _export(body, path, {name: (surface, {}), **pieces}, {"hulls": ids})
+    return _export(body, path, {name: (surface, {}), **pieces}, {"hulls": ids})
 
 
-def export_navigation(body: DrawnBody, path: Path, as_hulls: bool = False) -> None:
+def export_navigation(body: DrawnBody, path: Path, as_hulls: bool = False) -> Output:
     """The navigation sheet, or the lowered hulls beside it. A JSON file repeats the area class."""
     name, facts = plain_name(body.name), navigation_facts(body)
     sheet = f"{name}_Navigation" if _is_for_unreal(path) else f"{name}-navmesh"
     parts = {sheet: (navigation_meshes(body, False)[0], facts)}
     if as_hulls:
         parts |= _named_hulls(f"{name}_Navigation", path, navigation_meshes(body, True), lambda _: facts)
-    _export(body, path, parts, facts)
+    return _export(body, path, parts, facts)
 
 
 def _is_for_unreal(path: Path) -> bool:
@@ -62,7 +62,7 @@ def _named_hulls(
     }
 
 
-def _export(body: DrawnBody, path: Path, parts: Parts, facts: Mapping[str, Any]) -> None:
+def _export(body: DrawnBody, path: Path, parts: Parts, facts: Mapping[str, Any]) -> Output:
     scale = body.units_per_metre
     sidecar = {
         "name": body.name,
@@ -71,21 +71,28 @@ def _export(body: DrawnBody, path: Path, parts: Parts, facts: Mapping[str, Any])
     }
     if _is_for_unreal(path):
         sidecar["unreal_location"] = in_unreal(body.origin / scale)
-    with staged(path) as file, _as_objects(parts, 1 / scale) as scene:
-        file.with_name(f"{path.name}.json").write_text(json.dumps({**sidecar, **facts}, indent=2), "utf-8")
+    with staged(path) as output, _as_objects(parts, 1 / scale) as scene:
+        write_sidecar(output, {**sidecar, **facts})
         with exporting(scene):
             if _is_for_unreal(path):
                 bpy.ops.export_scene.fbx(
-                    filepath=str(file), use_custom_props=True, bake_anim=False, mesh_smooth_type="FACE"
+                    filepath=str(output.file), use_custom_props=True, bake_anim=False, mesh_smooth_type="FACE"
                 )
             else:
                 bpy.ops.export_scene.gltf(
-                    filepath=str(file),
+                    filepath=str(output.file),
                     use_active_scene=True,
                     export_extras=True,
                     export_animations=False,
                     export_vertex_color="ACTIVE",
                 )
+    return output
+
+
+def write_sidecar(output: Output, facts: Mapping[str, object]) -> None:
+    """A JSON file beside the output, for what its format cannot hold."""
+    (sidecar := output.file.with_name(f"{output.path.name}.json")).write_text(json.dumps(facts, indent=2))
+    output.claim(sidecar)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Flat stand-ins for the node materials. No exporter can read those, and water would arrive white."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from ...model import Array, ImportOptions, Look, Mesh, tags
 from ...model.attributes import DEPTH
 from ...model.color import srgb_of
 from ...model.looks.ground import GROUND_COLOR
+from ...storage.paths import safe_name
 from ...storage.png import encode_png
 from ..data.colors import rec709_color, set_color_space
 from ..data.compat import node_tree_of
@@ -149,7 +149,7 @@ class Flattener:
 
     def _image(self, name: str, pixels: Array, is_color: bool) -> Image:
         if is_color:
-            name = f"{len(self.images)}_{re.sub(r'[^A-Za-z0-9]+', '_', name)}"
+            name = f"{len(self.images)}_{safe_name(name)}"
         self.images[name] = self._save(name, pixels, is_color)
         return self.images[name]
 

@@ -1,6 +1,5 @@
 """A carved terrain as a heightmap and weightmaps."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,14 +10,14 @@ from bpy.types import Object
 
 from ...geometry.raster import Raster
 from ...model import Array, WaterError
+from ...storage.paths import safe_name
 from ...storage.png import encode_png
-from ...storage.writing import staged
+from ...storage.writing import Output, staged
 from ..bodies.drawn import drawn_in
 from ..bodies.drawn.terrain import carvings_on
 from ..data.objects import world_mesh
 from ..water import units_per_metre
-from .engines import in_unreal
-from .names import plain_name
+from .engines import in_unreal, write_sidecar
 
 MOST_PIXELS = 8193
 #: An Unreal landscape at Z scale 100 spans this many metres from black to white.
@@ -27,7 +26,7 @@ _UNREAL_SPAN = 512.0
 _LANDSCAPES = {127: 63, 253: 63, 505: 63, 1009: 63, 2017: 63, 4033: 63, 8129: 127}
 
 
-def export_maps(terrain: Object, path: Path, pixels: int = 0, for_unreal: bool = False) -> list[Path]:
+def export_maps(terrain: Object, path: Path, pixels: int = 0, for_unreal: bool = False) -> Output:
     """Write the heightmap `path`, a weightmap for each layer, and a JSON file with their scale.
 
     `pixels` is the longer side; 0 gives about one a vertex. The outer pixels lie on the terrain's edges.
@@ -62,9 +61,7 @@ def export_maps(terrain: Object, path: Path, pixels: int = 0, for_unreal: bool =
         drawn = np.rint(np.nan_to_num(raster.values).clip(0, 1) * np.iinfo(kind).max).astype(kind)
         return encode_png(np.pad(drawn, ((rows - covered[1], 0), (0, columns - covered[0])), "edge"))
 
-    weightmaps = {name: f"{path.stem}_{plain_name(name)}.png" for name in names if name in mesh.attributes}
-    if len(set(weightmaps.values())) < len(weightmaps):
-        raise WaterError("two layers would share a file; name them in letters and digits", place=terrain.name)
+    weightmaps: dict[str, str] = {}
     facts = {
         "pixels": [columns, rows],
         "spacing": spacing * metres,
@@ -79,14 +76,16 @@ def export_maps(terrain: Object, path: Path, pixels: int = 0, for_unreal: bool =
         corner = np.array([low[0], high[1], low[2] + span / 2]) * metres
         facts |= _unreal_facts(corner, spacing * metres, columns, rows)
         facts["unreal_water"] = {body.name: in_unreal(body.origin / body.units_per_metre) for body in bodies}
-    with staged(path) as file:
-        file.write_bytes(image((mesh.positions[:, 2] - low[2]) / span, np.uint16))
-        for layer, name in weightmaps.items():
-            file.with_name(name).write_bytes(
-                image(mesh.attributes[layer], np.uint8 if for_unreal else np.uint16)
-            )
-        file.with_name(f"{path.name}.json").write_text(json.dumps(facts, indent=2), "utf-8")
-    return [path, *map(path.with_name, weightmaps.values())]
+    with staged(path) as output:
+        output.file.write_bytes(image((mesh.positions[:, 2] - low[2]) / span, np.uint16))
+        for layer in filter(mesh.attributes.__contains__, names):
+            file = output.file.with_name(f"{path.stem}_{safe_name(layer)}.png")
+            if file.name.casefold() in (other.name.casefold() for other in file.parent.iterdir()):
+                raise WaterError("two layers would share a file; give them other names", place=terrain.name)
+            file.write_bytes(image(mesh.attributes[layer], np.uint8 if for_unreal else np.uint16))
+            weightmaps[layer] = output.claim(file).name
+        write_sidecar(output, facts)
+    return output
 
 
 def _spacing(size: Array, pixels: int, vertices: int) -> float:

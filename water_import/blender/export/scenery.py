@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-import bpy
 import numpy as np
 from bpy.types import Image, Material, NodeTree
 
 from ...model import Array
+from ...storage.paths import safe_name
 from ..data.colors import rec709_color
 from ..data.compat import node_tree_of
 from ..materials.creation_shaders import SLOT
@@ -79,7 +79,7 @@ class FlatScenery:
         return self._pictures[image,]
 
     def _saved(self, image: Image, pixels: Array, is_color: bool) -> Image:
-        name = f"scenery{len(self._pictures)}_{bpy.path.clean_name(image.name.removesuffix('.dds'))}"
+        name = f"scenery{len(self._pictures)}_{safe_name(image.name.removesuffix('.dds'))}"
         return self._save(name, (pixels.clip(0, 1) * 255 + 0.5).astype(np.uint8), is_color)
 
 

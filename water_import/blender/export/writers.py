@@ -1,6 +1,7 @@
 """One writer for each format. What a format can carry of flow and depth differs."""
 
-import re
+import os
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from bpy.types import Object
 from ...model import ImportOptions, Look, Steps, tags
 from ...model.attributes import DEPTH, FLOW
 from ...model.source import within
+from ...storage.paths import safe_name
 from ...storage.streams import muted
+from ...storage.writing import Output
 from ..data.compat import usd_keeps_texture_paths
 from ..data.meshes import corner_vertices, read_attribute, write_attribute, write_uv
 from ..data.objects import rendered
@@ -28,26 +31,35 @@ def save_blend(path: Path) -> None:
 
 
 def write_export(
-    path: Path, looks: Sequence[Look], options: ImportOptions, simplify: bool = True
+    output: Output, looks: Sequence[Look], options: ImportOptions, simplify: bool = True
 ) -> Steps[None]:
-    """Export the visible meshes, and leave the scene fit for nothing else. Textures go beside `path`."""
+    """Export the visible meshes, and leave the scene fit for nothing else. Textures go beside the file."""
     scene = bpy.context.scene
     shown = [
         obj for obj in rendered(scene.objects) if obj.type == "MESH" and obj.get(tags.HELPER) != tags.FOG
     ]
     _freeze(shown)
     bpy.data.batch_remove([*(set(scene.objects) - set(shown)), *bpy.data.worlds])
-    textures = path.with_name(re.sub(r"[^\w.-]", "_", path.name).replace(".", "_") + "_textures")
+    textures = output.file.with_name(f"{safe_name(output.path.name).replace('.', '_')}_textures")
     sheets = [body.surface for body in bodies_in(shown) if not body.is_veil]
     Flattener(looks, options, textures).flatten(shown)
     # Only now, so that the textures are made from every vertex.
     if simplify:
         yield from _simplify(sheets, list(filter(is_ground, shown)))
+    suffix = output.path.suffix.lower()
+    is_embedded = suffix in (".glb", ".fbx")
+    if textures.is_dir() and not is_embedded:
+        _move_images(textures, output.claim(textures))
     with muted():
-        _WRITERS[path.suffix.lower()](path, shown)
-    if path.suffix.lower() in (".glb", ".fbx") and textures.is_dir():
-        for embedded in textures.iterdir():
-            embedded.unlink()
+        _WRITERS[suffix](output, shown)
+    if textures.is_dir() and is_embedded:
+        shutil.rmtree(textures)
+
+
+def _move_images(old: Path, new: Path) -> None:
+    for image in bpy.data.images:
+        if Path(image.filepath).parent == old:
+            image.filepath = str(new / Path(image.filepath).name)
 
 
 def _simplify(sheets: Sequence[Object], ground: Sequence[Object]) -> Steps[None]:
@@ -77,7 +89,7 @@ def _freeze(objects: Sequence[Object]) -> None:
     depsgraph.update()
 
 
-def _write_glb(path: Path, objects: Sequence[Object]) -> None:
+def _write_glb(output: Output, objects: Sequence[Object]) -> None:
     for obj in objects:
         flow, depth = read_attribute(obj.data, FLOW), read_attribute(obj.data, DEPTH)
         if flow is not None or depth is not None:
@@ -90,7 +102,7 @@ def _write_glb(path: Path, objects: Sequence[Object]) -> None:
         if (name := without_godot_hint(block.name)) != block.name:
             block.name = name
     bpy.ops.export_scene.gltf(
-        filepath=str(path),
+        filepath=str(output.file),
         export_extras=True,
         export_attributes=True,
         export_animations=False,
@@ -98,11 +110,11 @@ def _write_glb(path: Path, objects: Sequence[Object]) -> None:
     )
 
 
-def _write_usd(path: Path, objects: Sequence[Object]) -> None:
-    bpy.ops.wm.usd_export(filepath=str(path), relative_paths=True, **usd_keeps_texture_paths())
+def _write_usd(output: Output, objects: Sequence[Object]) -> None:
+    bpy.ops.wm.usd_export(filepath=str(output.file), relative_paths=True, **usd_keeps_texture_paths())
 
 
-def _write_fbx(path: Path, objects: Sequence[Object]) -> None:
+def _write_fbx(output: Output, objects: Sequence[Object]) -> None:
     for obj in objects:
         # FBX has no attributes, but any number of UV maps.
         for name in (FLOW, DEPTH):
@@ -110,18 +122,26 @@ def _write_fbx(path: Path, objects: Sequence[Object]) -> None:
                 pairs = np.column_stack([values, np.zeros(len(values))])[:, :2]
                 write_uv(obj.data, f"uv_{name}", pairs[corner_vertices(obj.data)])
     bpy.ops.export_scene.fbx(
-        filepath=str(path), path_mode="COPY", embed_textures=True, use_custom_props=True, bake_anim=False
+        filepath=str(output.file),
+        path_mode="COPY",
+        embed_textures=True,
+        use_custom_props=True,
+        bake_anim=False,
     )
 
 
-def _write_obj(path: Path, objects: Sequence[Object]) -> None:
+def _write_obj(output: Output, objects: Sequence[Object]) -> None:
     for block in (*objects, *bpy.data.materials):
         # In an .obj, a backslash joins the next line to this one.
         block.name = block.name.replace("\\", "_")
-    bpy.ops.wm.obj_export(filepath=str(path), path_mode="RELATIVE")
+    bpy.ops.wm.obj_export(filepath=str(output.file), path_mode="RELATIVE")
+    for library in list(output.file.parent.glob("*.mtl")):
+        if (claimed := output.claim(library)) != library:
+            old, new = (b"\nmtllib " + os.fsencode(path.name) for path in (library, claimed))
+            output.file.write_bytes(output.file.read_bytes().replace(old, new, 1))
 
 
-_WRITERS: dict[str, Callable[[Path, Sequence[Any]], None]] = {
+_WRITERS: dict[str, Callable[[Output, Sequence[Any]], None]] = {
     ".glb": _write_glb,
     ".usdc": _write_usd,
     ".fbx": _write_fbx,

@@ -1,20 +1,25 @@
-"""Save the file's looks as an asset library, each with a rendered preview."""
+"""Add the file's looks to an asset library, each with a rendered preview."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Material
 from mathutils import Vector
 
 from ...model import Mesh, Progress, Steps, WaterError
 from ...model.attributes import ABOVE_WATER, DEPTH
+from ...storage.paths import scratch_folder
+from ...storage.writing import staged
 from ..bodies.looks import without_atlases
+from ..data.checksums import checksum
+from ..data.images import read_pixels
 from ..data.meshes import build_mesh
 from ..data.transaction import scratch_data
 from ..materials.ground import ground_material
 from ..materials.library import copy_without_hulls, look_materials
+from .library import SAVED_FROM, write_library
 from .preview import render_png, use_cycles
 from .sky import add_sky
 from .sun import turn_towards
@@ -26,13 +31,13 @@ _VIEW = Vector((0.35, 1.0, -0.5))
 
 
 def save_library(path: Path) -> Steps[int]:
-    """Write the .blend, and list its folder among the user's libraries. Returns the count of looks."""
+    """Add the looks to the .blend, and list its folder among the user's libraries. Returns their count."""
     materials = look_materials()
     if not materials:
         raise WaterError("this file has no water looks to save")
-    if path == Path(bpy.data.filepath):
+    if path.resolve() == Path(bpy.data.filepath).resolve():
         raise WaterError("is the file that is open; choose another name", path)
-    with scratch_data():
+    with staged(path) as output, scratch_data():
         stage, water = _stage()
         assets = {}
         for done, material in enumerate(materials):
@@ -41,34 +46,28 @@ def save_library(path: Path) -> Steps[int]:
             asset.asset_mark()
             asset.asset_data.catalog_id = _CATALOG
             asset.asset_data.tags.new("water")
+            asset[SAVED_FROM] = _origin_of(material)
             _render_preview(stage, asset)
-            assets[material] = asset
-        _write(path, assets)
+            assets[asset] = material.name
+        write_library(path, assets, output.file)
+    _list_catalog(path.with_name("blender_assets.cats.txt"))
     libraries: Any = bpy.context.preferences.filepaths.asset_libraries
     if not any(Path(library.path) == path.parent for library in libraries):
         libraries.new(name=path.stem, directory=str(path.parent))
     return len(materials)
 
 
-def _write(path: Path, assets: dict[Any, Any]) -> None:
-    # The copies borrow their originals' names for as long as the writing takes.
-    names = {original: original.name for original in assets if not original.library}
-    try:
-        for original, name in names.items():
-            original.name = "Water Look"
-            assets[original].name = name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        bpy.data.libraries.write(str(path), set(assets.values()), fake_user=True, compress=True)
-        catalogs = path.with_name("blender_assets.cats.txt")
-        listed = catalogs.read_bytes() if catalogs.exists() else b"VERSION 1\n"
-        if _CATALOG.encode() not in listed:
-            catalogs.write_bytes(listed + f"\n{_CATALOG}:Water:Water\n".encode())
-    except OSError as error:
-        raise WaterError(f"cannot be written ({error.strerror or error})", path) from None
-    finally:
-        for original, name in names.items():
-            assets[original].name = "Water Asset"
-            original.name = name
+def _origin_of(material: Material) -> str:
+    """Empty in a project that has never been saved, which nothing tells from another."""
+    project = bpy.data.filepath
+    return project and str(checksum(project, material.name))
+
+
+def _list_catalog(path: Path) -> None:
+    listed = path.read_bytes() if path.exists() else b"VERSION 1\n"
+    if _CATALOG.encode() not in listed:
+        with staged(path) as output:
+            output.file.write_bytes(listed + f"\n{_CATALOG}:Water:Water\n".encode())
 
 
 def _stage() -> tuple[Any, Any]:
@@ -97,11 +96,10 @@ def _stage() -> tuple[Any, Any]:
 
 
 def _render_preview(stage: Any, asset: Any) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         render_png(stage, path := Path(folder, "preview.png"))
         image = bpy.data.images.load(str(path))
-        pixels = np.empty(len(image.pixels), np.float32)
-        image.pixels.foreach_get(pixels)
+        pixels = read_pixels(image).ravel()
     preview = asset.preview_ensure()
     preview.image_size = image.size
     preview.image_pixels_float.foreach_set(pixels)

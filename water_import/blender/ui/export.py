@@ -9,12 +9,12 @@ from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
 from ...model import Steps, WaterError
-from ...storage.writing import staged
+from ...storage.paths import check_extension, safe_name
+from ...storage.writing import Output, staged
 from ..bodies.drawn import DrawnBody
 from ..data.objects import in_object_mode
 from ..export import engines, write_godot
 from ..export.heightmaps import MOST_PIXELS, export_maps
-from ..export.names import plain_name
 from ..water import SceneWater
 from .drawn.base import BodyAction, current_body
 from .stepped import SteppedOperator
@@ -32,11 +32,16 @@ class _Saving:
             raise WaterError("give the file a name")
         return path if path.suffix else path.with_suffix(self.filename_ext)
 
+    def tell(self: Any, output: Output) -> None:
+        for note in output.notes:
+            self.report({"WARNING"}, note)
+        self.report({"INFO"}, f"Wrote {output.path.name} and the files that go with it")
+
 
 class _Export(_Saving, BodyAction, bpy.types.Operator, ExportHelper):
     def invoke(self, context: Context, event: Event) -> Any:
         body = current_body(context)
-        self.filepath: str = self.filepath or plain_name(body.name if body else "")
+        self.filepath: str = self.filepath or safe_name(body.name if body else "Water")
         return ExportHelper.invoke(self, context, event)
 
 
@@ -56,7 +61,7 @@ class WATER_OT_export_collision(_EngineExport):
     bl_label = "Export Collision"
 
     def change(self, context: Context, body: DrawnBody) -> None:
-        engines.export_collision(body, self.path)
+        self.tell(engines.export_collision(body, self.path))
 
 
 class WATER_OT_export_navigation(_EngineExport):
@@ -68,7 +73,7 @@ class WATER_OT_export_navigation(_EngineExport):
     as_hulls: BoolProperty(name="Shifted Hulls", description="Add the hulls, lowered by the highest wave")
 
     def change(self, context: Context, body: DrawnBody) -> None:
-        engines.export_navigation(body, self.path, self.as_hulls)
+        self.tell(engines.export_navigation(body, self.path, self.as_hulls))
 
 
 class WATER_OT_export_heightmap(_Export):
@@ -86,21 +91,14 @@ class WATER_OT_export_heightmap(_Export):
     for_unreal: BoolProperty(
         name="For Unreal",
         description="Round the size up to one that a landscape accepts, and write 8-bit weightmaps",
-        options={"SKIP_SAVE"},
     )
-
-    def invoke(self, context: Context, event: Event) -> Any:
-        # Scripts that were written without this option keep their sizes, so only the dialog ticks it.
-        if not self.properties.is_property_set("for_unreal"):
-            self.for_unreal = True
-        return _Export.invoke(self, context, event)
 
     def change(self, context: Context, body: DrawnBody) -> None:
         terrains = [obj for obj in body.terrains if self.terrain in ("", obj.name)]
         if not terrains:
             raise WaterError("has no such terrain", place=body.name)
-        written = export_maps(terrains[0], self.path, self.pixels, self.for_unreal)
-        self.report({"INFO"}, f"Wrote {', '.join(path.name for path in written)}")
+        check_extension(self.path, ["png"])
+        self.tell(export_maps(terrains[0], self.path, self.pixels, self.for_unreal))
 
 
 class EXPORT_SCENE_OT_water_godot(_Saving, SteppedOperator, bpy.types.Operator, ExportHelper):
@@ -118,16 +116,16 @@ class EXPORT_SCENE_OT_water_godot(_Saving, SteppedOperator, bpy.types.Operator, 
     def invoke(self, context: Context, event: Event) -> Any:
         return ExportHelper.invoke(self, context, event)
 
-    def steps(self, context: Context) -> Steps[None]:
-        if self.path.suffix.lower() != ".tscn":
-            raise WaterError("the name must end in .tscn", self.path)
+    def steps(self, context: Context) -> Steps[Output]:
+        check_extension(self.path, ["tscn"])
         if not SceneWater.of(context.scene).bodies:
             raise WaterError("the scene has no visible water")
-        with staged(self.path) as file, in_object_mode():
-            yield from write_godot(file, self.simplify)
+        with staged(self.path) as output, in_object_mode():
+            yield from write_godot(output, self.simplify)
+        return output
 
-    def done(self, context: Context, result: None) -> None:
-        self.report({"INFO"}, f"Wrote {self.path.name} and the folder {self.path.stem}_files")
+    def done(self, context: Context, result: Output) -> None:
+        self.tell(result)
 
 
 _CLASSES = (

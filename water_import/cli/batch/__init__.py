@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 from ...model import Notice
 from ...model.report import JSON_SCHEMA
-from ...storage.writing import staged
 from ..arguments import options_of
 from ..inspect import table
 from ..terminal import DAMAGED, DONE, FAILED, Terminal
@@ -22,9 +21,7 @@ from .running import run_jobs
 def run(arguments: Namespace, terminal: Terminal) -> int:
     receipts = Receipts(arguments.output)
     jobs = terminal.watch(plan_jobs(arguments, options_of(arguments), receipts.is_for))
-    for job in jobs:
-        if job.status == "waiting":
-            receipts.review(job, arguments.overwrite)
+    terminal.watch(receipts.review(jobs, arguments.overwrite))
     waiting = [job for job in jobs if job.status == "waiting"]
     if arguments.dry_run:
         for job in jobs:
@@ -35,10 +32,12 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
             else:
                 terminal.message(f"{job.title}: {job.status}. {job.error}".strip(". "))
     else:
-        with staged(arguments.output / REPORT_NAME) as report_file:
+        with receipts.staged_report() as report_file:
             run_jobs(waiting, arguments.jobs, receipts, terminal)
             report = {"schema": JSON_SCHEMA, "jobs": [job.as_json() for job in jobs]}
-            report_file.write_text(json.dumps(report, indent=1))
+            report_file.file.write_text(json.dumps(report, indent=1))
+        if report_file.path.name != REPORT_NAME:
+            terminal.message(f"Warning: {REPORT_NAME} is not ours, so the report is {report_file.path.name}")
         for job in jobs:
             terminal.problems(
                 [f"Warning: {job.title}: {Notice(**notice)}" for notice in job.found.get("warnings", ())]

@@ -15,10 +15,9 @@ from ...decode.games import EXTENSIONS
 from ...decode.places import around_place
 from ...model import ImportOptions, Progress, Selection, Steps, WaterError, World, finish
 from ...model.summary import all_lost
-from ...storage.paths import user_path
-from ..arguments import as_flags
-from ..blenders import find_blender, needs_another_blender, running_blender, this_blender
-from ..outputs import safe_name
+from ...storage.paths import safe_name, user_path
+from ..arguments import as_flags, settings_of
+from ..blenders import find_blender, needs_another_blender, running_blender
 
 
 class Found(TypedDict, total=False):
@@ -41,6 +40,9 @@ class Job:
     flags: list[str] = field(default_factory=list)
     command: list[str] = field(default_factory=list)
     inputs: list[Path] = field(default_factory=list)
+    #: The paths of the meshes and textures that the job looked for, and what finds the loose file of one.
+    assets: list[str] = field(default_factory=list)
+    find_asset: Callable[[str], Path | None] = lambda _: None
     found: Found = field(default_factory=lambda: Found())
     seconds: float = 0.0
 
@@ -94,16 +96,7 @@ def plan_jobs(arguments: Namespace, options: ImportOptions, is_for: Ownership) -
     whole = options.whole_worlds and bool(options.worlds or options.place)
     for job in waiting:
         job.flags = as_flags(replace(options, worlds=(job.world,), whole_worlds=whole))
-        if not arguments.simplify:
-            job.flags.append("--no-simplify")
-        if arguments.preview:
-            job.flags += [
-                "--preview-size",
-                *map(str, arguments.preview_size),
-                f"--samples={arguments.samples}",
-            ]
-        job.flags += [f"--time={arguments.time}"] * (arguments.time is not None)
-        job.flags += [f"--view={arguments.view}"] * (arguments.view != "shore")
+        job.flags += as_flags(settings_of(arguments))
         job.outputs = _outputs_of(job, arguments, uses[_stem(job).casefold()] > 1, is_for)
         job.command = [*program, str(job.source), "-o", str(job.output), *job.flags, "--skip-empty"]
         job.command += (f"--preview={path}" for path in job.outputs[1:])
@@ -143,7 +136,8 @@ def _jobs_of(path: Path, options: ImportOptions) -> list[Job]:
         is_mixed = len({job.game for job in jobs if job.game}) > 1
         return jobs if is_mixed else [Job(path, status="failed", error=str(error))]
     if worlds:
-        return [Job(path, world.name, game=source.game, inputs=inputs) for world in worlds]
+        finder = source.asset_finder()
+        return [Job(path, one.name, game=source.game, inputs=inputs, find_asset=finder) for one in worlds]
     report = source.report
     found = Found(warnings=list(map(asdict, report.warnings)), skipped=list(map(asdict, report.skipped)))
     status, cause = ("failed", str(all_lost(report))) if report.skipped else ("no water", "")
@@ -164,8 +158,8 @@ def _is_wanted(world: World, options: Selection) -> bool:
 
 def _program(arguments: Namespace) -> list[str]:
     if running_blender():
-        blender = [find_blender(arguments.blender)] if arguments.blender else this_blender()
-        return [*blender, "--background", "--command", "water_import", "convert"]
+        blender = find_blender(arguments.blender) if arguments.blender else running_blender()
+        return [blender, "--background", "--command", "water_import", "convert"]
     command = [sys.executable, "-m", "water_import", "convert"]
     if needs_another_blender(arguments) and (arguments.blender or not arguments.dry_run):
         command.append(f"--blender={find_blender(arguments.blender)}")

@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
 from threading import Event
 
 from ...model import Progress
@@ -21,10 +22,11 @@ def run_jobs(jobs: Sequence[Job], at_once: int, receipts: Receipts, terminal: Te
     def run(job: Job) -> Job:
         receipts.start(job)
         started = time.monotonic()
+        report = Path(environment["TMPDIR"], f"{id(job)}.json")
         with subprocess.Popen(
-            [*job.command, "--json"],
+            [*job.command, f"--report={report}"],
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             env=environment,
             encoding="utf-8",
@@ -33,9 +35,9 @@ def run_jobs(jobs: Sequence[Job], at_once: int, receipts: Receipts, terminal: Te
             processes.append(process)
             if stopping.is_set():
                 process.terminate()
-            results, messages = process.communicate()
+            _, messages = process.communicate()
         job.seconds = time.monotonic() - started
-        _conclude(job, process.returncode, results, messages)
+        _conclude(job, process.returncode, report, messages)
         # A job that was stopped by a signal may have written its file at the last moment.
         if 0 <= process.returncode <= DAMAGED and not stopping.is_set():
             receipts.end(job)
@@ -55,12 +57,11 @@ def run_jobs(jobs: Sequence[Job], at_once: int, receipts: Receipts, terminal: Te
                 process.terminate()
 
 
-def _conclude(job: Job, status: int, results: str, messages: str) -> None:
-    # A Blender executable prints its name before the report, and a farewell after it.
-    start = results.find("{\n")
-    if status in (DONE, DAMAGED) and start >= 0:
-        report = json.JSONDecoder().raw_decode(results, start)[0]
-        job.status = "converted" if report["bodies"] else "no water"
+def _conclude(job: Job, status: int, report_file: Path, messages: str) -> None:
+    if status in (DONE, DAMAGED) and report_file.exists():
+        report = json.loads(report_file.read_bytes())
+        job.assets = report["assets"]
+        job.status = "converted" if report["output"] else "no water"
         job.found = {
             "bodies": len(report["bodies"]),
             "warnings": report["warnings"],

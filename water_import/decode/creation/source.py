@@ -1,7 +1,7 @@
 """A load order as a source of water."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -81,6 +81,9 @@ class CreationSource(Source):
         for folder in (flow_map_folder(plugin.name) for plugin in order.plugins):
             paths.update(f"{folder}/{name}" for name in order.data.listing(folder))
         return [*(plugin.path for plugin in order.plugins), *order.lists, *self._assets.files(paths)]
+
+    def asset_finder(self) -> Callable[[str], Path | None]:
+        return self._order.data.file
 
     def worlds(self) -> list[World]:
         """Every worldspace of the load order, and every interior that has water or is flagged to."""

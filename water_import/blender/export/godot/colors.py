@@ -19,6 +19,7 @@ from ....storage.streams import muted
 from ...bodies.looks import without_atlases
 from ...data.colors import rec709_color
 from ...data.compat import node_tree_of
+from ...data.images import read_pixels
 from ...data.meshes import build_mesh
 from ...data.objects import new_object
 from ...data.transaction import scratch_data
@@ -81,7 +82,7 @@ def measured_ramps(shades: Sequence[Shade]) -> dict[Shade, Ramps]:
         result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
         result.save_render(str(folder / "ramps.exr"), scene=scene)
         image = bpy.data.images.load(str(folder / "ramps.exr"))
-        pixels = np.array(image.pixels[:]).reshape(-1, 4)[:, :3]
+        pixels = read_pixels(image).reshape(-1, 4)[:, :3]
     parts = np.split(np.array(rec709_color(list(pixels.T))).T.reshape(-1, len(DEPTHS), 3), ends)
     return {one: Ramps(rows[::2], rows[1::2] - rows[::2]) for one, rows in zip(shades, parts, strict=False)}
 

@@ -12,6 +12,7 @@ from ....model import Array, Mesh, Progress, Steps, WaterError, tags
 from ....model.source import within
 from ....simulate.waves import Waves
 from ....storage.png import encode_png
+from ....storage.writing import Output
 from ...bodies.drawn.physics import NAVIGATION_DEFAULTS, SHEET
 from ...data.objects import rendered, world_bounds, world_mesh
 from ...data.timeline import switched_off
@@ -34,20 +35,20 @@ _PATTERN_IMPORT = {"compress/mode": 0, "mipmaps/generate": True, "detect_3d/comp
 _VEIL_MARGIN = 0.1
 
 
-def write_godot(path: Path, simplify: bool = True) -> Steps[None]:
-    """Write the .tscn `path`, and a folder beside it. The scene stays as it is."""
+def write_godot(output: Output, simplify: bool = True) -> Steps[None]:
+    """Write the .tscn, and a folder beside it. The scene stays as it is."""
     parts = SceneWater.of(bpy.context.scene)
     for body in parts.bodies:
         body.check()
     wakes = [modifier for obj in parts.surfaces for modifier in all_wake_modifiers(obj)]
     with carved(parts.ground), switched_off(wakes):
-        yield from _Writer(path, parts, simplify).write()
+        yield from _Writer(output, parts, simplify).write()
 
 
 class _Writer:
-    def __init__(self, path: Path, parts: SceneWater, simplify: bool) -> None:
-        self.path, self.parts, self.simplify = path, parts, simplify
-        self.folder = path.with_name(f"{path.stem}_files")
+    def __init__(self, output: Output, parts: SceneWater, simplify: bool) -> None:
+        self.output, self.parts, self.simplify = output, parts, simplify
+        self.folder = output.file.with_name(f"{output.path.stem}_files")
         self.text = SceneText()
         self.sheets = {WaterBody.of(obj): obj for obj in with_role(bpy.context.scene.objects, SHEET)}
 
@@ -60,15 +61,15 @@ class _Writer:
         exclusions = [mesh for mesh in volumes if len(mesh.triangles)]
         self._write_shipped()
         own = {
-            "script": self._file("Script", "water.gd"),
-            "preview": self._file("PackedScene", "preview.tscn"),
+            "script": self.text.file("Script", "water.gd"),
+            "preview": self.text.file("PackedScene", "preview.tscn"),
             "exclusions": [self.text.mesh(mesh.positions, mesh.triangles) for mesh in exclusions],
         }
-        self.text.node(self.path.stem, "Node3D", None, own)
+        self.text.node(self.output.path.stem, "Node3D", None, own)
         # The script finds the ground by its name, so no body may take that.
         group = self.text.node("Bodies", "Node3D", ".", {})
 
-        drawing = SurfaceWriter(self.text, self.folder.name, bodies, self.simplify)
+        drawing = SurfaceWriter(self.text, bodies, self.simplify)
         stills: dict[int, Mesh] = {}
         areas: dict[int, tuple[str, Array]] = {}
         for number in sorted(range(len(bodies)), key=lambda number: bodies[number].precedence):
@@ -86,11 +87,11 @@ class _Writer:
             ground = yield from within(
                 write_ground(self.folder / "ground.glb", parts.ground, waters), 0.5, 0.8
             )
-            self.text.node("Ground", None, ".", {}, instance=self._file("PackedScene", "ground.glb"))
+            self.text.node("Ground", None, ".", {}, instance=self.text.file("PackedScene", "ground.glb"))
         if scenery := _scenery(parts):
             yield Progress(0.8, "Writing scenery")
             write_scenery(self.folder / "scenery.glb", scenery)
-            self.text.node("Scenery", None, ".", {}, instance=self._file("PackedScene", "scenery.glb"))
+            self.text.node("Scenery", None, ".", {}, instance=self.text.file("PackedScene", "scenery.glb"))
 
         swum = {number: still for number, still in stills.items() if not bodies[number].is_veil}
         sheets = navigation_sheets(swum, ground, exclusions, [body.priority for body in bodies])
@@ -99,10 +100,7 @@ class _Writer:
                 self._add_navigation(".", np.zeros(3), sheet, {"nav_area": "Land", "nav_cost": 1.0})
             else:
                 self._add_navigation(*areas[number], sheet, costs[number])
-        self.path.write_bytes(self.text.encoded())
-
-    def _file(self, kind: str, name: str) -> Code:
-        return self.text.file(kind, f"{self.folder.name}/{name}")
+        self.output.file.write_bytes(self.text.encoded(self.output.claim(self.folder).name))
 
     def _write_shipped(self) -> None:
         self.folder.mkdir(exist_ok=True)

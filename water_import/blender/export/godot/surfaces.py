@@ -42,10 +42,8 @@ def wave_table(waves: Waves | None) -> dict[str, Code]:
 
 
 class SurfaceWriter:
-    """`folder` leads from the scene to the shaders."""
-
-    def __init__(self, text: SceneText, folder: str, bodies: Sequence[WaterBody], simplify: bool) -> None:
-        self.text, self.folder, self.simplify = text, folder, simplify
+    def __init__(self, text: SceneText, bodies: Sequence[WaterBody], simplify: bool) -> None:
+        self.text, self.simplify = text, simplify
         self.shades = {body: _shades(body) for body in bodies}
         every = (shade for shades, _ in self.shades.values() for shade, _ in shades)
         self.ramps = measured_ramps(list(dict.fromkeys(every)))
@@ -79,7 +77,7 @@ class SurfaceWriter:
 
     def _material(self, shade: Shade, waves: Waves | None, metre: float, is_white: bool) -> Code:
         text, material, (own, passed) = self.text, shade.material, self.ramps[shade]
-        values: dict[str, object] = {"pattern": text.file("Texture2D", f"{self.folder}/ripples.png")}
+        values: dict[str, object] = {"pattern": text.file("Texture2D", "ripples.png")}
         if is_white:
             cover = max(1 - float(passed.mean()), 0.02)
             values["color"] = numbers("Color", [*srgb_of(own.mean(axis=(0, 1)) / cover), cover])
@@ -91,7 +89,7 @@ class SurfaceWriter:
         properties = {
             "resource_name": material and material.name,
             "render_priority": int(is_white),
-            "shader": text.file("Shader", f"{self.folder}/{'white_water' if is_white else 'water'}.gdshader"),
+            "shader": text.file("Shader", f"{'white_water' if is_white else 'water'}.gdshader"),
         }
         return text.resource(
             "ShaderMaterial", properties | {f"shader_parameter/{name}": one for name, one in values.items()}

@@ -66,7 +66,7 @@ class SceneText:
         self._paths: set[str] = set()
 
     def file(self, kind: str, path: str) -> Code:
-        """`path` leads from the scene's own folder, so the two can lie anywhere in a project."""
+        """`path` leads from the folder that `encoded` is given."""
         return Code(f'ExtResource("{self._files.setdefault((kind, path), len(self._files) + 1)}")')
 
     def resource(self, kind: str, properties: Mapping[str, object]) -> Code:
@@ -121,9 +121,10 @@ class SceneText:
         }
         return self.resource("ArrayMesh", {"_surfaces": [surface]})
 
-    def encoded(self) -> bytes:
+    def encoded(self, folder: str = ".") -> bytes:
+        """`folder` leads from the scene's own, so that the two can lie anywhere in a project."""
         files = (
-            _section("ext_resource", {"type": kind, "path": path, "id": str(number)}, {})
+            _section("ext_resource", {"type": kind, "path": f"{folder}/{path}", "id": str(number)}, {})
             for (kind, path), number in self._files.items()
         )
         return "\n".join(["[gd_scene format=4]\n", *files, *self._resources, *self._nodes]).encode()

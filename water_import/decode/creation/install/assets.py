@@ -20,7 +20,6 @@ class Assets:
         self.order = order
         self.report = report
         self._by_folder: dict[str, list[Archive]] = {}
-        self._asked: set[str] = set()
         self.bytes_read = 0
 
     def load(self, path: str, parse: Callable[[bytes], _Asset]) -> _Asset | None:
@@ -46,14 +45,14 @@ class Assets:
 
     def files(self, paths: Iterable[str]) -> list[Path]:
         """The archives of the load order, and the loose files at these paths or any that was asked for."""
-        loose = map(self.order.data.file, sorted({*paths, *self._asked}))
+        loose = map(self.order.data.file, sorted({*paths, *self.report.assets}))
         return [*self.order.archives, *filter(None, loose)]
 
     def copies(
         self, path: str, claim: Claim = check_size, largest: int = 0
     ) -> Iterator[tuple[Path, Callable[[], bytes | None]]]:
         """Each file that may hold a path, the winning one first, and what reads it from there."""
-        self._asked.add(path)
+        self.report.assets.add(path)
         if file := self.order.data.file(path):
             yield file, partial(self._read_loose, file, claim)
         for archive in self._archives_with(path.rpartition("/")[0]):
