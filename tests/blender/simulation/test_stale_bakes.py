@@ -88,10 +88,12 @@ def test_what_does_not_contradict_a_boat_leaves_its_keys_alone(empty_scene, aflo
     catch_up(empty_scene)
     assert not bake_upkeep.is_stale(boat)
     boat.water_float.density, add_object("Lamp").parent = 900, boat
-    water.hide_set(True)
-    catch_up(empty_scene)
-    assert bake_upkeep.is_stale(boat)
-    assert place_at(boat, 30) == pytest.approx(before)
+    for hidden in ("hide_viewport", "hide_render"):
+        setattr(water, hidden, True)
+        catch_up(empty_scene)
+        assert bake_upkeep.is_stale(boat)
+        assert place_at(boat, 30) == pytest.approx(before)
+        setattr(water, hidden, False)
 
 
 def test_a_wake_stops_when_its_boat_goes_elsewhere_and_returns_with_it(empty_scene):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Vector
 
 from ..data.compat import get_modifier_input, set_modifier_input
 from ..data.objects import is_local, require_local
@@ -24,7 +24,7 @@ def flow_sheet(obj: Object) -> Object | None:
 
 
 def run_of(obj: Object) -> str | None:
-    return (sheet := flow_sheet(obj)) and sheet.get(RUN)
+    return sheet.get(RUN) if (sheet := flow_sheet(obj)) else None
 
 
 def flows_in(scene: Scene) -> list[list[Object]]:
@@ -37,7 +37,7 @@ def flows_in(scene: Scene) -> list[list[Object]]:
 
 
 def _up(obj: Object) -> tuple[float, ...]:
-    return tuple(obj.matrix_world.inverted_safe().to_3x3() @ Vector((0, 0, units_per_metre(obj))))
+    return tuple((np.array(obj.matrix_world.inverted_safe())[:3, 2] * units_per_metre(obj)).tolist())
 
 
 def show_flow(obj: Object, sheet: Object, states: Object | None, timing: Mapping[str, object]) -> None:

@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import DepsgraphUpdate, Modifier, NodeTree, Object
 
-from ..data.animation import curves_of
+from ..data.animation import Animated, curves_of
 from ..data.compat import get_modifier_input
 from ..data.objects import ancestry
 from ..nodes.groups import KEY
@@ -16,7 +16,7 @@ _MOVING_MODIFIERS = {"OCEAN", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "DYNA
 _TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput"}
 
 
-def _is_animated(block: Object | NodeTree) -> bool:
+def _is_animated(block: Animated) -> bool:
     animation = getattr(block, "animation_data", None)
     return bool(animation and (len(curves_of(block)) or animation.drivers or animation.nla_tracks))
 
@@ -75,5 +75,6 @@ def is_edit(update: DepsgraphUpdate) -> bool:
     block = update.id.original
     if isinstance(block, Object):
         return update.is_updated_transform and concerns_water(block) and not moves(block)
-    is_shape = isinstance(block, bpy.types.Mesh | bpy.types.Curve) and update.is_updated_geometry
-    return is_shape and not (_is_animated(block) or block.shape_keys)
+    if isinstance(block, bpy.types.Mesh | bpy.types.Curve):
+        return update.is_updated_geometry and not (_is_animated(block) or block.shape_keys)
+    return False

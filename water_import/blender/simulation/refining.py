@@ -42,7 +42,8 @@ def _tree_of(obj: Object) -> NodeTree | None:
     return (modifier := wave_modifier(obj)) and modifier.node_group
 
 
-def _grading_of(tree: NodeTree | None) -> Grading | None:
+def grading_of(tree: NodeTree | None) -> Grading | None:
+    """None for waves from formats 1 and 2, until their water is refined again."""
     return Grading(*tree[_GRADING]) if tree and _GRADING in tree else None
 
 
@@ -54,7 +55,7 @@ def can_have_sheet(body: WaterBody) -> bool:
 def _recipe(obj: Object) -> object:
     """All that a surface's sheet depends on besides the surface."""
     tree = _tree_of(obj)
-    grading, scale = _grading_of(tree), np.array(obj.matrix_world.to_scale()) / units_per_metre(obj)
+    grading, scale = grading_of(tree), np.array(obj.matrix_world.to_scale()) / units_per_metre(obj)
     waves = tree and (grading and astuple(grading), settings_of(tree).mask_depth)
     return waves, sorted(wake.run for wake in wakes_on(obj)), [f"{factor:.2g}" for factor in scale]
 
@@ -144,9 +145,9 @@ def _match_heights(
 
 def _needs_sheet(body: WaterBody) -> bool:
     obj, tree = body.surface, _tree_of(body.surface)
-    if wakes_on(obj) or _grading_of(tree):
+    if wakes_on(obj) or grading_of(tree):
         return True
-    # Waves from formats 1 and 2 have no grading. Their nodes subdivide a lake, and a mesh may be fine itself.
+    # The nodes of older waves subdivide a lake, and an older mesh may be fine itself.
     return bool(tree and body.own_meshes and WAVE_CELL not in obj.data.attributes)
 
 
@@ -173,7 +174,7 @@ def follow_surfaces(scene: Scene, _: Sequence[WaterBody] = ()) -> None:
 def _refinement(tree: NodeTree | None, changed: Surfaces, everything: list[Object]) -> Steps[Refinement]:
     if not (waves := tree and read_table(tree)):
         return changed.graded_by(None, None)
-    grading, budget = _grading_of(tree), settings_of(tree).vertex_budget
+    grading, budget = grading_of(tree), settings_of(tree).vertex_budget
     if grading and changed.fit(grading, budget):
         return changed.graded_by(waves, grading)
     unit = units_per_metre(everything[0])

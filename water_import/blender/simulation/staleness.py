@@ -4,12 +4,11 @@ A bake is stale if baking again would give something else. It is also wrong if w
 scene. The water is compared by samples where the bake lies, so that a far or a small edit does not count.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from math import ceil
 
-import bpy
 import numpy as np
 from bpy.types import ID, NodesModifier, Object, Scene
 
@@ -53,16 +52,18 @@ def _thinned(rows: Array, most: int) -> Array:
     return rows[:: ceil(len(rows) / most) or 1]
 
 
-def _unseen() -> int:
-    """How much of the water and its ground is hidden in the viewport but would render."""
-    ours = [obj for obj in bpy.context.view_layer.objects if not obj.hide_render and role_of(obj) in _MET]
-    hidden = (obj for obj in ours if not obj.visible_get())
-    switched_off = (
-        item for obj in ours for item in obj.modifiers if item.show_render and not item.show_viewport
-    )
-    return sum(not any(c.hide_render for c in obj.users_collection) for obj in hidden) + len(
-        list(switched_off)
-    )
+def _met(scene: Scene) -> list[Object]:
+    return [obj for obj in scene.objects if role_of(obj) in _MET]
+
+
+def _is_whole(obj: Object) -> bool:
+    """Whether it shows in the viewport as it does in a render."""
+    differ = (item.show_render and not item.show_viewport for item in obj.modifiers)
+    return obj.visible_get() and not obj.hide_render and not any(differ)
+
+
+def _name_checksums(objects: Iterable[Object]) -> Array:
+    return np.array([checksum(obj.name) for obj in objects], np.uint32)
 
 
 class BakeRecord:
@@ -123,7 +124,7 @@ class BakeRecord:
             np.asarray(_thinned(points, _MOST_PLACES), np.float64).tobytes(),
             unit,
         )
-        facts["unseen"] = _unseen()
+        facts["seen"] = _name_checksums(filter(_is_whole, _met(self.scene))).tobytes()
         samples, facts["moving"] = self._surroundings()
         self.record.write_samples(samples)
 
@@ -139,10 +140,13 @@ class BakeRecord:
     def is_wrong(self) -> bool:
         if not self.is_recorded():
             return False
-        # What the artist hides to keep the viewport quick cannot be sampled, and has not changed.
-        is_blind = _unseen() > self.record.facts.get("unseen", 0)
-        samples, is_moved = (None, False) if is_blind else self._compared
+        samples, is_moved = (None, False) if self._is_blind() else self._compared
         return is_moved or self.record.is_wrong(self.scene, self.inputs(), samples, self.share)
+
+    def _is_blind(self) -> bool:
+        """What the artist has hidden, for a quick viewport or a render pass, has not changed."""
+        hidden = _name_checksums(obj for obj in _met(self.scene) if not _is_whole(obj))
+        return bool(np.isin(hidden, np.frombuffer(self.record.facts.get("seen", b""), np.uint32)).any())
 
     @cached_property
     def _compared(self) -> tuple[Array | None, bool]:

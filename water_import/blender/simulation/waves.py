@@ -10,13 +10,14 @@ from ...model import Array, Steps, UsageError, tags
 from ...simulate.waves import generate_waves
 from ..data.compat import get_modifier_input, set_modifier_input
 from ..data.objects import is_local, require_local
+from ..data.stamps import amending
 from ..data.timeline import loop_seconds
 from ..materials.library import water_materials
 from ..water import SceneWater, WaterBody, bodies_in, sheets, stack, units_per_metre
 from ..water.changes import note_change
 from ..water.stack import Stage
 from .pieces import with_other_pieces
-from .refining import Refinement, Surfaces, can_have_sheet
+from .refining import Refinement, Surfaces, can_have_sheet, grading_of
 from .wake_nodes import wake_modifiers
 from .wave_nodes import BUDGET_INPUT, BUMP, UNIT_INPUT, new_table, read_table, wave_modifier, write_table
 from .wave_settings import BodyWaves, settings_of, store_settings
@@ -129,9 +130,11 @@ def refresh_bump(tree: NodeTree) -> None:
             continue
         found = next((node for node in nodes if node.type == "GROUP" and node.node_tree == group), None)
         if found and material not in wanted:
-            _unplug(material.node_tree, found)
+            with amending(material):
+                _unplug(material.node_tree, found)
         elif not found and material in wanted:
-            _plug(material.node_tree, group)
+            with amending(material):
+                _plug(material.node_tree, group)
 
 
 def _plug(tree: NodeTree, group: NodeTree) -> None:
@@ -164,7 +167,10 @@ def spread_waves(scene: Scene, bodies: list[WaterBody]) -> None:
     for tree, modifier in owners.items():
         sharing = [body for body in shown if (own := wave_modifier(body.surface)) and own.node_group == tree]
         pieces = [body.surface for body in sharing]
-        for obj in with_other_pieces(pieces, sharing + calm) if calm else pieces:
+        # An older file stays as it was saved, since a new piece would change the mesh under its boats.
+        if calm and grading_of(tree):
+            pieces = with_other_pieces(pieces, sharing + calm)
+        for obj in pieces:
             if is_local(obj) and not wave_modifier(obj):
                 _give_waves(obj, tree, get_modifier_input(modifier, BUDGET_INPUT))
             if tags.MAX_WAVE_HEIGHT not in obj and (waves := read_table(tree)):

@@ -1,5 +1,7 @@
 """The upgrade of water whose own mesh formats 1 and 2 replaced with one that was refined for waves."""
 
+from math import isclose
+
 import numpy as np
 from bpy.types import Mesh, Object
 
@@ -58,7 +60,7 @@ def _is_refinement(refined: Mesh, plain: Mesh) -> bool:
         triangle_areas(mesh.positions.astype(float), mesh.triangles).sum()
         for mesh in (fine.mesh, coarse.mesh)
     ]
-    if len(nearest) < len(middles) or gaps[nearest].max() > 1e-4 or not np.isclose(*areas, rtol=1e-7):
+    if len(nearest) < len(middles) or gaps[nearest].max() > 1e-4 or not isclose(*areas, rel_tol=1e-7):
         return False
     expected = coarse.layers_on(Pieces(points.astype(float), triangles, hits.triangle[nearest]))
     return expected.keys() == fine.layers.keys() and all(

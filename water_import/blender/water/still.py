@@ -7,9 +7,10 @@ move. They keep their inputs, and the twin follows those.
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
+from typing import cast
 
 import bpy
-from bpy.types import ID, NodesModifier, Object, Scene
+from bpy.types import ID, CopyTransformsConstraint, NodesModifier, Object, Scene
 
 from ..data.animation import curves_of
 from ..data.checksums import checksum, mesh_checksum
@@ -133,7 +134,7 @@ def _add_twin(obj: Object, shaping: Sequence[NodesModifier]) -> None:
     data.name, data.use_fake_user = f"{obj.name} Twin", False
     twin = new_holder(data)
     match_materials(twin, obj)
-    twin.constraints.new("COPY_TRANSFORMS").target = obj
+    cast(CopyTransformsConstraint, twin.constraints.new("COPY_TRANSFORMS")).target = obj
     add_modifier(twin, "Shape", tree, {})
     twin[_COPIED] = _copied(obj, shaping)
 
