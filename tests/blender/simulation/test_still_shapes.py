@@ -6,6 +6,7 @@ import pytest
 from builders.afloat import add_water, select, shown_vertices
 from builders.waters import sheet
 from support.lakes import circle, lake
+from support.rendering import camera_above, glowing, render
 from support.scene import area
 
 from water_import.blender import query_water
@@ -94,3 +95,16 @@ def test_water_that_takes_a_meshs_place_keeps_its_waves_and_flow(empty_scene):
     assert wave_modifier(new)
     assert after.velocity == pytest.approx(before.velocity, abs=0.01)
     assert after.location == pytest.approx(before.location, abs=0.01)
+
+
+def test_appended_it_comes_without_its_holders_and_renders(pond, tmp_path):
+    pond.surface.data.materials[0] = glowing(1.0)
+    give_waves(pond.surface)
+    name, path = pond.surface.name, tmp_path / "pond.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=f"{path}/Object/", filename=name)
+    catch_up(bpy.context.scene)
+    assert [obj.name for obj in bpy.context.scene.objects if obj.type == "MESH"] == [name]
+    camera_above()
+    assert render(size=8, samples=1)[..., :3].min() == pytest.approx(1, abs=0.01)

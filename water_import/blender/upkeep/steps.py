@@ -13,7 +13,7 @@ from ..bodies.lake import linking as lakes
 from ..bodies.river import joining
 from ..data.objects import is_local
 from ..simulation import bake_upkeep, dry_hulls, flow_store, refining, wave_nodes, waves
-from ..water import WaterBody, bodies_in, sheets, still
+from ..water import WaterBody, bodies_in, holders, sheets, still
 from ..water.identity import disown_copies
 from ..water.upgrades import upgrade
 
@@ -28,6 +28,7 @@ class Step:
 
 
 STEPS = (
+    Step(holders.unlink_appended),
     Step(drawn.update_links),
     Step(lakes.update_links),
     Step(following.follow_water),

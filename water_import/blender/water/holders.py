@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 import bpy
-from bpy.types import Mesh, Object
+from bpy.types import Mesh, Object, Scene
 
 from ...model import tags
 from ..data.objects import is_local, remove_objects
+from .body import WaterBody
+from .roles import with_role
 
 HOLDER = "holder"
 
@@ -14,9 +16,16 @@ HOLDER = "holder"
 def new_holder(data: Mesh) -> Object:
     holder = bpy.data.objects.new(data.name, data)
     holder[tags.HELPER], holder[tags.FORMAT] = HOLDER, tags.FORMAT_VERSION
-    # Appending links every loose object into the scene, where this one must not show as more water.
-    holder.hide_viewport = holder.hide_render = True
+    # In case it is appended without the add-on; see `unlink_appended`.
+    holder.hide_render = True
     return holder
+
+
+def unlink_appended(scene: Scene, _: Iterable[WaterBody]) -> None:
+    """Appending links every loose object into the scene, where a holder would show as more water."""
+    for holder in with_role(scene.objects, HOLDER):
+        for collection in filter(is_local, holder.users_collection):
+            collection.objects.unlink(holder)
 
 
 def remove_unused(holders: Iterable[Object | None]) -> None:
