@@ -17,15 +17,12 @@ from ...bodies.lake.sketch import blob, open_water
 from ...data.objects import active_collection, is_local, leave_edit_mode, select_only
 from ...importer.paste import paste_lakes
 from ...materials import material_for
-from ...water import can_be_ground, stack, units_per_metre
+from ...simulation.carrying import carry_motion
+from ...water import can_be_ground, units_per_metre
 from ..drawn.base import Action, BodyAction, current, metres, seed
 from ..stepped import chosen_objects
 
 SHAPES = [(name, name, "") for name in SHAPE_PRESETS]
-
-
-def _carry_motion(original: bpy.types.Object, surfaces: list[bpy.types.Object]) -> None:
-    stack.hand_over([original], surfaces)
 
 
 class LakeAction(BodyAction):
@@ -151,7 +148,7 @@ class WATER_OT_make_editable(Action, bpy.types.Operator):
     def run(self, context: Context) -> None:
         leave_edit_mode()
         report = Report()
-        made = make_editable(chosen_objects(context), report, self.follow_terrain, _carry_motion)
+        made = make_editable(chosen_objects(context), report, self.follow_terrain, carry_motion)
         self.present(context, made, report)
 
 
