@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ...geometry.splitting import packed, part_above
 from ...model import Array, Mesh, UsageError, tags
-from ...model.attributes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, WAVE_SHARE
+from ...model.attributes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, WAVE_CELL, WAVE_SHARE
 from ...simulate.query import Water, WaterSample
 from ...simulate.solids import Solids
 from ...simulate.surfaces import Surface, Surfaces
@@ -28,7 +28,7 @@ from ..water.roles import SCENERY
 from .motion import moves
 from .wake_nodes import wake_modifiers
 from .wake_store import StoredWake, wakes_on
-from .wave_nodes import CELL, REST, UNIT_INPUT, read_table, wave_modifier
+from .wave_nodes import REST, UNIT_INPUT, read_table, wave_modifier
 
 #: In metres. Keeps the vertices of a lake that ends exactly on its shore.
 _SHORE_SLACK = 1e-3
@@ -159,7 +159,7 @@ def content_checksum(obj: Object, depsgraph: Depsgraph) -> int:
     if obj.type != "MESH":
         return solids.solids_checksum([obj])
     evaluated, modifier = obj.evaluated_get(depsgraph), _displacing(obj, depsgraph)
-    shape = (REST, CELL) if modifier else ("position",)
+    shape = (REST, WAVE_CELL) if modifier else ("position",)
     mesh = mesh_checksum(_mesh_of(evaluated), (*shape, FLOW, DEPTH, DEPTH_KNOWN, SHORE_DISTANCE, WAVE_SHARE))
     return checksum(mesh, np.array(evaluated.matrix_world), units_per_metre(obj), _priority(obj))
 
@@ -256,7 +256,7 @@ class _Reader:
         modifier = _displacing(obj, self.depsgraph)
         waves = self._waves(modifier) if modifier and modifier == wave_modifier(obj) else None
         factor = (get_modifier_input(modifier, UNIT_INPUT) if modifier else units_per_metre(obj)) / self.unit
-        names = (CELL, FLOW, DEPTH, WAVE_SHARE, *([SHORE_DISTANCE] if body.has_skirt else []))
+        names = (WAVE_CELL, FLOW, DEPTH, WAVE_SHARE, *([SHORE_DISTANCE] if body.has_skirt else []))
         data, matrix = _mesh_of(evaluated), np.array(evaluated.matrix_world) / self.unit
         mesh = read_mesh(data, names)
         if modifier:
@@ -280,13 +280,13 @@ def _surface(mesh: Mesh, matrix: Array, factor: float, facts: dict[str, Any]) ->
         whole, unpacked = packed(positions, triangles, values)
         pieces = part_above(whole, values[SHORE_DISTANCE].astype(float) + _SHORE_SLACK / 2)
         positions, triangles, values = pieces.points[:, :3], pieces.triangles, unpacked(pieces)
-    lengths = {name: values[name] * factor for name in (FLOW, DEPTH, CELL) if name in values}
+    lengths = {name: values[name] * factor for name in (FLOW, DEPTH, WAVE_CELL) if name in values}
     return Surface(
         positions=positions,
         triangles=triangles,
         flow=np.nan_to_num(lengths[FLOW], copy=False) if FLOW in lengths else None,
         depth=lengths.get(DEPTH),
-        cell=lengths.get(CELL),
+        cell=lengths.get(WAVE_CELL),
         wave_share=values.get(WAVE_SHARE, 1.0),
         **facts,
     )

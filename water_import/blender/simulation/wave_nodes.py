@@ -29,7 +29,6 @@ from ..water import WaterBody
 
 #: Each vertex's place without waves, in the world and in metres.
 REST = "wave_rest"
-CELL = WAVE_CELL
 #: For the bump: damping times the units per metre, the cell, and the number of the table.
 DETAIL = "wave_detail"
 UNIT_INPUT, BUDGET_INPUT = "Units per Metre", "Vertex Budget"

@@ -8,14 +8,14 @@ from bpy.types import Material
 
 from ....geometry.contour import used_vertices
 from ....model import Array, Mesh, Steps, tags
-from ....model.attributes import COLOR, DEPTH, FADE, FLOW, FOAM, SHORE_DISTANCE
+from ....model.attributes import COLOR, DEPTH, FADE, FLOW, FOAM, SHORE_DISTANCE, WAVE_CELL
 from ....model.color import srgb_of
 from ....simulate.waves import Waves
 from ...bodies.looks import atlas_values
 from ...data.meshes import read_attribute
 from ...materials import look_node
 from ...materials.library import ATLAS_VALUES
-from ...simulation.wave_nodes import CELL, DETAIL, REST
+from ...simulation.wave_nodes import DETAIL, REST
 from ...water import WaterBody, units_per_metre
 from ..simplifying import simplified_mesh, water_channels
 from .colors import DEPTHS, Shade, measured_ramps, shade_of
@@ -51,7 +51,7 @@ class SurfaceWriter:
 
     def meshes(self, body: WaterBody, waves: Waves | None) -> Steps[list[Code]]:
         """One for each of its materials, in the scene's metres."""
-        whole = body.mesh((REST, CELL, DETAIL, DEPTH, FLOW, FOAM, FADE, SHORE_DISTANCE, COLOR))
+        whole = body.mesh((REST, WAVE_CELL, DETAIL, DEPTH, FLOW, FOAM, FADE, SHORE_DISTANCE, COLOR))
         metre, found = body.units_per_metre / units_per_metre(), whole.attributes
         positions = found[REST] * metre if waves and REST in found else whole.positions / units_per_metre()
         triangles = whole.triangles[:, :: -1 if body.surface.matrix_world.is_negative else 1]
@@ -147,7 +147,7 @@ def _attributes(body: WaterBody, material: Material | None, mesh: Mesh, used: Ar
         FADE: 1 - column(COLOR, 3, 1) if body.is_veil and FADE not in mesh.attributes else column(FADE),
         SHORE_DISTANCE: np.where(is_known, shore, 1e3),
         DETAIL: column(DETAIL) / body.units_per_metre,
-        CELL: column(CELL) * body.units_per_metre / units_per_metre(),
+        WAVE_CELL: column(WAVE_CELL) * body.units_per_metre / units_per_metre(),
     }
 
 
@@ -161,5 +161,5 @@ def _customs(mesh: Mesh) -> list[Array]:
     return [
         np.column_stack([found[FLOW] * (1, -1), found[DEPTH], found[FOAM]]),
         np.column_stack([on_godot_axes(normals), found[FADE]]),
-        np.column_stack([found[DETAIL], found[CELL], found[SHORE_DISTANCE], found[ATLAS_VALUES]]),
+        np.column_stack([found[DETAIL], found[WAVE_CELL], found[SHORE_DISTANCE], found[ATLAS_VALUES]]),
     ]
