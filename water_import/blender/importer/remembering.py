@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from bpy.types import Object, Scene
+from bpy.types import Scene
 
 from ...model import ImportOptions, tags
 from ...model.options import MATCHES, declared_options
@@ -21,22 +21,23 @@ class WorldMemory:
         self._scene, self._game = scene, game
         #: The world that was imported last comes last.
         self._stored: dict[str, dict[str, Values]] = json.loads(scene.get(tags.WORLD_OPTIONS, "{}"))
-        self._objects = {
+        objects = {
             obj[tags.WORLD]: obj
             for obj in scene.objects
             if tags.WORLD in obj and tags.SCALE in obj and game in ("", obj.get(tags.GAME))
         }
+        self._frames = {world: GameFrame.of(obj) for world, obj in objects.items()}
 
     def __bool__(self) -> bool:
-        return bool(self._objects)
+        return bool(self._frames)
 
     def values(self, worlds: Collection[str]) -> Values:
         """The options of those of these worlds that the scene holds. Where they differ, the latest wins."""
         stored, values = self._stored.get(self._game, {}), {}
-        for world in dict.fromkeys([*(world for world in self._objects if world not in stored), *stored]):
-            if world in worlds and world in self._objects:
+        for world in dict.fromkeys([*(world for world in self._frames if world not in stored), *stored]):
+            if world in worlds and world in self._frames:
                 own = stored.get(world, {})
-                values |= own | self._line_up(self._objects[world], str(own.get("match", "")))
+                values |= own | self._line_up(self._frames[world], str(own.get("match", "")))
         # Importing without scenery would take the textures from the ground of a world that has it.
         if any(stored[world].get("scenery") for world in stored if world in worlds):
             values.pop("scenery", None)
@@ -44,7 +45,7 @@ class WorldMemory:
 
     def complete(self, options: ImportOptions, worlds: Collection[str] | None = None) -> ImportOptions:
         """The options, with the values of these worlds, or of all, for those that they do not state."""
-        values = self.values(self._objects if worlds is None else worlds)
+        values = self.values(self._frames if worlds is None else worlds)
         unstated: dict = {name: value for name, value in values.items() if not options.states(name)}
         return replace(options, **unstated)
 
@@ -62,9 +63,8 @@ class WorldMemory:
             stored[world] = {name: getattr(used, name) for name in names}
         self._scene[tags.WORLD_OPTIONS] = json.dumps(self._stored)
 
-    def _line_up(self, obj: Object, match: str) -> Values:
+    def _line_up(self, frame: GameFrame, match: str) -> Values:
         """Scale and line-up are read from the objects, which may come from another file or release."""
-        frame = GameFrame.of(obj)
         turned = [name for name, (_, turn) in MATCHES.items() if math.isclose(math.radians(turn), frame.turn)]
         if match not in turned:
             alike = [name for name in turned if frame.turn or math.isclose(MATCHES[name][0], frame.scale)]
