@@ -105,7 +105,7 @@ def test_joined_water_is_refined_for_waves(operators, sea_and_river):
     sea, _ = sea_and_river
     select(sea)
     operators.water.add_waves(preset="SEA")
-    assert len(sea.data.vertices) > 1000
+    assert len(sea.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices) > 1000
 
 
 def test_a_removed_river_takes_its_holders_and_leaves_the_sun(operators, sea_and_river):
