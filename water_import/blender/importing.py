@@ -9,10 +9,9 @@ from ..decode import open_source
 from ..decode.contents import read_contents
 from ..decode.games import Paths
 from ..decode.places import around_place
-from ..model import ImportOptions, Progress, Report, Steps, WaterError, finish, tags
+from ..model import ImportOptions, Progress, Report, Steps, finish, tags
 from ..model.source import within
 from ..model.summary import all_lost
-from .bodies.measuring import measure_again
 from .data.images import encoding_ahead
 from .data.objects import leave_edit_mode
 from .importer.doubts import warn_of_doubts
@@ -72,9 +71,4 @@ def _redo_work(remeshed: Sequence[Object], report: Report) -> None:
     """What the artist had us do to a mesh is done again to the one that took its place."""
     if not remeshed:
         return
-    for body in bodies_in(remeshed):
-        try:
-            finish(measure_again(body))
-        except WaterError as error:
-            report.warn(f"its depth could not be measured again: {error.cause}", place=body.name)
     refit_fog(bodies_in(remeshed))

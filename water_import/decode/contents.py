@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.water_map import WaterMap
-from ..geometry.waterline import meet_scenery
 from ..geometry.wet_levels import with_wet_levels
 from ..model import Array, Body, Helper, Look, Progress, Report, Selection, Source, Steps, WaterError, finish
 from ..model.place import listed
-from ..model.scenery import Prop, Waterfall
+from ..model.scenery import Waterfall
 from .games import Paths, open_source
 from .places import around_place
 
@@ -65,8 +64,6 @@ def read_contents(source: Source, selection: Selection) -> Steps[Contents]:
             bodies.append(item)
             for look in item.model.looks if isinstance(item, Waterfall) else (item.look,):
                 looks.setdefault(look.id, look)
-    if props := [helper for helper in helpers if isinstance(helper, Prop)]:
-        bodies = yield from meet_scenery(bodies, props)
     helpers = yield from with_wet_levels(helpers, bodies)
     report = source.report
     report.worlds = source.worlds_in(selection)

@@ -28,6 +28,11 @@ class Area:
     def box(self) -> Array:
         return np.array([self._corner, self._corner + np.array(self._squares.shape) * self._side])
 
+    @property
+    def squares(self) -> Array:
+        """As boxes, each a little within its borders."""
+        return self._corner + (np.argwhere(self._squares)[:, None] + np.array([[0.01], [0.99]])) * self._side
+
     def holds(self, boxes: Array) -> bool:
         """Whether it has all of the boxes, as far as they lie within its bounds."""
         first, end = self._spans(self._within_bounds(boxes))
@@ -40,9 +45,8 @@ class Area:
     def grow(self, boxes: Array) -> None:
         """Take in the boxes and their surroundings."""
         self._reach *= 2
-        old = self._corner + (np.argwhere(self._squares)[:, None] + [[0.01], [0.99]]) * self._side
         new = self._within_bounds(boxes) + np.array([[-self._reach], [self._reach]])
-        wanted = self._within_bounds(np.concatenate([old, new]))
+        wanted = self._within_bounds(np.concatenate([self.squares, new]))
         if not len(wanted):
             return
         self._corner = wanted[:, 0].min(axis=0)

@@ -16,6 +16,12 @@ def point_boxes(points: Array, margin: Array | float = 0.0) -> Array:
     return np.stack([points - margin, points + margin], axis=1)
 
 
+def triangle_boxes(points: Array, triangles: Array) -> Array:
+    """A box round each triangle."""
+    first, second, third = (points[corner] for corner in triangles.T)
+    return np.stack([bound(bound(first, second), third) for bound in (np.minimum, np.maximum)], axis=1)
+
+
 def overlap(first: Array, second: Array) -> Array:
     """Whether boxes overlap or touch. Their leading axes are broadcast."""
     return ((first[..., 0, :] <= second[..., 1, :]) & (first[..., 1, :] >= second[..., 0, :])).all(axis=-1)

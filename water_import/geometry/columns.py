@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import Array
 from .area import Area
-from .boxes import box_around, point_boxes
+from .boxes import box_around, point_boxes, triangle_boxes
 
 #: A cell with more triangles than this becomes a grid of its own.
 _CROWDED = 28
@@ -99,7 +99,7 @@ class ColumnIndex:
         self._area.grow(boxes)
         members = self._reaching(self._area.box)
         if len(members):
-            members = members[self._area.touches(np.stack(_extremes(*self._corners(members)), axis=1))]
+            members = members[self._area.touches(triangle_boxes(self._plan, self._triangles[members]))]
         if len(members) > _MOST * len(self._triangles):
             self._area, members = None, np.arange(len(self._triangles))
         self._take(members)
@@ -125,7 +125,7 @@ class ColumnIndex:
         if not len(members):
             return levels
         low, high = np.empty((2, len(self._triangles), 2))
-        low[members], high[members] = _extremes(*self._corners(members))
+        low[members], high[members] = triangle_boxes(self._plan, self._triangles[members]).swapaxes(0, 1)
         origin = np.array([[low[members, axis].min() for axis in (0, 1)]]) - 1e-3
         size = np.array([[high[members, axis].max() for axis in (0, 1)]]) + 1e-3 - origin
         grids = np.zeros(len(members), np.intp)
@@ -184,10 +184,6 @@ class ColumnIndex:
         point, triangle = np.concatenate(points), np.concatenate(triangles)
         order = np.argsort(point, kind="stable") if len(points) > 2 else slice(None)
         return point[order], triangle[order]
-
-
-def _extremes(first: Array, second: Array, third: Array) -> tuple[Array, Array]:
-    return np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
 
 
 class _Level:

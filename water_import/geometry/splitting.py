@@ -29,19 +29,18 @@ class Pieces(NamedTuple):
         return Pieces(self.points[used], triangles.astype(np.int64), self.parents[chosen])
 
 
-def packed(
-    positions: Array, triangles: Array, attributes: Mapping[str, Array]
-) -> tuple[Pieces, Callable[[Pieces], dict[str, Array]]]:
-    """A mesh that carries named attributes along, and a function that takes them out of its pieces again."""
-    ends = np.cumsum([3, *(np.prod(values.shape[1:], dtype=int) for values in attributes.values())]).tolist()
+def packed(positions: Array, triangles: Array, attributes: Mapping[str, Array]) -> Pieces:
+    """A mesh that carries named attributes along."""
+    return Pieces.whole(np.column_stack([positions, *attributes.values()]), triangles)
 
-    def unpacked(pieces: Pieces) -> dict[str, Array]:
-        return {
-            name: pieces.points[:, start:end].reshape(-1, *values.shape[1:])
-            for (name, values), (start, end) in zip(attributes.items(), pairwise(ends), strict=True)
-        }
 
-    return Pieces.whole(np.column_stack([positions, *attributes.values()]), triangles), unpacked
+def unpacked(pieces: Pieces, like: Mapping[str, Array]) -> dict[str, Array]:
+    """The attributes of pieces of a mesh that was `packed` with those of `like`."""
+    ends = np.cumsum([3, *(np.prod(values.shape[1:], dtype=int) for values in like.values())]).tolist()
+    return {
+        name: pieces.points[:, start:end].reshape(-1, *values.shape[1:])
+        for (name, values), (start, end) in zip(like.items(), pairwise(ends), strict=True)
+    }
 
 
 class _Rows:

@@ -30,5 +30,5 @@ WAVE_SHARE = "wave_share"
 WAVE_CELL = "wave_cell"
 #: On a fall's sheet: metres left of its middle, seconds since the lip, and from 1 there to 0 at its edges.
 FALL = "falling"
-#: Before the name of an attribute that Measure Depth replaced: the values that it had.
+#: Before the name of an attribute that Measure Depth replaced in formats 1 and 2: the values that it had.
 ORIGINAL = "original_"

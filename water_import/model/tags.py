@@ -12,7 +12,7 @@ DISTANT = "water_distant"
 GROUND = "water_ground"
 #: On water that has no other place for its overlap priority.
 PRIORITY = "water_priority"
-#: On water: what its depth was measured with, so that a new import can measure it again.
+#: On water: the solids and the settings that Measure Depth was given.
 MEASURED = "water_measured"
 #: On water with waves: the most that they rise, in metres.
 MAX_WAVE_HEIGHT = "water_max_wave_height"

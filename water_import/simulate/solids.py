@@ -166,6 +166,10 @@ class Instances:
         self._rows = np.zeros(0, np.intp)
         self._solid: Solid | None = None
 
+    def only(self, rows: Array) -> "Instances":
+        meshes = [self.meshes[row] for row in rows.tolist()]
+        return Instances(meshes, self.own_boxes[rows], self.matrices[rows], self.is_props)
+
     def around(self, boxes: Array) -> Solid | None:
         """At least those that matter to these boxes, as one solid. None if that has no faces."""
         if len(self._rows) == len(self.meshes):

@@ -9,7 +9,7 @@ from support.scene import area
 from support.scenery import FALL, MIDDLE, ROCK, write_shore
 
 from water_import.blender import import_water
-from water_import.blender.data.meshes import read_attribute
+from water_import.blender.data.objects import world_mesh
 from water_import.blender.importing import import_steps
 from water_import.blender.water import with_role
 from water_import.model import ImportOptions
@@ -167,7 +167,7 @@ def test_a_waterfall_has_a_material_for_each_layer(tmp_path, join):
 def test_the_water_foams_at_the_rocks(tmp_path):
     bring(shore(tmp_path))
     (sea,) = (obj for obj in bpy.data.objects if obj.get("water_kind") == "cell")
-    assert read_attribute(sea.data, "foam").max() > 0.5
+    assert world_mesh(sea, ["foam"]).attributes["foam"].max() > 0.5
 
 
 @pytest.mark.parametrize(

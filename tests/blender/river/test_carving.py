@@ -111,6 +111,6 @@ def test_baked_flow_goes_round_a_rock_and_leaves_foam_behind_it(operators):
     assert not rocks.rocks_are_stale(water)
     rock.location.y = 1
     bpy.context.view_layer.update()
-    assert rocks.rocks_are_stale(water)
+    assert value(water.surface, 2, 1.5, "foam") > 0.5 > value(water.surface, 2, -0.75, "foam")
     operators.water.clear(what="ROCKS")
-    assert value(water.surface, 2, 0, "foam") == 0
+    assert value(water.surface, 2, 1.5, "foam") == 0

@@ -1,102 +1,97 @@
-"""Measure Depth: water depth and foam from any meshes, such as the rocks and quays that terrain lacks."""
+"""Depth and foam from imported scenery, and from what Measure Depth was given.
+
+They lie on a sheet over the artist's mesh, which is laid again when the water or one of those solids changes.
+"""
 
 from collections.abc import Sequence
-from contextlib import closing
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import bmesh
 import bpy
 import numpy as np
-from bpy.types import Object
-from mathutils import Matrix
+from bpy.types import Object, Scene
 
+from ...geometry.area import Area
+from ...geometry.boxes import overlap
 from ...geometry.shore import FAR
-from ...model import Array, Mesh, Progress, Steps, WaterError, tags
-from ...model.attributes import DEPTH, FOAM, ORIGINAL, SHORE_DISTANCE
-from ...model.mesh import joined, transformed
-from ..data.compat import set_modifier_input
-from ..data.meshes import (
-    build_mesh,
-    read_attribute,
-    read_mesh,
-    read_object,
-    replace_mesh,
-    write_attribute,
-    write_with_twin,
-)
-from ..data.objects import is_local, require_local, world_bounds
-from ..data.transaction import all_or_nothing
-from ..data.transforms import applied_since
+from ...geometry.splitting import packed, unpacked
+from ...model import Array, Progress, Steps, WaterError, tags
+from ...model.attributes import DEPTH, DEPTH_KNOWN, FOAM, SHORE_DISTANCE
+from ...simulate.shallows import MOST_NEW_VERTICES, SCENERY_GAUGE, SHORE_REACH, Gauge, Shallows, measure
+from ...simulate.solids import Instances
+from ..data.checksums import checksum
+from ..data.objects import is_local, rendered, require_local, world_bounds, world_points
+from ..data.remeshing import Original
 from ..materials import look_node
-from ..nodes import Graph, node_group
-from ..water import WaterBody
-from ..water.scene import ground_in
+from ..water import WaterBody, bodies_in, is_water, sheets
+from ..water.changes import depend_on, revision
+from ..water.scene import ground_in, scenery_in
+from ..water.solids import instance_checksums, instances_of, is_animated
+from ..water.stack import Stage
+from .river.river import River
 
-_MOST_NEW_VERTICES = 300_000
-_MOST_ROUNDS = 16
-_FOAM_METRES = 1.3
-_RAY_LENGTH = 1e6
-#: Stands for an unknown depth in the stored copy, since NaN would spread when faces are split.
-_NO_DEPTH = 1e6
+#: Carried through refinement: the vertices in the object's own coordinates.
+_OWN = "own"
+#: When no more than this share of the solids' area has changed, only that is measured again.
+_SMALL_CHANGE = 0.25
 
 
-@node_group("Water Probe", geometry=True)
-def PROBE(graph: Graph) -> None:
-    """At each point: depth and distance to the target, and distance to its waterline."""
-    points = graph.input("Geometry", "Geometry")
-    target = graph.node("GeometryNodeObjectInfo", graph.input("Target", "Object"))["Geometry"]
-    rays = [
-        graph.node("GeometryNodeRaycast", target, {"Ray Direction": (0, 0, up), "Ray Length": _RAY_LENGTH})
-        for up in (-1, 1)
-    ]
-    down, up = rays
-    # The back of a face overhead means that we are inside land. A bridge shows its front.
-    buried = up["Is Hit"] * (up["Hit Normal"].z > 0.0)
-    depth = graph.mix(down["Hit Distance"], -up["Hit Distance"], buried)
-    nearest = graph.node("GeometryNodeProximity", target)
-    sideways = ((nearest["Position"] - graph.node("GeometryNodeInputPosition").out) * (1, 1, 0)).length()
-    distance = nearest["Distance"]
-    for name, value in (
-        ("hit", buried.max(down["Is Hit"])),
-        ("depth", depth),
-        ("distance", distance),
-        ("shore", distance * distance / sideways.max(1e-6)),
-    ):
-        points = graph.node("GeometryNodeStoreNamedAttribute", points, {"Name": name, "Value": value}).out
-    graph.output("Geometry", points)
+class _Plan(NamedTuple):
+    """What one water is to be measured against, in metres."""
+
+    kinds: list[tuple[Instances, Gauge]]
+    #: A checksum of the water's place and of the gauges.
+    setting: int
+    #: Each solid's box, by a checksum of its shape and its place.
+    boxes: dict[int, Array]
+
+    @property
+    def recipe(self) -> int:
+        return checksum(self.setting, sorted(self.boxes))
+
+
+class _Measured(NamedTuple):
+    """The last result for one water, from which a small change goes on."""
+
+    source: int
+    setting: int
+    boxes: dict[int, Array]
+    shallows: Shallows
+
+
+@dataclass
+class _Memory:
+    #: What the scene was like when all sheets were last found right.
+    state: tuple[int, ...] = ()
+    #: By the surfaces' session ids. They hold arrays alone, which undo cannot free.
+    measured: dict[int, _Measured] = field(default_factory=dict)
+
+
+_memory = _Memory()
 
 
 def measure_depth(
     body: WaterBody, solids: Sequence[Object], spacing: float = 0.3, foam: float = 0.8
 ) -> Steps[int]:
-    """Give the water vertices every `spacing` metres near the solids, and measure. Returns how many hit one.
+    """From now on, take a water's depth and foam from these solids too. Returns how many vertices they mark.
 
-    Each measurement starts from the imported values, so a rock that has moved leaves no trace.
+    Vertices near them are `spacing` metres apart.
     """
     water = body.surface
     if not body.own_meshes:
         raise WaterError("measures its own depth, from the terrain that it carves", water.name)
-    require_local(water, water.data)
-    unit, matrix = body.units_per_metre, np.array(water.matrix_world)
-    keep_shallower = not set(ground_in(bpy.context.scene)) <= set(solids)
-    with all_or_nothing(), closing(_Probe(solids)) as probe:
-        measured, hits = [data.copy() for data in body.own_meshes], 0
-        for data in measured:
-            budget = len(data.vertices) + _MOST_NEW_VERTICES
-            # The mesh from before the waves has not followed an Apply Transform.
-            data.transform(Matrix(applied_since(data, measured[0]).tolist()))
-            for done in range(_MOST_ROUNDS):
-                yield Progress(done / _MOST_ROUNDS, "Measuring depth")
-                if not _split_near(data, matrix, probe, spacing * unit, budget):
-                    break
-            found = probe.at(transformed(read_mesh(data).positions, matrix))
-            hit = found.get("hit", np.zeros(0)) > 0.5
-            if not (hits := hits or int(hit.sum())):
-                raise WaterError("none of the selected meshes lies under this water", water.name)
-            _write(data, hit, found["depth"] / unit, found["shore"] / unit, keep_shallower, foam)
-    if len(measured) > 1:
-        measured[0][tags.PLAIN_MESH] = measured[1]
-    replace_mesh(water, measured[0])
+    require_local(water)
+    yield Progress(0.0, "Measuring depth")
+    chosen = _chosen_kind(body, solids, spacing, foam)
+    if not any(len(mesh().triangles) for mesh in chosen[0].meshes):
+        raise WaterError("the selected objects have no faces to measure against")
+    plan = _plan(body, _scenery_by_water(bpy.context.scene, [body]), chosen)
+    source = sheets.surface_below(water, Stage.SOLIDS)
+    shallows = _measured(body, source, plan)
+    marks = [one for one in shallows.marks if one.gauge == chosen[1]]
+    if not (count := int(Shallows(shallows.pieces, marks).is_marked.sum())):
+        raise WaterError("none of the selected meshes lies under this water", water.name)
+    _lay(body, source, shallows, plan)
     water[tags.MEASURED] = {
         "spacing": spacing,
         "foam": foam,
@@ -105,83 +100,158 @@ def measure_depth(
     for node in filter(None, map(look_node, filter(is_local, body.materials))):
         if "Measured Depth" in node.inputs:
             node.inputs["Measured Depth"].default_value = True
-    return hits
+    return count
 
 
-def measure_again(body: WaterBody) -> Steps[None]:
-    """Repeat a body's last measurement, if it has had one and still lies near those solids."""
-    last = body.surface.get(tags.MEASURED)
-    solids = [obj for obj in last["solids"].values() if obj and obj.users_scene] if last else []
-    (low, high), boxes = world_bounds([body.surface])[:, :2], (world_bounds([s])[:, :2] for s in solids)
-    if any((first <= high).all() and (last_corner >= low).all() for first, last_corner in boxes):
-        yield from measure_depth(body, solids, last["spacing"], last["foam"])
+def follow_solids(scene: Scene, _: list[WaterBody]) -> None:
+    """Lay anew each sheet whose water or solids have changed."""
+    if scene != bpy.context.scene:
+        return
+    bpy.context.evaluated_depsgraph_get()
+    if _memory.state == _state_of(scene):
+        return
+    has_scenery = any(obj.get(tags.HELPER) == "scenery" for obj in scene.objects)
+    waters = (obj for obj in scene.objects if has_scenery or tags.MEASURED in obj or obj.modifiers)
+    bodies = [body for body in bodies_in(rendered(filter(is_water, waters))) if _may_have_sheet(body)]
+    last = {body: body.surface.get(tags.MEASURED) for body in bodies}
+    chosen = {
+        body: _present(scene, settings["solids"].values()) for body, settings in last.items() if settings
+    }
+    depend_on((obj for solids in chosen.values() for obj in solids), "measuring")
+    scenery = _scenery_by_water(scene, bodies) if has_scenery else None
+    for body in bodies:
+        if body.surface.mode == "OBJECT":
+            settings = last[body]
+            kind = (
+                _chosen_kind(body, chosen[body], settings["spacing"], settings["foam"]) if settings else None
+            )
+            _follow(body, _plan(body, scenery, kind))
+    present = {body.surface.session_uid for body in bodies}
+    _memory.measured = {key: found for key, found in _memory.measured.items() if key in present}
+    bpy.context.evaluated_depsgraph_get()
+    _memory.state = _state_of(scene)
 
 
-class _Probe:
-    def __init__(self, solids: Sequence[Object]) -> None:
-        depsgraph = bpy.context.evaluated_depsgraph_get()
-        whole = joined(
-            [read_object(s, depsgraph) for s in solids], [np.array(s.matrix_world) for s in solids]
-        )
-        if not len(whole.triangles):
-            raise WaterError("the selected meshes have no faces to measure against")
-        self.target: Any = bpy.data.objects.new("Water Probe Target", build_mesh("Water Probe Target", whole))
-        self.tree = PROBE.new_tree()
-
-    def at(self, points: Array) -> dict[str, Array]:
-        data = build_mesh("Water Probe", Mesh(points, np.zeros((0, 3))))
-        obj = bpy.data.objects.new("Water Probe", data)
-        scene = bpy.context.scene
-        try:
-            scene.collection.objects.link(obj)
-            modifier = obj.modifiers.new("Probe", "NODES")
-            modifier.node_group = self.tree
-            set_modifier_input(modifier, "Target", self.target)
-            names = ("hit", "depth", "distance", "shore")
-            return dict(read_object(obj, bpy.context.evaluated_depsgraph_get(), names).attributes)
-        finally:
-            bpy.data.batch_remove([obj, data])
-
-    def close(self) -> None:
-        bpy.data.batch_remove([self.target, self.target.data, self.tree])
+def _state_of(scene: Scene) -> tuple[int, ...]:
+    # Hiding an object is no change of it.
+    return revision(), scene.session_uid, len(bpy.context.visible_objects)
 
 
-def _split_near(data: bpy.types.Mesh, matrix: Array, probe: _Probe, spacing: float, budget: int) -> bool:
-    """Halve the edges that are longer than their distance from a solid. False if there are none."""
-    edges = np.empty(len(data.edges) * 2, np.int32)
-    data.edges.foreach_get("vertices", edges)
-    ends = transformed(read_mesh(data).positions, matrix)[edges.reshape(-1, 2)]
-    lengths = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
-    long = np.flatnonzero(lengths > spacing * 1.5)
-    chosen = long[lengths[long] > probe.at(ends[long].mean(axis=1))["distance"] * 0.8] if len(long) else long
-    if not len(chosen) or len(data.vertices) + len(chosen) > budget:
-        return False
-    editable: Any = bmesh.new()
-    editable.from_mesh(data)
-    editable.edges.ensure_lookup_table()
-    split = list(map(editable.edges.__getitem__, chosen.tolist()))
-    bmesh.ops.subdivide_edges(editable, edges=split, cuts=1, use_grid_fill=True, use_single_edge=True)
-    bmesh.ops.triangulate(editable, faces=editable.faces)
-    editable.to_mesh(data)
-    editable.free()
-    return True
+def _may_have_sheet(body: WaterBody) -> bool:
+    """A river that was drawn has rocks of its own, which lead its flow too."""
+    is_near_water = not body.is_veil and tags.HELPER not in body.surface
+    return is_near_water and is_local(body.surface) and not isinstance(body, River)
 
 
-def _write(
-    data: bpy.types.Mesh, hit: Array, depth: Array, shore: Array, keep_shallower: bool, foam: float
-) -> None:
-    present = read_mesh(data, [DEPTH, FOAM, SHORE_DISTANCE]).attributes
-    original = {}
-    for name, missing in ((DEPTH, _NO_DEPTH), (FOAM, 0.0), (SHORE_DISTANCE, _NO_DEPTH)):
-        values = read_attribute(data, ORIGINAL + name)
-        if values is None:
-            values = np.nan_to_num(present.get(name, np.full(len(hit), np.nan)), nan=missing)
-            write_attribute(data, ORIGINAL + name, values)
-        original[name] = values
+def _present(scene: Scene, objects: Sequence[Object | None]) -> list[Object]:
+    """Naming a deleted object keeps it in the file, though not in the scene."""
+    in_scene = set(scene.objects)
+    return [obj for obj in objects if obj in in_scene]
 
-    before = np.where(original[DEPTH] < _NO_DEPTH / 1000, original[DEPTH], np.nan)
-    # A rock reaches below the bed that it stands on, and that part is no deeper water.
-    write_with_twin(data, DEPTH, np.where(hit, np.fmin(depth, before) if keep_shallower else depth, before))
-    shore = np.where(hit & (depth < 0), -shore, shore).clip(-FAR, FAR)
-    write_attribute(data, SHORE_DISTANCE, np.minimum(shore, original[SHORE_DISTANCE]))
-    write_attribute(data, FOAM, np.maximum(original[FOAM], foam * np.clip(1 - shore / _FOAM_METRES, 0, 1)))
+
+def _chosen_kind(
+    body: WaterBody, solids: Sequence[Object], spacing: float, foam: float
+) -> tuple[Instances, Gauge]:
+    gauge = Gauge(spacing, foam, is_whole_bed=set(ground_in(bpy.context.scene)) <= set(solids))
+    return instances_of(solids, body.units_per_metre, is_props=True), gauge
+
+
+def _scenery_by_water(scene: Scene, bodies: Sequence[WaterBody]) -> Instances | None:
+    """The scenery near these waters, in the scene's units. What is animated would leave its foam behind."""
+    objects = [obj for obj in scenery_in(scene) if not is_animated(obj)]
+    if not objects or not bodies:
+        return None
+    scenery = instances_of(objects, is_props=True)
+    area = Area(scenery.bounds)
+    area.grow(np.array([_reach_of(body, SCENERY_GAUGE) * body.units_per_metre for body in bodies]))
+    return scenery.only(np.flatnonzero(area.touches(scenery.boxes)))
+
+
+def _reach_of(body: WaterBody, gauge: Gauge) -> Array:
+    """In metres, a box round all that can mark this water."""
+    box = world_bounds([body.surface]) / body.units_per_metre
+    return box + np.array(
+        [(-SHORE_REACH, -SHORE_REACH, -min(gauge.deepest, 1e6)), (SHORE_REACH, SHORE_REACH, 0)]
+    )
+
+
+def _plan(body: WaterBody, scenery: Instances | None, chosen: tuple[Instances, Gauge] | None) -> _Plan:
+    unit, kinds = body.units_per_metre, [chosen] if chosen else []
+    if scenery:
+        near = scenery.only(np.flatnonzero(overlap(scenery.boxes / unit, _reach_of(body, SCENERY_GAUGE))))
+        matrices = np.diag([1 / unit] * 3 + [1]) @ near.matrices
+        kinds.append((Instances(near.meshes, near.own_boxes, matrices, is_props=True), SCENERY_GAUGE))
+    boxes = {
+        number << 32 | key: box
+        for number, (instances, _) in enumerate(kinds)
+        for key, box in zip(instance_checksums(instances), instances.boxes, strict=True)
+    }
+    setting = checksum(np.array(body.surface.matrix_world), unit, [gauge for _, gauge in kinds])
+    return _Plan(kinds, setting, boxes)
+
+
+def _follow(body: WaterBody, plan: _Plan) -> None:
+    water = body.surface
+    has_sheet = sheets.sheet_of(water, Stage.SOLIDS) is not None
+    if sheets.is_current(water, Stage.SOLIDS, plan.recipe) if has_sheet else not plan.boxes:
+        return
+    source = sheets.surface_below(water, Stage.SOLIDS)
+    if not len(source.mesh.triangles):
+        return
+    shallows = _measured(body, source, plan)
+    # A sheet stays when its last solid goes, so that whatever reads its foam still finds that.
+    if has_sheet or shallows.is_marked.any():
+        _lay(body, source, shallows, plan)
+
+
+def _own_values(source: Original) -> dict[str, Array]:
+    """What the refinement carries along, with the values that a mesh without these attributes stands for."""
+    count = len(source.mesh.positions)
+
+    def values(name: str, missing: float) -> Array:
+        layer = source.layers.get(name)
+        fits = layer is not None and (layer.domain, layer.data_type) == ("POINT", "FLOAT")
+        return layer.values[:, 0] if fits else np.full(count, missing, np.float32)
+
+    return {
+        _OWN: source.mesh.positions,
+        DEPTH: np.where(values(DEPTH_KNOWN, 1) > 0.5, values(DEPTH, np.nan), np.nan),
+        FOAM: values(FOAM, 0),
+        SHORE_DISTANCE: values(SHORE_DISTANCE, FAR),
+    }
+
+
+def _measured(body: WaterBody, source: Original, plan: _Plan) -> Shallows:
+    key, surface = body.surface.session_uid, source.checksum()
+    positions = world_points(body.surface, source.mesh.positions, body.units_per_metre)
+    water = packed(positions, source.mesh.triangles, _own_values(source))
+    last, earlier, changed = _memory.measured.get(key), None, None
+    if last and (last.source, last.setting) == (surface, plan.setting):
+        both = last.boxes | plan.boxes
+        changed = np.reshape([both[one] for one in last.boxes.keys() ^ plan.boxes.keys()], (-1, 2, 3))
+        is_small = _area(changed) <= _SMALL_CHANGE * _area(np.reshape(list(both.values()), (-1, 2, 3)))
+        # Where a solid was, the mesh stays fine until all is measured anew.
+        has_room = len(last.shallows.pieces.points) < len(positions) + 2 * MOST_NEW_VERTICES
+        earlier = last.shallows if is_small and has_room else None
+    shallows = measure(water, plan.kinds, earlier, changed)
+    _memory.measured[key] = _Measured(surface, plan.setting, plan.boxes, shallows)
+    return shallows
+
+
+def _area(boxes: Array) -> float:
+    return float(np.ptp(boxes[..., :2], axis=1).prod(axis=1).sum())
+
+
+def _lay(body: WaterBody, source: Original, shallows: Shallows, plan: _Plan) -> None:
+    values = unpacked(shallows.pieces, _own_values(source))
+    depth, foam, shore = values[DEPTH], values[FOAM], values[SHORE_DISTANCE]
+    for marks in shallows.marks:
+        depth, foam, shore = marks.over_depth(depth), marks.over_foam(foam), marks.over_shore_distance(shore)
+    attributes = {
+        DEPTH: np.nan_to_num(depth),
+        DEPTH_KNOWN: np.isfinite(depth),
+        FOAM: foam,
+        SHORE_DISTANCE: shore,
+    }
+    pieces = shallows.pieces._replace(points=values[_OWN])
+    sheets.lay(body.surface, Stage.SOLIDS, source, pieces, attributes, plan.recipe)

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Depsgraph, NodesModifier, NodeTree, Object
 from numpy.typing import ArrayLike
 
-from ...geometry.splitting import packed, part_above
+from ...geometry.splitting import packed, part_above, unpacked
 from ...model import Array, Mesh, UsageError, tags
 from ...model.attributes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, WAVE_CELL, WAVE_SHARE
 from ...simulate.query import Water, WaterSample
@@ -186,7 +186,7 @@ class _Reader:
         self.parts, self.store = parts, _memory.store
         self.unit = unit or (parts.bodies[0].units_per_metre if parts.bodies else 1.0)
         # Few pieces of scenery have anything that could move them, and `moves` is slow.
-        able = (obj for obj in parts.scenery if obj.animation_data or obj.parent or obj.constraints)
+        able = filter(solids.is_animated, parts.scenery)
         self._moving = set(filter(moves, (*parts.objects, *able)))
         self.moves = bool(self._moving)
         self._ground, self._exclusions = self._sampler(parts.solids), self._sampler(parts.exclusions)
@@ -277,9 +277,9 @@ def _surface(mesh: Mesh, matrix: Array, factor: float, facts: dict[str, Any]) ->
         if (found.ndim == 2) == (name == FLOW)
     }
     if SHORE_DISTANCE in values:
-        whole, unpacked = packed(positions, triangles, values)
+        whole = packed(positions, triangles, values)
         pieces = part_above(whole, values[SHORE_DISTANCE].astype(float) + _SHORE_SLACK / 2)
-        positions, triangles, values = pieces.points[:, :3], pieces.triangles, unpacked(pieces)
+        positions, triangles, values = pieces.points[:, :3], pieces.triangles, unpacked(pieces, values)
     lengths = {name: values[name] * factor for name in (FLOW, DEPTH, WAVE_CELL) if name in values}
     return Surface(
         positions=positions,

@@ -12,7 +12,7 @@ from ...model.summary import counted
 from ...simulate.directing import turns
 from ...simulate.rigid import rotations
 from ...simulate.swimming import CHEST, State, Swim, Swimmer, SwimSettings, swim
-from ..data.objects import world_bounds
+from ..water.solids import solid_mesh
 from . import keys
 from .baking import KeyBake, Outcome
 from .settings import SWIMMING, values_for
@@ -63,8 +63,8 @@ def _moment(obj: Object) -> tuple[keys.Pose, Vector, bool]:
 
 def _swimmer(obj: Object, unit: float) -> Swimmer:
     settings, feet = obj.water_swim, np.array(obj.matrix_world)[:3, 3]
-    if parts := solid_parts(obj):
-        feet[2] = world_bounds(parts)[0, 2]
+    if len(shown := solid_mesh(solid_parts(obj)).positions):
+        feet[2] = shown[:, 2].min()
     x, y, _ = forward_of(obj, settings.forward)
     return Swimmer(
         name=obj.name,

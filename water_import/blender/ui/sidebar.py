@@ -15,7 +15,7 @@ from ..materials.library import water_materials
 from ..materials.shared.controls import LOOK_CONTROLS, RENDER_CONTROLS
 from ..shots.underwater import fog_of
 from ..water import WaterBody, surface_of
-from ..water.roles import can_be_ground, is_ground, is_water
+from ..water.roles import GROUND, has_shape, is_ground, is_water, role_of
 from . import icons, report
 from .registering import registration
 
@@ -97,7 +97,7 @@ class WATER_PT_start(WaterTab, bpy.types.Panel):
             column = self.layout.column(align=True)
             column.operator("water.lake_from_curve", icon="CURVE_BEZCIRCLE")
             column.operator("water.river_from_curve", icon="CURVE_BEZCURVE")
-        elif active and can_be_ground(active):
+        elif active and has_shape(active) and role_of(active) in ("", GROUND):
             marked = is_ground(active)
             icon: Any = "CHECKBOX_HLT" if marked else "CHECKBOX_DEHLT"
             self.layout.operator("water.mark_ground", icon=icon).ground = not marked

@@ -17,7 +17,7 @@ from ..materials.library import set_raytraced, water_materials
 from ..shots import assets, mask
 from ..shots.framing import frame_in_views
 from ..water import WaterBody, surface_of
-from ..water.roles import is_water
+from ..water.roles import has_shape
 from .registering import registration
 from .stepped import QuickOperator, SteppedOperator, chosen_objects
 
@@ -51,7 +51,7 @@ class WATER_OT_measure_depth(SteppedOperator, bpy.types.Operator):
     poll = classmethod(has_active_water)
 
     def steps(self, context: Context) -> Steps[Any]:
-        solids = [obj for obj in _selected_meshes(context) if not is_water(obj)]
+        solids = [obj for obj in context.selected_objects if has_shape(obj) and not WaterBody.of(obj)]
         body = WaterBody.of(context.object)
         if not solids or not body:
             raise WaterError("select the rocks, quays or terrain first, and the water last")

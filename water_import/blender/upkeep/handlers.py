@@ -15,7 +15,7 @@ from ..materials.library import disown_material_copies
 from ..simulation import bake_upkeep
 from ..simulation.motion import is_edit
 from ..simulation.wake_store import free_pictures
-from ..water import bodies_in
+from ..water import bodies_in, solids
 from ..water.changes import concerns_water, is_editing, is_running, note_change
 from ..water.ledger import take_all_back
 from .steps import catch_up, is_catching_up
@@ -42,6 +42,7 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
     is_other_scene, _state.scene = scene.session_uid != _state.scene, scene.session_uid
     if changed:
         note_change()
+        solids.forget_updated(depsgraph)
     if is_editing() or is_catching_up() or bpy.app.is_job_running("RENDER"):
         return
     relisted = any(isinstance(block, Collection) for block in changed)
@@ -95,10 +96,14 @@ def catch_up_in_script(scene: Scene) -> None:
 @handlers.persistent
 def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     """An edit that a script follows with a change of frame is reported here, and never to `_on_change`."""
-    if not bpy.app.background or depsgraph.mode == "RENDER" or is_editing() or is_catching_up():
+    if depsgraph.mode == "RENDER":
+        return
+    solids.forget_updated(depsgraph)
+    if not bpy.app.background or is_editing() or is_catching_up():
         return
     if any(map(is_edit, depsgraph.updates)):
         note_change()
+        catch_up(scene, rebuild=False)
     if bake_upkeep.has_news(scene):
         catch_up_in_script(scene)
 
@@ -121,6 +126,7 @@ def _before_undo(*_: object) -> None:
 
 @handlers.persistent
 def _after_undo_or_load(*_: object) -> None:
+    solids.forget()
     note_change()
     if not is_editing():
         for scene in bpy.data.scenes:
@@ -145,6 +151,7 @@ def watch(refresh_panels: Callable[[Scene], None] | None = None) -> None:
     for listeners, handler in _HANDLERS:
         if handler not in listeners:
             note_change()
+            solids.forget()
             listeners.append(handler)
 
 

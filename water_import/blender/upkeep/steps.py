@@ -7,10 +7,11 @@ import bpy
 from bpy.types import Scene
 
 from ...model import tags
+from ..bodies import measuring
 from ..bodies.drawn import following
 from ..bodies.drawn import linking as drawn
 from ..bodies.lake import linking as lakes
-from ..bodies.river import joining
+from ..bodies.river import joining, rocks
 from ..data.objects import is_local
 from ..simulation import bake_upkeep, dry_hulls, flow_store, refining, wave_nodes, waves
 from ..water import WaterBody, bodies_in, holders, sheets, still
@@ -25,6 +26,12 @@ class Step:
     run: Callable[[Scene, list[WaterBody]], None]
     #: A slow step waits for the end of one of our edits, or for the artist to pause.
     is_slow: bool = False
+    #: If False, a script gets its result at the next update. Such a step must be quick to find no work.
+    is_slow_in_scripts: bool = True
+
+    @property
+    def waits(self) -> bool:
+        return self.is_slow and (self.is_slow_in_scripts or not bpy.app.background)
 
 
 STEPS = (
@@ -34,6 +41,7 @@ STEPS = (
     Step(following.follow_water),
     Step(joining.update_links),
     Step(wave_nodes.update_tables),
+    Step(rocks.follow_rocks, is_slow=True, is_slow_in_scripts=False),
     Step(still.keep_still),
     Step(sheets.follow_edits),
     Step(flow_store.follow_materials),
@@ -46,6 +54,7 @@ STEPS = (
     # After the joins, since collision hulls follow the level that a join gives.
     Step(drawn.follow_shapes, is_slow=True),
     # Up the stack, and then the bakes in the order in which they feel each other.
+    Step(measuring.follow_solids, is_slow=True, is_slow_in_scripts=False),
     Step(bake_upkeep.follow_flows, is_slow=True),
     Step(waves.spread_waves, is_slow=True),
     Step(waves.loop_waves, is_slow=True),
@@ -76,7 +85,7 @@ def catch_up(scene: Scene, rebuild: bool = True) -> None:
         # Only a surface with modifiers has anything to keep in step, and a game has thousands without.
         live = [obj.name for obj in ours if obj.modifiers and is_local(obj)]
         for step in STEPS:
-            if rebuild or not step.is_slow:
+            if rebuild or not step.waits:
                 # A step may remove objects, so each finds them anew.
                 objects = (bpy.data.objects.get((name, None)) for name in live)
                 step.run(scene, bodies_in(filter(None, objects)))

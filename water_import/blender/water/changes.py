@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import bpy
 from bpy.types import ID, Collection, Object
@@ -13,8 +13,8 @@ from .roles import role_of
 @dataclass
 class _State:
     revision: int = 0
-    #: Objects without a role that the water depends on even so.
-    watched: frozenset[int] = frozenset()
+    #: Objects without a role that the water depends on even so, by who has asked.
+    watched: dict[str, frozenset[int]] = field(default_factory=dict)
     edits: int = 0
 
 
@@ -34,13 +34,13 @@ def note_change() -> None:
 def concerns_water(block: ID) -> bool:
     """Whether a change of this datablock may change the water."""
     if isinstance(block, Object):
-        return bool(role_of(block)) or block.session_uid in _state.watched
+        return bool(role_of(block)) or any(block.session_uid in some for some in _state.watched.values())
     return isinstance(block, Collection)
 
 
-def depend_on(objects: Iterable[Object]) -> None:
-    """Count changes of these objects as changes of the water."""
-    _state.watched = frozenset(obj.session_uid for obj in objects)
+def depend_on(objects: Iterable[Object], asker: str = "query") -> None:
+    """Count changes of these objects as changes of the water, in place of those that `asker` last named."""
+    _state.watched[asker] = frozenset(obj.session_uid for obj in objects)
 
 
 def is_editing() -> bool:

@@ -17,7 +17,7 @@ def role_of(obj: Object) -> str:
     """`water`, `ground`, a helper's role, or "" for an object that is simply the artist's."""
     role = obj.get(tags.HELPER, "")
     if role == HORIZON:
-        return WATER if obj.type == "MESH" and "water_distant" not in obj else HORIZON
+        return WATER if obj.type == "MESH" and tags.DISTANT not in obj else HORIZON
     if not role and obj.type == "MESH" and (tags.KIND in obj or water_materials(obj)):
         return WATER
     return GROUND if obj.get(tags.GROUND) else role

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import bpy
 import numpy as np
-from bpy.types import ID, Depsgraph, Material, Object
+from bpy.types import Depsgraph, Material, Object
 
 from ...geometry.boxes import box_around
 from ...geometry.contour import used_vertices
@@ -17,6 +17,7 @@ from ...model import Array, Mesh
 from ...simulate.solids import Instances, Solids
 from ..data.checksums import checksum
 from ..data.meshes import read_mesh
+from ..data.objects import ancestry
 from ..materials.scenery import is_solid
 from .roles import MESH_LIKE, SCENERY, is_passable, role_of
 
@@ -41,10 +42,22 @@ _scenery: dict[int, _Drawn] = {}
 _checksums: WeakKeyDictionary[Mesh, int] = WeakKeyDictionary()
 
 
-def forget(blocks: Iterable[ID] | None = None) -> None:
-    """Have these objects read again, or all."""
-    for key in list(_scenery) if blocks is None else [block.session_uid for block in blocks]:
-        _scenery.pop(key, None)
+def forget() -> None:
+    """Have all objects read again."""
+    _scenery.clear()
+
+
+def forget_updated(depsgraph: Depsgraph) -> None:
+    """Have the objects that have just changed read again."""
+    for update in depsgraph.updates:
+        # Whenever any object is added, Blender lists all of them as shaded anew.
+        if update.is_updated_geometry or update.is_updated_transform:
+            _scenery.pop(update.id.original.session_uid, None)
+
+
+def is_animated(obj: Object) -> bool:
+    """Whether it or a parent has keys, drivers or constraints."""
+    return any(link.animation_data or link.constraints for link in ancestry(obj))
 
 
 def instances_of(objects: Iterable[Object], unit: float = 1.0, is_props: bool = False) -> Instances:
@@ -52,7 +65,9 @@ def instances_of(objects: Iterable[Object], unit: float = 1.0, is_props: bool = 
     depsgraph, objects = bpy.context.evaluated_depsgraph_get(), list(dict.fromkeys(objects))
     known = {obj: _scenery.get(obj.session_uid) for obj in objects}
     read = _Reader(depsgraph).read([obj for obj, drawn in known.items() if drawn is None])
-    # CACHE
+    for obj, drawn in read.items():
+        if role_of(obj) == SCENERY and not is_animated(obj):
+            _scenery[obj.session_uid] = drawn
     parts = [drawn or read[obj] for obj, drawn in known.items()]
     matrices = np.concatenate([np.zeros((0, 4, 4)), *(part.matrices for part in parts)])
     matrices[:, :3] /= unit
@@ -86,21 +101,20 @@ def solid_mesh(objects: Iterable[Object], unit: float = 1.0, frame: Array | None
     return Mesh(solid.positions, solid.triangles) if solid else _NOTHING
 
 
-def instance_checksums(instances: Instances, rows: Iterable[int]) -> list[int]:
-    """For each of these instances, a number that changes with its shape and its place."""
+def instance_checksums(instances: Instances) -> list[int]:
+    """For each instance, a number that changes with its shape and its place."""
     found = []
-    for row in rows:
-        mesh = instances.meshes[row]()
+    for read, matrix in zip(instances.meshes, instances.matrices, strict=True):
+        mesh = read()
         if mesh not in _checksums:
             _checksums[mesh] = checksum(mesh.positions, mesh.triangles)
-        found.append(zlib.crc32(instances.matrices[row].tobytes(), _checksums[mesh]))
+        found.append(zlib.crc32(matrix.tobytes(), _checksums[mesh]))
     return found
 
 
 def solids_checksum(objects: Iterable[Object]) -> int:
     """A number that changes with what the objects draw, but not with their names or their order."""
-    instances = instances_of(objects)
-    return checksum(sorted(instance_checksums(instances, range(len(instances.meshes)))))
+    return checksum(sorted(instance_checksums(instances_of(objects))))
 
 
 class _Reader:
@@ -121,14 +135,14 @@ class _Reader:
         return {
             obj: _Drawn(
                 [shape.mesh for shape, _ in placed[obj]],
-                np.reshape([shape.box for shape, _ in placed[obj]], (-1, 2, 3)),
-                np.reshape([matrix for _, matrix in placed[obj]], (-1, 4, 4)),
+                np.array([shape.box for shape, _ in placed[obj]]).reshape(-1, 2, 3),
+                np.array([matrix for _, matrix in placed[obj]]).reshape(-1, 4, 4),
             )
             for obj in objects
         }
 
     def _instanced(self, owners: set[Object]) -> dict[Object, list[tuple[_Shape, Array]]]:
-        placed = defaultdict(list)
+        placed: dict[Object, list[tuple[_Shape, Array]]] = defaultdict(list)
         if not owners:
             return placed
         shapes: dict[tuple[Object, Object, int], _Shape | None] = {}

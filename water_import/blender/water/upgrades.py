@@ -12,10 +12,11 @@ from bpy.types import Object
 
 from ...decode.games import LOOK_PRESETS
 from ...model import Array, tags
+from ...model.attributes import DEPTH, FOAM, ORIGINAL, SHORE_DISTANCE
 from ...model.mesh import transformed
-from ..data.meshes import FIRST_POSITION, read_attribute
+from ..data.meshes import FIRST_POSITION, read_attribute, write_attribute, write_with_twin
 from ..data.objects import is_local
-from ..data.stamps import STAMP, sign
+from ..data.stamps import STAMP, disclaim, sign
 from ..data.transforms import remember_positions
 from ..materials import look_node, shading_of
 from ..materials.library import water_materials
@@ -115,11 +116,40 @@ def _let_sun_follow_diver(obj: Object) -> None:
         obj[tags.SUBMERGED] = 0.0
 
 
+def _take_back_measurement(obj: Object) -> None:
+    """Measure Depth wrote into the mesh, beside copies of what it replaced. Upkeep now lays that on top."""
+    if obj.type != "MESH" or tags.MEASURED not in obj or not (is_local(obj) and is_local(obj.data)):
+        return
+    names, data = (DEPTH, FOAM, SHORE_DISTANCE), obj.data
+    depth, foam, shore = found = [read_attribute(data, ORIGINAL + name) for name in names]
+    now_foam, now_shore = (read_attribute(data, name) for name in (FOAM, SHORE_DISTANCE))
+    if obj.mode == "EDIT" or any(values is None for values in (*found, now_foam, now_shore)):
+        return
+    # Foam that the measurement cannot have made was painted since. 1e6 stood for what was unknown.
+    most = np.maximum(foam, obj[tags.MEASURED]["foam"] * np.clip(1 - now_shore / 1.3, 0, 1))
+    write_attribute(
+        data, FOAM, np.where((foam - 1e-3 <= now_foam) & (now_foam <= most + 1e-3), foam, now_foam)
+    )
+    write_with_twin(data, DEPTH, np.where(depth < 1e3, depth, np.nan))
+    write_attribute(data, SHORE_DISTANCE, np.minimum(shore, 20.0))
+    for name in names:
+        data.attributes.remove(data.attributes[ORIGINAL + name])
+    data.update()
+
+
+def _disclaim_rocks(obj: Object) -> None:
+    """Nothing tells whether a river's rocks were changed, so they count as the artist's."""
+    if obj.get(tags.HELPER) == tags.ROCKS and is_local(obj):
+        disclaim(obj)
+
+
 #: For each stored format, what brings one of its objects to the next, in order.
 _STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {
     1: (_to_format_2, _note_own_shore),
     2: (
         take_back_plain_mesh,
+        _take_back_measurement,
+        _disclaim_rocks,
         _unlock_drawn_water,
         _sign_fog_and_baked_lakes,
         _renew_looks,

@@ -12,6 +12,7 @@ from ...bodies.river.refining import refine_terrains
 from ...bodies.river.sketch import lay_on_ground
 from ...data.objects import is_local, select_only
 from ...water import role_of
+from ...water.roles import has_shape
 from ..drawn.base import BodyAction, metres, seed
 
 
@@ -70,7 +71,11 @@ class WATER_OT_add_rocks(RiverAction, bpy.types.Operator):
     seed: seed()
 
     def change(self, context: Context, river: River) -> None:
-        rocks.add_rocks(river, self.density, self.size, self.seed)
+        new = rocks.add_rocks(river, self.density, self.size, self.seed)
+        for kept in (obj for obj in river.helpers(tags.ROCKS) if obj != new):
+            self.report(
+                {"WARNING"}, f"{kept.name} stays, since you have changed it; delete it to start afresh"
+            )
         if not river.channel.cell:
             # A boulder's wake is narrower than the usual cell.
             river.water_inputs.change(
@@ -87,9 +92,7 @@ class WATER_OT_bake_rocks(RiverAction, bpy.types.Operator):
 
     def change(self, context: Context, river: River) -> None:
         chosen = [
-            obj
-            for obj in context.selected_objects
-            if obj.type == "MESH" and not role_of(obj) and is_local(obj)
+            obj for obj in context.selected_objects if has_shape(obj) and not role_of(obj) and is_local(obj)
         ]
         rocks.bake_rocks(river, chosen)
         for obj in chosen:

@@ -9,8 +9,11 @@ from .....geometry.curves import lengths_along, ribbon
 from .....model import Array, Mesh, tags
 from .....model.attributes import ABOVE_WATER
 from ....data.meshes import build_mesh
-from ....data.objects import collection_of, new_object, remove_objects
+from ....data.objects import collection_of, new_object
+from ....data.stamps import sign
 from ....materials.rock import rock_material
+from ....water import door
+from ....water.solids import solids_of
 from ...drawn.terrain import ground_heights
 from ..river import River
 
@@ -40,8 +43,11 @@ def _boulders(count: int, random: np.random.Generator) -> tuple[Array, Array]:
     return np.dstack([turned.real, turned.imag, shapes[..., 2]]), triangles
 
 
-def add_rocks(river: River, density: float, size: float, seed: int) -> Object:
-    """Boulders along the banks, and in the stream where it is fast. `density` is their number in 100 m."""
+def add_rocks(river: River, density: float, size: float, seed: int) -> Object | None:
+    """Boulders along the banks, and in the stream where it is fast. `density` is their number in 100 m.
+
+    They replace the river's earlier ones. Those stay if the artist has changed them, and none is put on them.
+    """
     line, metre, random = river.valid_line(), river.units_per_metre, np.random.default_rng(seed)
     along = lengths_along(line.points[:, :2])
     count = int(np.clip(along[-1] / metre / 100 * density, 1, MOST_ROCKS))
@@ -69,16 +75,21 @@ def add_rocks(river: River, density: float, size: float, seed: int) -> Object:
     centres[:, 2] = np.where(np.isnan(ground), bed, ground) + radii * 0.2
 
     shapes, triangles = _boulders(count, random)
-    points = shapes * radii[:, None, None] + centres[:, None]
-    above = (points[..., 2] - line.points[place, 2:]) / metre
-    triangles = triangles + np.arange(count)[:, None, None] * shapes.shape[1]
+    kept = door.remove(river.helpers(tags.ROCKS))
+    is_free = np.isnan(solids_of(kept).top(centres))
+    if not is_free.any():
+        return None
+    points = (shapes * radii[:, None, None] + centres[:, None])[is_free]
+    above = (points[..., 2] - line.points[place[is_free], 2:]) / metre
+    triangles = triangles + np.arange(len(points))[:, None, None] * shapes.shape[1]
     mesh = Mesh(points.reshape(-1, 3) - river.origin, triangles.reshape(-1, 3), {ABOVE_WATER: above.ravel()})
-    remove_objects(river.helpers(tags.ROCKS))
     rocks = new_object(name := f"{river.name} Rocks", build_mesh(name, mesh), collection_of(river.handle))
     rocks.data.shade_smooth()
     rocks.data.materials.append(rock_material())
     rocks.parent, rocks.matrix_parent_inverse = river.handle, river.curve_matrix.inverted_safe()
     rocks.location = river.origin.tolist()
     rocks[tags.HELPER], rocks[tags.GROUND], rocks[tags.SCALE] = tags.ROCKS, True, metre
+    rocks[tags.FORMAT] = tags.FORMAT_VERSION
     bpy.context.view_layer.update()
+    sign(rocks, rocks.data)
     return rocks

@@ -1,61 +1,63 @@
 """The bake that leads a river's flow round whatever stands in it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
+from .....geometry.boxes import overlap
 from .....geometry.contour import used_vertices
 from .....geometry.river_foam import foam_amounts
-from .....model import Array, Mesh, WaterError, tags
+from .....model import Array, Mesh, WaterError
 from .....model.attributes import DEPTH, FLOW, SHORE_DISTANCE
-from .....model.mesh import transformed, translation
-from .....simulate.solids import Solid, Solids
+from .....model.mesh import transformed
+from .....simulate.solids import Instances, Solids
 from .....simulate.stream import unit_flow
-from ....data.checksums import mesh_checksum
+from ....data.checksums import checksum
 from ....data.compat import get_modifier_input, set_modifier_input
-from ....data.meshes import build_mesh
-from ....data.objects import remove_objects, world_bounds, world_mesh
+from ....data.meshes import write_attribute
+from ....data.objects import is_local, world_mesh
 from ....data.timeline import switched_off
-from ....water import SceneWater
+from ....water import SceneWater, WaterBody, still
+from ....water.bakes import Record
+from ....water.holders import new_holder, remove_unused
+from ....water.ledger import before_undo
+from ....water.solids import instance_checksums, instances_of, is_animated
 from ..nodes.falls import FALL_DISTANCE
 from ..nodes.mouth import ACROSS
 from ..nodes.surface import ROCK_COVER, ROCK_FLOW, ROCK_FOAM, ROCKS_INPUT
 from ..river import River
 
+#: On a river's surface: its flow follows its rocks, even while an undo has taken the holder away.
+_FOLLOWS = "water_follows_rocks"
 #: In m/s. Slower water makes less foam at a rock.
 _FROTHING_SPEED = 1.6
 #: Shares of the river's depth: the least that the solver gives a rock, and the least that is shown over one.
 _LEAST_SOLVED, _LEAST_SHOWN = 0.01, 0.25
 
 
-def _obstacles(river: River, more: Sequence[Object] = ()) -> list[Object]:
-    """The ground, other than its terrain, that may stand in a river."""
-    low, high = river.bounds()
-    ground = [obj for obj in (*SceneWater.of(bpy.context.scene).ground, *more) if obj not in river.terrains]
-    ground.sort(key=lambda obj: obj.name_full)
-    boxes = (world_bounds([obj]) for obj in ground)
-    return [
-        obj
-        for obj, (first, last) in zip(ground, boxes, strict=True)
-        if (first <= high).all() and (last >= low).all()
-    ]
+def _obstacles(river: River, more: Sequence[Object] = ()) -> Instances:
+    """The solids, other than its terrain, that may stand in a river."""
+    parts = SceneWater.of(bpy.context.scene)
+    standing = (obj for obj in parts.solids if not is_animated(obj))
+    found = instances_of((obj for obj in (*standing, *more) if obj not in river.terrains), is_props=True)
+    return found.only(np.flatnonzero(overlap(found.boxes, np.array(river.bounds()))))
 
 
-def _fingerprint(river: River, obstacles: Sequence[Object]) -> list[float]:
-    """In metres from the source, so that neither moving all together nor Apply Transform changes it."""
+def _rocks_checksum(river: River, obstacles: Instances) -> int:
+    """Of their shapes and of where they lie in the river, so that moving all together does not change it."""
+    in_river = np.linalg.pinv(np.array(river.surface.matrix_world)) @ obstacles.matrices
+    rounded = Instances(obstacles.meshes, obstacles.own_boxes, in_river.round(3) + 0.0)
+    return checksum(sorted(instance_checksums(rounded)))
+
+
+def _course_samples(river: River) -> Array:
     line = river.valid_line()
-    from_source = translation(-line.points[0])[:3]
-    parts = (
-        line.points - line.points[0],
-        np.column_stack([line.widths, line.depths]),
-        *(from_source @ np.array(obj.matrix_world) for obj in obstacles),
+    return (
+        np.column_stack([np.gradient(line.points, axis=0), line.widths, line.depths]) / river.units_per_metre
     )
-    # Weighted sums, which unlike a checksum can be compared with some slack.
-    return [float(part.ravel() @ np.cos(np.arange(part.size))) / river.units_per_metre for part in parts] + [
-        float(mesh_checksum(obj.data)) for obj in obstacles
-    ]
 
 
 def baked_rocks(river: River) -> Object | None:
@@ -63,22 +65,44 @@ def baked_rocks(river: River) -> Object | None:
 
 
 def rocks_are_stale(river: River) -> bool:
-    holder = baked_rocks(river)
-    if holder is None:
+    """Whether the river has changed its course since the bake. The rocks themselves are followed."""
+    if (holder := baked_rocks(river)) is None:
         return False
-    then, now = list(holder.get(tags.MADE_FROM, ())), _fingerprint(river, _obstacles(river))
-    return len(then) != len(now) or not np.allclose(then, now, rtol=0, atol=0.02)
+    record = Record(holder.data)
+    return record.is_wrong(bpy.context.scene, record.facts.get("inputs"), _course_samples(river))
+
+
+def follow_rocks(scene: Scene, bodies: Sequence[WaterBody]) -> None:
+    """Bake again each river whose rocks have moved, changed or gone."""
+    if scene != bpy.context.scene:
+        return
+    for river in (body for body in bodies if isinstance(body, River) and body.surface_modifier):
+        holder = baked_rocks(river)
+        if holder or _FOLLOWS in river.surface:
+            # A river that is broken keeps its bake until it is whole again.
+            with suppress(WaterError):
+                obstacles = _obstacles(river)
+                if not holder or Record(holder.data).is_wrong(scene, _rocks_checksum(river, obstacles)):
+                    _bake(river, obstacles)
 
 
 def clear_rocks(river: River) -> None:
-    holder = baked_rocks(river)
-    set_modifier_input(river.surface_modifier, ROCKS_INPUT, None)
-    remove_objects([holder] if holder and not holder.users else [])
+    river.surface.pop(_FOLLOWS, None)
+    _drop_holder(river.surface)
+
+
+def _drop_holder(surface: Object) -> None:
+    if river := River.of(surface):
+        holder = baked_rocks(river)
+        still.release(surface)
+        set_modifier_input(river.surface_modifier, ROCKS_INPUT, None)
+        remove_unused([holder])
 
 
 def _bare_surface(river: River) -> Mesh:
     """Without its bake and its later modifiers."""
     holder = baked_rocks(river)
+    still.release(river.surface)
     set_modifier_input(river.surface_modifier, ROCKS_INPUT, None)
     try:
         with switched_off([item for item in river.surface.modifiers if item != river.surface_modifier]):
@@ -88,10 +112,36 @@ def _bare_surface(river: River) -> Mesh:
 
 
 def bake_rocks(river: River, more: Sequence[Object] = ()) -> None:
-    """Store how the ground that stands in the river, and `more`, change its flow, foam and depth."""
-    obstacles, metre = _obstacles(river, more), river.units_per_metre
-    if not obstacles:
+    """Lead the flow round the solids that stand in the river, and round `more`. Upkeep keeps it so."""
+    obstacles = _obstacles(river, more)
+    if not obstacles.meshes:
         raise WaterError("nothing stands in it; select your rocks too, or use Add Rocks", place=river.name)
+    _bake(river, obstacles)
+
+
+def _bake(river: River, obstacles: Instances) -> None:
+    samples = _course_samples(river)
+    mesh = _changes(river, obstacles) if obstacles.meshes else Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
+    holder = baked_rocks(river)
+    # A duplicate of the river shares the holder. Filling one anew leaves nothing for an undo to trip over.
+    if holder is None or holder.users > 1 or not is_local(holder):
+        _drop_holder(river.surface)
+        holder = new_holder(bpy.data.meshes.new(f"{river.name} Rock Flow"))
+        set_modifier_input(river.surface_modifier, ROCKS_INPUT, holder)
+        before_undo(_drop_holder, river.surface)
+    holder.data.clear_geometry()
+    holder.data.vertices.add(len(mesh.positions))
+    holder.data.vertices.foreach_set("co", mesh.positions.ravel())
+    for name, values in mesh.attributes.items():
+        write_attribute(holder.data, name, values)
+    holder.data.update()
+    Record(holder.data).write(bpy.context.scene, _rocks_checksum(river, obstacles), samples)
+    river.surface[_FOLLOWS] = True
+
+
+def _changes(river: River, obstacles: Instances) -> Mesh:
+    """The surface's vertices, each with how the obstacles change its flow, foam and depth."""
+    metre = river.units_per_metre
     mesh = _bare_surface(river)
     if ACROSS not in mesh.attributes:
         raise WaterError("has no surface; switch its modifier on", place=river.name)
@@ -102,13 +152,8 @@ def bake_rocks(river: River, more: Sequence[Object] = ()) -> None:
         (mesh.attributes[n][used] for n in (FLOW, DEPTH, ACROSS)),
     )
 
-    meshes = (world_mesh(obj) for obj in obstacles)
-    solids = Solids(Solid(mesh.positions, mesh.triangles) for mesh in meshes if len(mesh.triangles))
-    # The bed is the rock under the surface, or else one over it, which counts only if the water is in it.
-    top = solids.bed(points).height
-    room = np.where(
-        solids.contain(points), -0.2, np.where(top < points[:, 2], (points[:, 2] - top) / metre, np.inf)
-    )
+    over = (points[:, 2] - Solids([obstacles]).bed(points).height) / metre
+    room = np.where(over < 0, -0.2, np.nan_to_num(over, nan=np.inf))
     least = np.median(depth[depth > 0]) * _LEAST_SOLVED if (depth > 0).any() else _LEAST_SOLVED
     clear, hindered = np.maximum(depth, least), np.maximum(np.minimum(depth, room), least)
     plan = (points[:, :2] - river.origin[:2]) / metre
@@ -129,14 +174,7 @@ def bake_rocks(river: River, more: Sequence[Object] = ()) -> None:
         ROCK_COVER: np.minimum(1 - hindered / clear, 1 - _LEAST_SHOWN),
     }
     local = transformed(points, np.linalg.pinv(np.array(river.surface.matrix_world)))
-    made_from = _fingerprint(river, obstacles)
-    clear_rocks(river)
-    # It is in no collection: the modifier alone keeps it in the file.
-    holder = bpy.data.objects.new(
-        name := f"{river.name} Rock Flow", build_mesh(name, Mesh(local, triangles[:0], values))
-    )
-    holder[tags.MADE_FROM] = made_from
-    set_modifier_input(river.surface_modifier, ROCKS_INPUT, holder)
+    return Mesh(local, triangles[:0], values)
 
 
 def _spread(values: Array, triangles: Array) -> Array:
