@@ -77,9 +77,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         path = write_midtown(Path(name), scale)
         whole, (chunks, raw, size) = timed(unpack_everything, path)
-        options = ImportOptions(cache=f"{name}/timed")
+        options = ImportOptions(cache=f"{name}/timed", scenery=False)
         first, second = import_level(path, options), import_level(path, options)
-        watched = ImportOptions(cache=f"{name}/watched")
+        watched = ImportOptions(cache=f"{name}/watched", scenery=False)
         opened, headers, pause = watch_decoding(path, watched)
         reopened, _, _ = watch_decoding(path, watched)
         stored = path.stat().st_size

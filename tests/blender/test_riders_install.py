@@ -43,7 +43,7 @@ def test_names_that_differ_only_past_blenders_length_stay_apart_and_are_found_ag
     for ending in "AB":
         install.river([mesh_range(water)], RIVER_NAME + "_Long" * 12 + ending)
     for _ in range(2):
-        import_water(install.write(tmp_path), ImportOptions(ground=False))
+        import_water(install.write(tmp_path), ImportOptions(ground=False, sky=False))
     assert [obj.name.startswith(RIVER_NAME) for obj in bpy.data.objects] == [True, True]
 
 
@@ -52,7 +52,7 @@ def test_fake_water_arrives_hidden(tmp_path):
     install.lake([(0, 0, 5, 16)])
     fake = bodies.fake_water((0, 0, 0), (9, 9, 9), np.eye(3), [0, 1, 2])
     install.entity("WaterVisualEntity_Fake_0_0", [fake])
-    import_water(install.write(tmp_path), ImportOptions(ground=False))
+    import_water(install.write(tmp_path), ImportOptions(ground=False, sky=False))
     assert {obj["water_kind"]: obj.visible_get() for obj in bpy.data.objects} == {
         "lake": True,
         "distant": False,

@@ -73,7 +73,7 @@ def write_forge(path, resources, fillers=0, gap=0, **how):
     index["offset"], index["size"] = tables_end, len(junk)
     index["id"] = 3_000_000_000_000 + random.permutation(count + 1) * 7919 + count * 10_000_000
     kinds = np.arange(count + 1) % 4
-    names["type"] = np.array([crc("Entity"), crc("Entity"), crc("Mesh"), crc("LODSelector")])[kinds]
+    names["type"] = np.array([crc("Entity"), crc("Entity"), crc("Mesh"), crc("Animation")])[kinds]
     names["name"] = np.array([b"MAD_VEG_Pine_A", b"MAD_PRP_Rock_B", b"MAD_PRP_Rock_B_LOD0", b"Cell"], "S16")[
         kinds
     ]

@@ -170,8 +170,10 @@ def quadtree(x, y, z, side, inside, smallest=8):
 
 
 def imported(folder, **options):
-    """The report and the helpers of an import, without ground unless it is asked for."""
-    contents = read_water(folder, Selection(**{"ground": False, **options}))
+    """The report and the helpers of an import, of the water alone unless more is asked for."""
+    contents = read_water(
+        folder, Selection(**{"ground": False, "scenery": False, "horizon": False, **options})
+    )
     return contents.report, contents.helpers
 
 

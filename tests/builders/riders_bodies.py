@@ -67,23 +67,26 @@ def component(kind, body):
     return b"\4" + obj(kind) + body
 
 
-def entity(components, matrix, scale=1.0, hierarchy=False, ending=None, layers=0):
-    """`ending` is the two runs of bytes of the long ending."""
+def entity(
+    components, matrix, scale=1.0, hierarchy=False, ending=None, layers=0, actions=(), flag=None, reach=0
+):
+    """`ending` is the two runs of bytes of the long ending. `flag` is the number of one that is set."""
     head = b"\0" + obj(0x788BAA0D) + JUNK * 64 + obj(0x709FB9D4) + JUNK * 13 if hierarchy else NULL
-    trailer = bytes(39) + f32(1) + u32(0xFFFFFFFF) + f32(scale) + VOLUME + obj(0x60121A9E) + bytes(13)
-    trailer += obj(0xDB1D406E) + counted([obj(0xE31593E1) + b"\0" + u64(77) + u32(1)] * layers) + u32(0)
+    bounds = obj(0x4AEC3476) + f32(*[-reach] * 3, *[reach] * 3) + u32(0)
+    trailer = bytes(number == flag for number in range(39)) + f32(1) + u32(0xFFFFFFFF) + f32(scale) + bounds
+    records = [obj(0xE31593E1) + b"\0" + u64(77) + u32(action) for action in (*[1] * layers, *actions)]
+    trailer += obj(0x60121A9E) + bytes(13) + obj(0xDB1D406E) + counted(records) + u32(0)
     trailer += b"\0" + obj(0x7313743E) + u32(9) + b"".join(map(blob, ending)) if ending else NULL
     return b"\1" + head + matrix_bytes(matrix) + counted(components) + trailer
 
 
-def mesh_instance(instances=(), replacements=()):
+def mesh_instance(instances=(), replacements=(), is_fake=False):
     swaps = [
         b"\0" + obj(0x995BFBF5) + b"\2" + u64(5) + b"\0" + u64(old) + b"\1\4" + u64(new)
         for old, new in replacements
     ]
-    data = (
-        counted([matrix_bytes(matrix) for matrix in instances]) + VOLUME + NULL + bytes(7) + obj(0x4368101B)
-    )
+    data = counted([matrix_bytes(matrix) for matrix in instances]) + VOLUME
+    data += NULL + bytes([is_fake]) + bytes(6) + obj(0x4368101B)
     data += b"\2" + u32(0, 31) + JUNK * 8 + counted(swaps) + counted([VOLUME] * len(instances))
     return b"\0" + obj(0x536E963B) + data
 
@@ -138,7 +141,7 @@ def selector(meshes, streamed=0):
     return b"\1" + bytes(11) + b"".join(levels) + dependencies + b"\0\0\0\0\1\0"
 
 
-def vertices(positions, uv, colors=255, stride=24):
+def vertices(positions, uv, colors=255, stride=24, normals=(0, 0, 1)):
     """The factor w differs from vertex to vertex, and is negative on every other one."""
     positions = np.asarray(positions, float)
     count = np.arange(len(positions))
@@ -147,6 +150,7 @@ def vertices(positions, uv, colors=255, stride=24):
     words = stored.view("<i2")
     words[:, :3], words[:, 3] = np.rint(positions * 32768 / factors[:, None]), factors
     stored[:, 8:16], stored[:, 16:20] = (127, 127, 254, 0, 254, 127, 127, 0), colors
+    stored[:, 8:11] = np.rint(127 + 127 * np.asarray(normals))
     words[:, 10:12] = np.rint(np.asarray(uv) * 32767 / 16)
     return stored.tobytes()
 
@@ -200,11 +204,22 @@ def inline_mesh(ranges, wide=False):
 
 
 def _property(label, kind, sort, payload):
-    return struct.pack("<IIHIH", crc(label), kind, 0, sort, 0) + payload
+    """A label may be given as its key."""
+    return struct.pack("<IIHIH", crc(label) if isinstance(label, str) else label, kind, 0, sort, 0) + payload
 
 
 def float_property(label, value):
     return _property(label, 0, 10, f32(value))
+
+
+def vector_property(label, color):
+    return _property(label, 0, 13, f32(*color, 1))
+
+
+def uv_property(label, scale=(1, 1), offset=(0, 0), rotation=0):
+    return _property(
+        label, 0xC52E2125, 19, obj(0xC52E2125) + f32(*scale, *offset, 7, 7, rotation, 7) + JUNK * 3
+    )
 
 
 def texture_property(label, texture, method=0, slot=0, texture_set=0):
@@ -221,9 +236,11 @@ def other_properties():
 UNKNOWN_PROPERTY = _property("Unknown", 0x12345678, 19, JUNK * 11)
 
 
-def material(template, properties=(), texture_set=0):
-    head = b"\1" + reference(template) + reference(texture_set) + obj(0xDF5D6C0E) + bytes(8) + u32(4, 0)
-    return head + bytes(36) + NULL + bytes(17) + u32(0x92B95F74) + bytes(16) + counted(properties)
+def material(template, properties=(), texture_set=0, blend=4, threshold=0, flags=()):
+    """`flags` are the offsets of those that are set."""
+    head = b"\1" + reference(template) + reference(texture_set) + obj(0xDF5D6C0E) + bytes(8) + u32(blend, 0)
+    state = bytes([threshold, *(offset in flags for offset in range(50, 85))])
+    return head + state + NULL + bytes(17) + u32(0x92B95F74) + bytes(16) + counted(properties)
 
 
 def texture_set(slots):

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from water_import.decode.riders_republic.heights import LESS_PROBABLE_RANGE, STATE_AFTER_MISS
+from water_import.decode.riders_republic.arithmetic import LESS_PROBABLE_RANGE, STATE_AFTER_MISS
 
 from .riders_bodies import JUNK, bc1_blocks, blob, counted, f32, u32, u64
 

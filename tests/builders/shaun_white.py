@@ -76,13 +76,31 @@ def grid(width=4.0, length=2.0, z=0.0, cuts=1):
     return sheet((0, 0), (width, length), z, (cuts, cuts))
 
 
-def mesh(object_id, name, *ranges, flags=0, stride=28, uv_at=20, morphs=0, bones=0, sub_mesh=b"", uvs=None):
-    """Each range is a material id, positions and triangles. UVs are a quarter of X and Y unless given."""
+def mesh(
+    object_id,
+    name,
+    *ranges,
+    flags=0,
+    stride=28,
+    uv_at=20,
+    morphs=0,
+    bones=0,
+    sub_mesh=b"",
+    uvs=None,
+    more=None,
+):
+    """Each range is a material id, positions and triangles. UVs are a quarter of X and Y unless given.
+
+    `more` maps offsets within a vertex to arrays, of bytes or of floats, that are stored there.
+    """
     positions = np.concatenate([points for _, points, _ in ranges]).astype("<f4")
     vertices = np.full((len(positions), stride), FILLER[0], np.uint8)
     vertices[:, :12] = positions.view(np.uint8)
     uvs = np.ascontiguousarray(positions[:, :2] / 4 if uvs is None else uvs, "<f4")
     vertices[:, uv_at : uv_at + 8] = uvs.view(np.uint8)
+    for at, values in (more or {}).items():
+        stored = np.ascontiguousarray(values).view(np.uint8)
+        vertices[:, at : at + stored.shape[-1]] = stored
     indices, rows, first_vertex = b"", b"", 0
     for _, points, triangles in ranges:
         rows += u32(4, first_vertex, len(points), len(indices) // 2, len(triangles), 0xDEADBEEF)
@@ -117,8 +135,11 @@ def slot(spec, scale=(1, 1), offset=(0, 0), rotation=0, edges=(0, 0)):
     return struct.pack("<I5f2I", spec, *scale, *offset, rotation, *edges)
 
 
-def material(object_id, name, water=True, tint=HARBOUR_TINT, surface=0, cube=0, size=647, **slots):
-    """`slots` are `diffuse`, `normal` and `specular`, each a spec's id or a whole `slot`."""
+def material(object_id, name, water=True, tint=HARBOUR_TINT, surface=0, cube=0, size=647, more=None, **slots):
+    """`slots` are `diffuse`, `normal` and `specular`, each a spec's id or a whole `slot`.
+
+    `more` maps offsets to the bytes that are stored there.
+    """
     body = bytearray(size)
     body[91] = water
     struct.pack_into("<I", body, 71, surface)
@@ -129,7 +150,19 @@ def material(object_id, name, water=True, tint=HARBOUR_TINT, surface=0, cube=0, 
     for role, at in (("diffuse", 192), ("normal", 233), ("specular", 277)):
         given = slots.get(role, 0)
         body[at : at + 32] = given if isinstance(given, bytes) else slot(given)
+    for at, stored in (more or {}).items():
+        body[at : at + len(stored)] = stored
     return item("SKGenericMaterial", object_id, name, bytes(body[9:]))
+
+
+def f32(*values):
+    return struct.pack(f"<{len(values)}f", *values)
+
+
+def sky_light(object_id, direction=(0.46, 0.27, 0.85), color=(249, 241, 222), intensity=2.5, ambient=70):
+    fields = f32(*direction) + FILLER * 12 + f32(intensity) + FILLER * 37 + f32(*[ambient / 255] * 3, 0.2)
+    fields += FILLER * 38 + f32(*np.divide(color, 255), 1) + FILLER * 56
+    return item("SkyLight", object_id, "Sky", fields)
 
 
 def collision_surface(object_id, name):
@@ -225,10 +258,10 @@ def write_forge(path, entries, capacity=512, padded=True):
     return Path(path)
 
 
-def write_level(folder, entries, name="01", world_id=0x47AF3893, **layout):
+def write_level(folder, entries, name="01", world_id=0x47AF3893, roots=(), **layout):
     def all_entries():
         yield "GlobalMetaFile", 0x10, FILLER * 255
-        yield entry(name, [item("World", world_id, name, FILLER * 50)])
+        yield entry(name, [item("World", world_id, name, FILLER * 50), *roots])
         yield from entries
 
     return write_forge(Path(folder) / f"DataPC_{name}.forge", all_entries(), **layout)

@@ -28,6 +28,8 @@ class Weather:
     #: `pleasant`, `cloudy`, `rain`, `snow`, or empty.
     kind: str
     colors: Mapping[str, SkyColors]
+    #: In a game whose sun stands still, the unit vector towards it.
+    sun: tuple[float, ...] = ()
 
 
 class Climate(NamedTuple):

@@ -48,7 +48,7 @@ def test_rows_pair_by_position_and_ids_stay_exact(path):
             "PrefetchingFileInfos",
         ]
         assert forge.index["id"][:2].tolist() == [16, 2**63 + 1]
-        assert forge.column("type", 0, 9).tolist() == [0, 0x415D9568, 0]
+        assert forge.types.tolist() == [0, 0x415D9568, 0]
         assert not forge.is_cut_off
     assert forge.data.closed
 

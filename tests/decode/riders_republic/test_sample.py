@@ -9,8 +9,9 @@ from builders.riders import imported, value_at
 
 from water_import.decode import open_source
 from water_import.decode.riders_republic.ground import ground_pieces
-from water_import.decode.riders_republic.terrain import decode_terrain, plan_ground, spacing_at
-from water_import.model import finish
+from water_import.decode.riders_republic.terrain import plan_ground, terrain_of
+from water_import.decode.riders_republic.tiles import Node, Tiles, spacing_at
+from water_import.model import Selection, finish
 from water_import.model.color import srgb_of
 from water_import.model.mesh import triangle_areas
 
@@ -125,13 +126,12 @@ def test_materials(read, expected):
 @pytest.mark.parametrize("level", range(9))
 def test_terrain_heights_at_every_level(samples, expected, level):
     with open_source(samples / "riders-republic") as source:
-        install = source._install
+        tiles = Tiles.of(source._install)
         probes = [probe["position"] for probe in expected["terrain"]["probes"] if probe["level"] == level][
             -2:
         ]
         for probe in np.array(probes):
-            plan = plan_ground(install, np.array([[probe, probe]]), spacing_at(level))
-            terrain = finish(decode_terrain(install, plan))
+            terrain = finish(terrain_of(tiles, level, [Node.at(level, *probe[:2])]))
             assert terrain.heights_at(probe[None]) == pytest.approx(probe[2], abs=1e-3)
 
 
@@ -142,8 +142,12 @@ def test_terrain_colors(samples, expected, level):
     spots = [(spot, allowed) for spot, allowed in spots if spot["level"] == level]
     places = np.array([spot["position"] for spot, _ in spots])
     with open_source(samples / "riders-republic") as source:
-        plan = plan_ground(source._install, np.stack([places, places], axis=1), spacing_at(level))
-        pieces = finish(ground_pieces(finish(decode_terrain(source._install, plan)), places))
+        tiles, selection = (
+            Tiles.of(source._install),
+            Selection(ground_spacing=spacing_at(level), horizon=False),
+        )
+        plan = plan_ground(tiles, np.stack([places, places], axis=1), selection)
+        pieces = finish(ground_pieces(finish(terrain_of(tiles, level, plan.nodes)), plan, places))
     points = np.vstack([piece.world_positions[:, :2] for piece in pieces])
     colors = np.vstack([piece.mesh.attributes["ground_color"][:, :3] for piece in pieces])
     assert len(spots) > 8

@@ -8,7 +8,7 @@ from water_import.model import Selection
 @pytest.fixture
 def load():
     def read(paths, **options):
-        return read_water(paths, Selection(**options)).report
+        return read_water(paths, Selection(**{"scenery": False, **options})).report
 
     return read
 

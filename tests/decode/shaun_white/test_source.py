@@ -28,7 +28,11 @@ def install(tmp_path):
 def unpacked(path, **options):
     """The bodies, and how many chunks of objects they took."""
     with open_source(path) as source:
-        bodies = [item for item in source.read(Selection(**options)) if not isinstance(item, Progress)]
+        bodies = [
+            item
+            for item in source.read(Selection(scenery=False, **options))
+            if not isinstance(item, Progress)
+        ]
         return bodies, len(source.install.archive(path).unpacked)
 
 

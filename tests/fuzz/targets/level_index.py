@@ -16,13 +16,15 @@ def level_in(folder):
     path = folder / "DataPC_01.forge"
     if not path.exists():
         pool = sw.entity(1, "Pool", 2, 9), sw.mesh(2, "Sheet", (3, *sw.grid())), sw.material(3, "WaterPort")
-        sw.write_level(folder, [sw.cell(sw.GLOBAL_CELL, [*pool, sw.item("Entity", 4, "Short", b"")])])
+        crate = sw.entity(5, "Crate", 6), sw.mesh(6, "Crate", (7, *sw.grid())), sw.material(7, "Wood", False)
+        cell = sw.cell(sw.GLOBAL_CELL, [*pool, *crate, sw.item("Entity", 4, "Short", b"")])
+        sw.write_level(folder, [cell], roots=[sw.sky_light(8)])
     return path
 
 
 def seeds():
     with tempfile.TemporaryDirectory() as folder:
-        imported(level_in(Path(folder)), cache=folder)
+        imported(level_in(Path(folder)), cache=folder, scenery=False)
         return [path.read_bytes().partition(b"\n")[2] for path in Path(folder).glob("*.water-index")]
 
 

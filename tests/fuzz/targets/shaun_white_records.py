@@ -17,6 +17,10 @@ ITEMS = [
     sw.material(6, "Fountain", water=False, surface=7, diffuse=11),
     sw.collision_surface(7, "Water"),
     *sw.maps(10),
+    sw.sky_light(20),
+    sw.entity(21, "Quay", 22),
+    sw.mesh(22, "Quay", (23, *sw.grid()), (23, *sw.grid()), flags=68, stride=40, uv_at=24),
+    sw.material(23, "Stone", False, diffuse=11, more={25: b"\1", 132: sw.slot(10), 360: sw.slot(11, (2, 2))}),
 ]
 
 

@@ -6,11 +6,10 @@ Which channel holds the pattern, and at what level, is not published. So each im
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
 from bpy.types import Image
 
 from ...model import Look, Texture
-from ..data.images import image_for
+from ..data.images import image_for, read_pixels
 from ..nodes import Graph, NodeGroup, Socket
 from .shared.controls import LOOK_VERSION
 
@@ -45,11 +44,10 @@ def pattern_of(texture: Texture | None, prefer_alpha: bool = False) -> Pattern |
     if texture is None:
         return None
     image = image_for(replace(texture, is_color=False))
-    pixels = np.empty(len(image.pixels), np.float32)
+    pixels = read_pixels(image).reshape(-1, 4)
     if not len(pixels):
         return None
-    image.pixels.foreach_get(pixels)
-    texels = pixels.reshape(-1, 4)[:: len(pixels) // 4 // _MOST_SAMPLES | 1]
+    texels = pixels[:: len(pixels) // _MOST_SAMPLES | 1]
     spreads = texels.std(axis=0)
     channel = _ALPHA if prefer_alpha and spreads[_ALPHA] > _FLAT else int(spreads.argmax())
     if spreads[channel] <= _FLAT:

@@ -160,14 +160,20 @@ class Forge:
         """An entry's class. Version 26 stores 0 throughout."""
         return struct.unpack_from("<I", self.data, self._name_row(row) + _TYPE_AT)[0]
 
-    def column(self, field: str, start: int, stop: int) -> Array:
-        """The `type`, or the first eight bytes of the `name` as one number, of a run of rows."""
-        at, dtype = {"type": (_TYPE_AT, "<u4"), "name": (_NAME_AT, "<u8")}[field]
-        rows = min(stop, self.count) - start
-        if rows <= 0:
+    @cached_property
+    def types(self) -> Array:
+        """Every entry's class."""
+        return self._column(_TYPE_AT, "<u4").copy()
+
+    def name_starts(self, rows: Array) -> Array:
+        """The first eight bytes of these entries' names, each as one number."""
+        return self._column(_NAME_AT, "<u8")[rows]
+
+    def _column(self, at: int, dtype: str) -> Array:
+        """A view of the mapped file, which cannot be closed while one is kept."""
+        if not self.count:
             return np.zeros(0, dtype)
-        stride = self._layout.name_row_size
-        return np.ndarray(rows, dtype, self.data, self._name_row(start) + at, (stride,)).copy()
+        return np.ndarray(self.count, dtype, self.data, self._names_at + at, (self._layout.name_row_size,))
 
     def place(self, row: int) -> str:
         """An entry as a message names it."""

@@ -7,7 +7,8 @@ import numpy as np
 from ...geometry.columns import runs
 from ...model import Array, Body, Progress, Report, Steps
 from ...model.mesh import triangle_areas
-from .terrain import FINEST_LEVEL, Terrain
+from .terrain import Terrain
+from .tiles import FINEST_LEVEL
 
 #: Wider ground than this bridges river beds, and tells nothing of their depth.
 COARSEST_FOR_RIVERS = 4.0
@@ -41,11 +42,11 @@ def settle_beds(
         if not number % _BODIES_PER_STEP:
             yield Progress(0.5 * number / len(bodies), "Finding beds")
         beds[body] = _Bed.UNKNOWN if body.kind == "distant" else _bed_of(body, terrain)
-    if terrain.plan.level != FINEST_LEVEL:
+    if terrain.level != FINEST_LEVEL:
         lost = [body for body, bed in beds.items() if bed is _Bed.LOST]
         lakes = [body for body, bed in beds.items() if body.kind == "lake" and bed is _Bed.MEASURED]
-        arms = [_narrow_parts(lake.world_positions, terrain.plan.spacing) for lake in lakes]
-        _uncover(terrain, np.concatenate([_points_over(lost, terrain.plan.spacing / 2), *arms]))
+        arms = [_narrow_parts(lake.world_positions, terrain.spacing) for lake in lakes]
+        _uncover(terrain, np.concatenate([_points_over(lost, terrain.spacing / 2), *arms]))
     depths: dict[Body, Array | None] = {}
     for number, (body, bed) in enumerate(beds.items()):
         if not number % _BODIES_PER_STEP:
@@ -63,7 +64,7 @@ def settle_beds(
 
 
 def _bed_of(body: Body, terrain: Terrain) -> _Bed:
-    spacing, is_finest = terrain.plan.spacing, terrain.plan.level == FINEST_LEVEL
+    spacing, is_finest = terrain.spacing, terrain.level == FINEST_LEVEL
     if body.kind != "lake" and spacing > COARSEST_FOR_RIVERS:
         return _Bed.LOST
     points, triangles = body.world_positions, body.mesh.triangles

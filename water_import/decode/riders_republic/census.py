@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 
@@ -10,12 +9,13 @@ from ...model import Body, CheckRow, DamagedDataError, Selection, finish
 from ..anvil import class_id
 from . import lakes, rivers
 from .colors import read_colors
-from .entity import Entity
 from .heights import height_range_error
 from .install import PUBLISHED_FORGES, WORLD_FORGE, Entry, Install, WaterEntity
 from .lake_surface import patch_sides
 from .reading import Reading
-from .terrain import terrain_levels
+from .scenery_census import scenery_rows
+from .tiles import Node, Tiles
+from .water_components import Water
 
 _BASE = f"{WORLD_FORGE}.forge".lower()
 _KNOWN_LAKE = "WaterVisualEntity_001_008"
@@ -39,7 +39,10 @@ def take_census(install: Install) -> list[CheckRow]:
     ]
     for name, count in _ENTRIES_BY_TYPE.items():
         rows.append(_row(f"{name} entries", count, len(install.entries_of_type(class_id(name)))))
-    return [*rows, *_terrain_rows(install), _row("Damaged records", 0, len(install.report.skipped))]
+    rows += _terrain_rows(install)
+    install.unpacked = 0
+    rows += [_row(*row) for row in scenery_rows(install)]
+    return [*rows, _row("Damaged records", 0, len(install.report.skipped))]
 
 
 def _row(item: str, expected: object, found: object) -> CheckRow:
@@ -62,8 +65,8 @@ def _base_and_patch(entities: list[WaterEntity]) -> tuple[int, int]:
     return sum(in_base), len(in_base) - sum(in_base)
 
 
-def _parsed(install: Install, entries: list[Entry]) -> list[tuple[Entry, Entity]]:
-    return [(entry, entity) for entry in entries if (entity := install.read(entry, Entity))]
+def _parsed(install: Install, entries: list[Entry]) -> list[tuple[Entry, Water]]:
+    return [(entry, entity) for entry in entries if (entity := install.read(entry, Water))]
 
 
 def _lake_rows(install: Install, entities: list[WaterEntity]) -> list[CheckRow]:
@@ -105,7 +108,7 @@ def _fake_water_rows(install: Install, entities: list[WaterEntity]) -> list[Chec
 
 
 def _river_rows(install: Install, entities: list[WaterEntity]) -> list[CheckRow]:
-    reading = Reading(install, Selection(kinds=rivers.KINDS, ground=False)).run(entities)
+    reading = Reading(install, Selection(kinds=rivers.KINDS, ground=False, scenery=False)).run(entities)
     bodies = [body for body in reading if isinstance(body, Body)]
     flowing = [body for body in bodies if body.kind == "river"]
     downhill = sum(_fall_along_flow(body) for body in flowing)
@@ -125,15 +128,8 @@ def _river_rows(install: Install, entities: list[WaterEntity]) -> list[CheckRow]
 
 def _terrain_rows(install: Install) -> list[CheckRow]:
     """Tiles spread over each level, decoded and held against the range of heights that they state."""
-    layer, levels = terrain_levels(install)
-    tiles: list[tuple[float, bool] | None] = []
-    for level, chunks in levels.items():
-        listed, parse = chunks[chunks != 0], partial(_checked_tile, level=level)
-        for part in np.array_split(listed, _TILES_CHECKED_PER_LEVEL):
-            if layer and len(part):
-                # The middles of equal parts would all lie in one column of the map.
-                chunk = int(part[len(part) * len(tiles) * 5 // 13 % len(part)])
-                tiles.append(install.load(chunk, "TNLChunk", parse, layer))
+    stored = Tiles.of(install)
+    tiles = [_checked_tile(stored, node) for node in _spread_nodes(stored)] if stored else []
     errors, expected = [tile[0] for tile in tiles if tile], len(tiles) or "some"
     misses = [error for error in errors if error]
     found = f"{errors.count(0)}" + (f", and up to {max(misses):.3g} m off" if misses else "")
@@ -143,11 +139,25 @@ def _terrain_rows(install: Install) -> list[CheckRow]:
     ]
 
 
-def _checked_tile(body: bytes, level: int) -> tuple[float, bool]:
-    has_colors = False
-    with suppress(DamagedDataError):
-        has_colors = read_colors(body) is not None
-    return height_range_error(body, level), has_colors
+def _spread_nodes(tiles: Tiles) -> list[Node]:
+    nodes: list[Node] = []
+    for level, chunks in tiles.levels.items():
+        for part in filter(len, np.array_split(np.argwhere(chunks), _TILES_CHECKED_PER_LEVEL)):
+            # The middles of equal parts would all lie in one column of the map.
+            nodes.append(Node(level, *part[len(part) * len(nodes) * 5 // 13 % len(part)].tolist()))
+    return nodes
+
+
+def _checked_tile(tiles: Tiles, node: Node) -> tuple[float, bool] | None:
+    """By how much its heights miss their stated range, and whether it has colours. None if it is damaged."""
+
+    def check(body: bytes) -> tuple[float, bool]:
+        has_colors = False
+        with suppress(DamagedDataError):
+            has_colors = read_colors(body) is not None
+        return height_range_error(body, node.level), has_colors
+
+    return tiles.read(node, check)
 
 
 def _fall_along_flow(body: Body) -> int:

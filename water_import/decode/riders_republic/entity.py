@@ -1,4 +1,4 @@
-"""Entities, and the components that water needs of them.
+"""Entities and their groups: where they stand, and what they show.
 
 Components store no length, and not all of their classes are known. So the wanted ones are found by their
 class ids, and each is accepted only if its own layout then holds.
@@ -6,8 +6,8 @@ class ids, and each is accepted only if its own layout then holds.
 
 import math
 import struct
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,48 +15,41 @@ import numpy as np
 from ...model import Array, DamagedDataError
 from ..binary import Reader
 
-MAX_INSTANCES = 4096
-MAX_REPLACEMENTS = 256
 #: Twice the side of the map. Whatever lies further out is damage.
 MAX_COORDINATE = 32768.0
 
-PATCH = np.dtype(
-    {
-        "names": ["class", "corner", "rectangle", "level"],
-        "formats": ["<u4", ("<f4", 3), ("<f4", 4), "<u4"],
-        "offsets": [9, 13, 29, 45],
-        "itemsize": 49,
-    }
-)
-ROOT_PATCH_SIDE = 512
-_FINEST_PATCH_LEVEL = 9
 
-
-def _mark(class_number: int) -> bytes:
+def mark_of(class_number: int) -> bytes:
     return class_number.to_bytes(4, "little")
 
 
-_VISUAL = _mark(0xEC658D29)
-_RIGID_BODY = _mark(0xC177D702)
-_LAKE = _mark(0x996DF94F)
-_FAKE_WATER = _mark(0x961F3B5D)
-_BOUNDING_VOLUME = _mark(0x4AEC3476)
-_AFTER_BOUNDS = _mark(0x60121A9E)
-_SELECTOR_INSTANCE = _mark(0x01437462)
-_MESH_INSTANCE = _mark(0x536E963B)
-_IMPOSTOR_INSTANCE = _mark(0xB3F06BC3)
-_LAKE_INSTANCE = _mark(0xC15B678F)
-_FAKE_INSTANCE = _mark(0xC3457872)
-_QUADTREE = _mark(0x92DB01AE)
-_PHYSICS_BODY = _mark(0x1C4B22AA)
-_PATCH_CLASS = 0x6FBE4670
+RIGID_BODY = mark_of(0xC177D702)
+_VISUAL = mark_of(0xEC658D29)
+_DECAL = mark_of(0x2F3A7F6D)
+#: The classes of component that are read, or that are known to show nothing.
+_KNOWN_COMPONENTS = {
+    _VISUAL,
+    _DECAL,
+    RIGID_BODY,
+    *map(mark_of, (0x78A13BF7, 0x713F0C7D, 0x2AA179AB, 0xD4B44556)),
+}
+_BOUNDING_VOLUME = mark_of(0x4AEC3476)
+_AFTER_BOUNDS = mark_of(0x60121A9E)
+_SELECTOR_INSTANCE = mark_of(0x01437462)
+_MESH_INSTANCE = mark_of(0x536E963B)
+_IMPOSTOR_INSTANCE = mark_of(0xB3F06BC3)
+_LIGHT_INSTANCE = mark_of(0x554C614C)
+_OTHER_INSTANCES = {_LIGHT_INSTANCE: "lights", mark_of(0xB8B08A89): "splashes"}
 
 _NULL = 3
-_VISUAL_TAIL_SIZE = 125
-_MOST_CANDIDATES, _MOST_FAULTS = 256, 8
+_VISUAL_TAIL_SIZE, _LIGHT_SIZE = 125, 311
+_MOST_TRAILERS, _MOST_FAULTS = 256, 8
 _u32 = struct.Struct("<I").unpack_from
 _u64 = struct.Struct("<Q").unpack_from
+_f32 = struct.Struct("<f").unpack_from
 _matrix = struct.Struct("<3f4x3f4x3f4x3f").unpack_from
+_position = struct.Struct("<48x2f").unpack_from
+_box = struct.Struct("<63x6f").unpack_from
 
 _Component = TypeVar("_Component")
 
@@ -66,46 +59,86 @@ class Visual(NamedTuple):
     shown: int
     #: Stored 4 x 4 matrices, one for each time the mesh is drawn; empty if it is simply placed.
     instances: bytes
-    #: Material ids, and what to draw in their place.
-    replacements: dict[int, int]
+    #: For each level of detail that has a slot: Material ids, and what to draw in their place.
+    replacements: dict[int, dict[int, int]]
+    #: It is a merged copy of other objects, for the far view.
+    is_fake: bool
 
-
-@dataclass(frozen=True)
-class Lake:
-    patches: Array
-    #: The TextureMaps Flow, Params and LocalProfile; 0 where there is none.
-    atlases: tuple[int, int, int]
-
-
-@dataclass(frozen=True)
-class FakeWater:
-    box: Array
-    positions: Array
-    triangles: Array
+    def replacements_at(self, level: int) -> dict[int, int]:
+        """A level without a slot takes those of the others, the finest first."""
+        if level in self.replacements:
+            return self.replacements[level]
+        return {old: new for own in reversed(self.replacements.values()) for old, new in own.items()}
 
 
 class Entity:
-    """The water components are parsed at once, so that damage to them makes an older copy count."""
+    """An EntityGroup is an Entity too, with more bytes after it."""
 
-    __slots__ = ("_body", "_end", "_start", "fake_water", "faults", "lakes", "visuals")
+    __slots__ = ("_body", "_end", "_ends", "_other_visuals", "_start", "faults", "visuals")
 
     def __init__(self, body: bytes) -> None:
         self._body = body
         self._start = 2 if body[1] == _NULL else 103
         self._end = _find_trailer(body, self._start + 68)
+        #: Where the components that were read end, and so the next ones begin.
+        self._ends = [self._start + 68]
         #: Why components that were found could not be read.
         self.faults: list[str] = []
-        self.visuals = self._components(_VISUAL, _read_visual)
-        self.lakes = self._components(_LAKE, _read_lake)
-        self.fake_water = self._components(_FAKE_WATER, _read_fake_water)
-        if self.faults and not (self.visuals or self.lakes or self.fake_water):
+        if not self._parse() and self.faults:
             raise DamagedDataError(self.faults[0])
+
+    def _parse(self) -> bool:
+        """Read the components. Returns whether any shows something."""
+        found = self._components(_VISUAL, _read_visual)
+        self.visuals = [one for one in found if isinstance(one, Visual)]
+        self._other_visuals = [one for one in found if isinstance(one, bytes)]
         if self.visuals:
             self._check_placement()
+        return bool(self.visuals)
+
+    def decals(self) -> list[Visual]:
+        decals = [one for one in self._components(_DECAL, _read_visual) if isinstance(one, Visual)]
+        if decals:
+            self._check_placement()
+        return decals
+
+    def passed_over(self) -> Iterator[str]:
+        """Names for what it holds that is no mesh. A component after an unknown one cannot be seen."""
+        for mark in self._other_visuals:
+            yield _OTHER_INSTANCES.get(mark) or f"Visuals of the unknown class {mark[::-1].hex().upper()}"
+        for at in self._ends:
+            mark = self._body[at + 9 : at + 13]
+            if at + 13 <= self._end and self._body[at] in (0, 4) and mark not in _KNOWN_COMPONENTS:
+                yield f"components of the unknown class {mark[::-1].hex().upper()}"
 
     @property
     def scale(self) -> float:
-        return struct.unpack_from("<f", self._body, self._end + 47)[0]
+        return _f32(self._body, self._end + 47)[0]
+
+    @property
+    def is_hidden(self) -> bool:
+        """A helper of the interface or the editor."""
+        return bool(self._body[self._end + 3] or self._body[self._end + 4])
+
+    def is_of_an_event(self) -> bool:
+        """Whether it is there only while some data layer is on. All layers are taken to be off."""
+        reader = Reader(self._body, self._end + 128)
+        return any(not action for (action,) in struct.iter_unpack("<21xI", reader.take(25 * reader.u32())))
+
+    def members(self) -> list[int]:
+        """Of a group. Each stands by its own matrix."""
+        return _read_members(_after_trailer(self._body, self._end))
+
+    @property
+    def reach(self) -> float:
+        """The radius of a sphere about its origin that holds its stored bounds; 0 if those are unset."""
+        west, south, low, east, north, high = map(abs, _box(self._body, self._end))
+        radius = math.hypot(max(west, east), max(south, north), max(low, high)) * max(self.scale, 1)
+        return radius if radius < 4 * MAX_COORDINATE else 0.0
+
+    def may_reach(self, area: Sequence[float]) -> bool:
+        x, y = _position(self._body, self._start)
+        return not 0 < self.reach < max(area[0] - x, x - area[2], area[1] - y, y - area[3])
 
     def matrix(self, scale: float) -> Array:
         """From local coordinates to the world. The stored matrix only turns and moves."""
@@ -113,13 +146,6 @@ class Entity:
         s = scale
         values = s * xx, s * yx, s * zx, x, s * xy, s * yy, s * zy, y, s * xz, s * yz, s * zz, z, 0, 0, 0, 1.0
         return np.array(values).reshape(4, 4)
-
-    def shapes(self) -> list[int]:
-        """What its rigid bodies collide as."""
-        shapes = [shape for shape in self._components(_RIGID_BODY, _read_rigid_body) if shape]
-        if shapes:
-            self._check_placement()
-        return shapes
 
     def _check_placement(self) -> None:
         # Written so that NaN fails too.
@@ -131,10 +157,7 @@ class Entity:
     ) -> list[_Component]:
         found: list[_Component] = []
         body, at = self._body, self._start + 77
-        for _ in range(_MOST_CANDIDATES):
-            at = body.find(mark, at, self._end)
-            if at < 0 or len(self.faults) >= _MOST_FAULTS:
-                return found
+        while (at := body.find(mark, at, self._end)) >= 0 and len(self.faults) < _MOST_FAULTS:
             at += 4
             if body[at - 13] in (0, 4):
                 try:
@@ -148,14 +171,15 @@ class Entity:
                 else:
                     found.append(component)
                     at = end
-        raise DamagedDataError(f"it has {_MOST_CANDIDATES} or more components of one class")
+                    self._ends.append(end)
+        return found
 
 
 def _find_trailer(body: bytes, start: int) -> int:
     """Where the components end: the place that has two known objects in the right spots."""
     candidates = []
     at = body.find(_AFTER_BOUNDS, start + 99)
-    for _ in range(_MOST_CANDIDATES):
+    for _ in range(_MOST_TRAILERS):
         if at < 0:
             break
         if body.startswith(_BOUNDING_VOLUME, at - 40):
@@ -169,102 +193,91 @@ def _find_trailer(body: bytes, start: int) -> int:
 
 
 def _trailer_fills(body: bytes, start: int) -> bool:
+    """Whether the body parses to its end from here, as an Entity or as a group."""
+    with suppress(DamagedDataError):
+        reader = _after_trailer(body, start)
+        if reader.remaining:
+            reader.skip(10 * reader.u32())
+            reader.skip(9 * reader.u32() + 4)
+        return not reader.remaining
+    return False
+
+
+def _after_trailer(body: bytes, start: int) -> Reader:
     reader = Reader(body, start + 128)
-    try:
-        reader.skip(25 * reader.u32())
-        reader.skip(9 * reader.u32())
-        if reader.u8() != _NULL:
-            reader.skip(16)
-            reader.skip(reader.u32())
-            reader.skip(reader.u32())
-    except DamagedDataError:
-        return False
-    return not reader.remaining
+    reader.skip(25 * reader.u32())
+    reader.skip(9 * reader.u32())
+    if reader.u8() != _NULL:
+        reader.skip(16)
+        reader.skip(reader.u32())
+        reader.skip(reader.u32())
+    return reader
 
 
-def _expect(body: bytes, at: int, mark: bytes, what: str) -> None:
+def _read_members(reader: Reader) -> list[int]:
+    return [member for (member,) in struct.iter_unpack("<2xQ", reader.take(10 * reader.u32())) if member]
+
+
+def expect(body: bytes, at: int, mark: bytes, what: str) -> None:
     if not body.startswith(mark, at):
         raise DamagedDataError(f"{what} is not where it belongs")
 
 
-def _read_visual(body: bytes, at: int) -> tuple[Visual, int]:
-    shown = _u64(body, at + 6)[0]
-    replacements: dict[int, int] = {}
-    instances = b""
+def _read_visual(body: bytes, at: int) -> tuple[Visual | bytes, int]:
+    """One that draws no mesh is given as the class of its instance data."""
+    shown, mark = _u64(body, at + 6)[0], body[at + 23 : at + 27]
+    slots = {}
     if body[at + 14] == _NULL:
         at += 15
-    elif body.startswith(_SELECTOR_INSTANCE, at + 23):
+    elif mark == _SELECTOR_INSTANCE:
         # After the bounds come a null pointer and a link, which together look like a null reference.
         at += 27 + 54 + 64 * _u32(body, at + 27)[0]
-        for _ in range(5):
+        for level in range(5):
             if body[at] == _NULL:
                 at += 1
             else:
-                matrices, at = _read_instance_data(body, at, replacements)
-                instances = instances or matrices
+                slots[level], at = _read_slot(body, at)
+    elif mark in (_MESH_INSTANCE, _IMPOSTOR_INSTANCE):
+        slots[0], at = _read_slot(body, at + 14)
     else:
-        instances, at = _read_instance_data(body, at + 14, replacements)
-    return Visual(shown, instances, replacements), at + _VISUAL_TAIL_SIZE
+        return mark, at + 27 + (_LIGHT_SIZE if mark == _LIGHT_INSTANCE else 0)
+    instances, replacements, is_fake = b"", {}, False
+    for level, slot in slots.items():
+        instances, replacements[level] = instances or slot.instances, slot.replacements
+        is_fake |= slot.is_fake
+    return Visual(shown, instances, replacements, is_fake), at + _VISUAL_TAIL_SIZE
 
 
-def _read_instance_data(body: bytes, at: int, replacements: dict[int, int]) -> tuple[bytes, int]:
+class _Slot(NamedTuple):
+    instances: bytes
+    replacements: dict[int, int]
+    is_fake: bool
+
+
+def _read_slot(body: bytes, at: int) -> tuple[_Slot, int]:
+    """Its counts are bounded by the bytes that are there: the fields after each list must be found."""
     mark, count = body[at + 9 : at + 13], _u32(body, at + 13)[0]
     if mark not in (_MESH_INSTANCE, _IMPOSTOR_INSTANCE):
         raise DamagedDataError("its Visual holds instance data of an unknown class")
-    if count > MAX_INSTANCES:
-        raise DamagedDataError(f"it claims {count} instances, over the limit of {MAX_INSTANCES}")
     matrices = body[at + 17 : at + 17 + 64 * count]
     at += 17 + 64 * count
-    _expect(body, at + 8, _BOUNDING_VOLUME, "an instance's bounding volume")
+    expect(body, at + 8, _BOUNDING_VOLUME, "an instance's bounding volume")
     if mark == _IMPOSTOR_INSTANCE:
-        return matrices, at + 50
+        return _Slot(matrices, {}, False), at + 50
     first = at + 81
-    swaps = _u32(body, at + 77)[0]
-    if swaps > MAX_REPLACEMENTS:
-        raise DamagedDataError(f"it claims {swaps} material replacements; the limit is {MAX_REPLACEMENTS}")
-    end = first + 41 * swaps
+    end = first + 41 * _u32(body, at + 77)[0]
     volumes = _u32(body, end)[0]
+    replacements: dict[int, int] = {}
     for source, replacement in struct.iter_unpack("<23xQ2xQ", body[first:end]):
         replacements.setdefault(source, replacement)
-    return matrices, end + 4 + 40 * volumes
+    return _Slot(matrices, replacements, bool(body[at + 41])), end + 4 + 40 * volumes
 
 
-def _read_rigid_body(body: bytes, at: int) -> tuple[int, int]:
-    _expect(body, at + 26, _PHYSICS_BODY, "a rigid body's first object")
-    return _u64(body, at + 750)[0], at + 758
-
-
-def _after_water_prefix(body: bytes, at: int, mark: bytes) -> Reader:
-    _expect(body, at + 23, mark, "the water component's instance")
-    return Reader(body, at + 206 + 64 * _u32(body, at + 27)[0])
-
-
-def _read_lake(body: bytes, at: int) -> tuple[Lake, int]:
-    reader = _after_water_prefix(body, at, _LAKE_INSTANCE)
-    _expect(body, reader.skip(45) + 8, _QUADTREE, "the lake's quadtree")
-    reader.skip(61 * reader.u32() + 1)
-    patches = reader.array(PATCH, reader.u32())
-    flow, params, profile = reader.unpack("2xQ2xQ2xQ")
-    if (patches["class"] != _PATCH_CLASS).any() or (patches["level"] > _FINEST_PATCH_LEVEL).any():
-        raise DamagedDataError("a lake patch has an unknown class or level")
-    if not ((np.abs(patches["corner"]) < MAX_COORDINATE).all() and (np.abs(patches["rectangle"]) < 16).all()):
-        raise DamagedDataError("a lake patch's place is not a number, or lies far outside the map or atlas")
-    return Lake(patches, (flow, params, profile)), reader.offset
-
-
-def _read_fake_water(body: bytes, at: int) -> tuple[FakeWater, int]:
-    reader = _after_water_prefix(body, at, _FAKE_INSTANCE)
-    # A centre and two corners. The extremes are the box, whichever order they are stored in.
-    vectors = reader.array("<f4", 12).reshape(3, 4)[:, :3]
-    positions = reader.array("<f2", 4 * reader.unpack("4xI4x")[0]).reshape(-1, 4)[:, :3]
-    indices = reader.array("<u2", reader.unpack("I4x")[0])
-    if len(indices) % 3 or (len(indices) and indices.max() >= len(positions)):
-        raise DamagedDataError(
-            f"its {len(indices)} indices are no triangles over its {len(positions)} vertices"
-        )
-    if not (np.isfinite(positions).all() and (np.abs(vectors) < 1e6).all()):
-        raise DamagedDataError("a position is not a finite number")
-    box = np.array([vectors.min(axis=0), vectors.max(axis=0)], np.float64)
-    return FakeWater(
-        box, positions.astype(np.float64), indices.reshape(-1, 3).astype(np.int32)
-    ), reader.offset
+def instance_matrices(instances: bytes) -> Array:
+    """A Visual's instances as matrices (n, 4, 4)."""
+    stored = np.frombuffer(instances, "<f4").reshape(-1, 4, 4)[:, :, :3]
+    if not (np.abs(stored) < MAX_COORDINATE).all():
+        raise DamagedDataError("an instance's placement is not a number, or lies far outside the map")
+    matrices = np.zeros((len(stored), 4, 4))
+    matrices[:, :3], matrices[:, 3, 3] = stored.swapaxes(1, 2), 1
+    return matrices

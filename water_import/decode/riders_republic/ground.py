@@ -10,14 +10,15 @@ from ...model import Array, Ground, Mesh, Progress, Steps
 from ...model.color import LINEAR_OF_BYTE
 from ...model.looks.ground import EARTH, GROUND_COLOR
 from ...model.mesh import translation
+from .areas import WIDE_MARGIN, WORLD_CORNER
 from .heights import TILE_CELLS
 from .install import GAME, WORLD
-from .terrain import WIDE_MARGIN, WORLD_CORNER, Terrain
+from .terrain import Plan, Terrain
 
 _TILES_PER_PIECE = 8
 
 
-def ground_pieces(terrain: Terrain, water: Array) -> Steps[list[Ground]]:
+def ground_pieces(terrain: Terrain, plan: Plan, water: Array) -> Steps[list[Ground]]:
     """The ground in pieces of up to 8 x 8 tiles. `water` is points on the water's surfaces."""
     tiles = np.argwhere(terrain.numbers)
     if not len(tiles):
@@ -29,29 +30,29 @@ def ground_pieces(terrain: Terrain, water: Array) -> Steps[list[Ground]]:
         yield Progress(number / len(pieces), "Shaping the ground")
         members = tiles[(groups == piece).all(axis=1)]
         first, end = members.min(axis=0), members.max(axis=0) + 1
-        heights, colors, wanted = _joined(terrain, first, end)
-        corner = WORLD_CORNER + first[::-1] * TILE_CELLS * terrain.plan.spacing
-        levels = _water_levels(water, corner, heights.shape, terrain.plan.spacing)
+        heights, colors, wanted = _joined(terrain, plan, first, end)
+        corner = WORLD_CORNER + first[::-1] * TILE_CELLS * plan.spacing
+        levels = _water_levels(water, corner, heights.shape, plan.spacing)
         yield Progress((number + 0.5) / len(pieces), "Shaping the ground")
         matrix, mesh = _piece(
-            heights, colors if terrain.colors else None, wanted, levels, corner, terrain.plan.spacing
+            heights, colors if terrain.colors else None, wanted, levels, corner, plan.spacing
         )
         # The extent depends on the selection, so it is part of the id.
         extent = zlib.crc32(np.packbits(wanted).tobytes())
         ground = Ground(
-            id=f"{GAME}:ground:{terrain.plan.level}:{first[1]}:{first[0]}:{extent:08x}",
+            id=f"{GAME}:ground:{plan.level}:{first[1]}:{first[0]}:{extent:08x}",
             name=f"Ground {corner[0]:g}, {corner[1]:g}",
             world=WORLD,
             matrix=matrix,
             mesh=mesh,
-            grid=terrain.plan.cells_per_block * terrain.plan.spacing,
-            facts={"spacing": terrain.plan.spacing},
+            grid=plan.cells_per_block * plan.spacing,
+            facts={"spacing": plan.spacing},
         )
         made.append(ground)
     return made
 
 
-def _joined(terrain: Terrain, first: Array, end: Array) -> tuple[Array, Array, Array]:
+def _joined(terrain: Terrain, plan: Plan, first: Array, end: Array) -> tuple[Array, Array, Array]:
     """The heights and the linear colours of a rectangle of tiles as one grid, and which cells are wanted."""
     numbers = terrain.numbers[first[0] : end[0], first[1] : end[1]]
     heights = np.zeros(np.array(numbers.shape) * TILE_CELLS + 1, np.float32)
@@ -62,11 +63,9 @@ def _joined(terrain: Terrain, first: Array, end: Array) -> tuple[Array, Array, A
         heights[samples] = terrain.heights[number]
         if number in terrain.colors:
             colors[samples][..., :3] = LINEAR_OF_BYTE[terrain.colors[number]]
-    cells = terrain.plan.cells_per_block
+    cells = plan.cells_per_block
     per_tile = TILE_CELLS // cells
-    blocks = terrain.plan.blocks[
-        first[0] * per_tile : end[0] * per_tile, first[1] * per_tile : end[1] * per_tile
-    ]
+    blocks = plan.blocks[first[0] * per_tile : end[0] * per_tile, first[1] * per_tile : end[1] * per_tile]
     blocks = blocks & (numbers != 0).repeat(per_tile, axis=0).repeat(per_tile, axis=1)
     return heights, colors, blocks.repeat(cells, axis=0).repeat(cells, axis=1)
 
@@ -80,7 +79,7 @@ def _water_levels(water: Array, corner: Array, shape: tuple[int, ...], spacing: 
     ).T
     near = (rows >= 0) & (rows < size[0]) & (columns >= 0) & (columns < size[1])
     if not near.any():
-        return np.full(shape, water[:, 2].min(), np.float32)
+        return np.full(shape, water[:, 2].min() if len(water) else np.nan, np.float32)
     levels = spread(rows[near], columns[near], water[near, 2], size)
     return doubled(levels[apron - 1 : 1 - apron, apron - 1 : 1 - apron])[2 : shape[0] + 2, 2 : shape[1] + 2]
 

@@ -2,7 +2,9 @@
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypedDict, TypeVar
@@ -39,7 +41,6 @@ PUBLISHED_FORGES = {
 }
 #: A forge smaller than this is a demo or a test, not another build of the game.
 _SMALLEST_BUILD = 512 << 20
-_ROWS_PER_STEP = 50_000
 _RECORD_HEAD = struct.Struct("<III")
 _RECORD_ID = struct.Struct("<Q")
 
@@ -134,29 +135,44 @@ class Install:
             candidates = 0
             starts = np.frombuffer(b"".join(name[:8].encode() for name in FAMILIES.values()), "<u8")
             for forge in self.world_forges:
-                for first in range(0, forge.count, _ROWS_PER_STEP):
-                    yield Progress(0.0, f"Searching {forge.path.name}")
-                    names = forge.column("name", first, first + _ROWS_PER_STEP)
-                    is_entity = forge.column("type", first, first + _ROWS_PER_STEP) == ENTITY
-                    rows = np.flatnonzero(np.isin(names, starts) & is_entity) + first
-                    if (candidates := candidates + len(rows)) > MAX_WATER_ENTITIES:
-                        cause = f"more than the limit of {MAX_WATER_ENTITIES:,} entities are named as water"
-                        raise WaterError(cause, forge.path)
-                    for row in rows.tolist():
-                        _add_if_water(found, Entry(forge, row))
+                yield Progress(0.0, f"Searching {forge.path.name}")
+                rows = np.flatnonzero(forge.types == ENTITY)
+                rows = rows[(forge.name_starts(rows) == starts[:, None]).any(axis=0)]
+                if (candidates := candidates + len(rows)) > MAX_WATER_ENTITIES:
+                    cause = f"more than the limit of {MAX_WATER_ENTITIES:,} entities are named as water"
+                    raise WaterError(cause, forge.path)
+                for row in rows.tolist():
+                    _add_if_water(found, Entry(forge, row))
             self._water = list(found.values())
         return self._water
 
-    def entries_of_type(self, resource_type: int) -> list[Entry]:
+    def entries_of_type(self, resource_type: int, forges: Sequence[Forge] = ()) -> list[Entry]:
+        """In these forges, or else in those of the world."""
         return [
             Entry(forge, row)
-            for forge in self.world_forges
-            for row in np.flatnonzero(forge.column("type", 0, forge.count) == resource_type).tolist()
+            for forge in forges or self.world_forges
+            for row in np.flatnonzero(forge.types == resource_type).tolist()
         ]
+
+    @contextmanager
+    def with_world(self, base: str) -> Iterator["Install"]:
+        """The install with another world's forges in the place of the open world's, and searched first."""
+        other = copy(self)
+        opened = _open_all(_search_order(forges_beside(self.folder), base), [])
+        # The open world's import does not depend on what is read here.
+        other.report = Report()
+        other.world_forges, other.forges = opened, opened + self.forges
+        try:
+            yield other
+        finally:
+            for forge in opened:
+                forge.close()
 
     def find(self, resource_id: int, first_forge: int = 0) -> Entry | None:
         """The newest entry of an id. A forge is indexed only once a search reaches it."""
-        for forge in self.forges[first_forge:] if resource_id else ():
+        if not resource_id:
+            return None
+        for forge in self.forges[first_forge:]:
             if (row := forge.row_of(resource_id)) is not None:
                 return Entry(forge, row)
         return None

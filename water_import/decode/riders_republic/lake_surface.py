@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.contour import cut_triangles, grid_triangles, used_vertices
 from ...model import Array, DamagedDataError
-from .entity import ROOT_PATCH_SIDE
+from .water_components import ROOT_PATCH_SIDE
 
 #: A square kilometre at the usual spacing has 250,000.
 MAX_CELLS = 2_000_000

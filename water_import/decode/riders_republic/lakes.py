@@ -8,11 +8,11 @@ from ...geometry.contour import used_vertices
 from ...model import Array, Body, Helper, Mesh, Selection, Texture
 from ...model.looks.riders_republic import DEFAULT_LAKE, WATER_TYPE_MAXIMA, LakeLook, Triple
 from ...model.mesh import translation
-from .entity import FakeWater, Lake
 from .flow import flow_matrix
 from .install import GAME, Entry, Install, Named
 from .lake_surface import cut_surface, patch_boxes, patch_sides, raw_squares, sample_nearest
 from .textures import image_bytes, load_texture
+from .water_components import FakeWater, Lake
 
 DEFAULT_LOOK = LakeLook(id=f"{GAME}:default-lake", name="Default lake")
 #: Lakes of this shading class have no flow, whatever their Flow atlas holds.
@@ -120,18 +120,22 @@ def lake_body(
     return Body(kind="lake", look=look, matrix=translation(origin), mesh=mesh, **named)
 
 
-def distant_body(fake: FakeWater, named: Named) -> Body | None:
-    """None if the tile is only a box."""
-    first, second, third = fake.positions[fake.triangles.T]
+def facing_up(positions: Array, triangles: Array) -> Mesh | None:
+    """Distant water's triangles as a mesh. None if none has an area."""
+    first, second, third = positions[triangles.T]
     normals = np.cross(second - first, third - first)
     # The stored winding is not known. Half floats step by up to 4 m, which collapses some triangles.
-    triangles = np.where(normals[:, 2:] < 0, fake.triangles[:, ::-1], fake.triangles)[normals.any(axis=1)]
-    if not len(triangles):
+    triangles = np.where(normals[:, 2:] < 0, triangles[:, ::-1], triangles)[normals.any(axis=1)]
+    used, triangles = used_vertices(triangles, len(positions))
+    return Mesh(positions[used], triangles) if len(triangles) else None
+
+
+def distant_body(fake: FakeWater, named: Named) -> Body | None:
+    """None if the tile is only a box."""
+    if not (mesh := facing_up(fake.positions, fake.triangles)):
         return None
-    used, triangles = used_vertices(triangles, len(fake.positions))
-    positions = fake.positions[used]
-    origin = (positions.min(axis=0) + positions.max(axis=0)) / 2
-    mesh = Mesh(positions - origin, triangles)
+    origin = (mesh.positions.min(axis=0) + mesh.positions.max(axis=0)) / 2
+    mesh = Mesh(mesh.positions - origin, mesh.triangles)
     return Body(kind="distant", look=DEFAULT_LOOK, matrix=translation(origin), mesh=mesh, **named)
 
 

@@ -1,58 +1,30 @@
 """The Material of a mesh range decides whether it is river, waterfall or skirt, and gives its look."""
 
-import math
-import struct
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple
 
 from ...model import Look, Texture
 from ...model.looks.riders_republic import SKIRT_CONTRAST, RiverLook, SkirtLook, WaterfallLook
 from ..anvil import class_id
-from ..binary import Reader
 from .install import GAME, Entry, Install
+from .material_records import (
+    DIFFUSE_SLOT,
+    FROM_SET,
+    HEIGHT_SLOT,
+    SLOTS,
+    StoredMaterial,
+    TextureRecord,
+    read_material,
+    read_texture_set,
+)
 from .textures import MAX_TEXTURE_BYTES, image_bytes, load_texture
 
 #: The game's rivers share one. Each needs its own node group.
 MAX_MATERIALS = 64
 
-_FLOAT, _TEXTURE = (0, 10), (0x7D08460D, 19)
-#: The payload's size by a property's class and type.
-_PROPERTY_SIZES = {
-    (0, 7): 4,
-    _FLOAT: 4,
-    (0, 13): 16,
-    _TEXTURE: 45,
-    (0xC52E2125, 19): 47,
-    (0xECE5D96C, 19): 36,
-    (0xBC0F16F5, 19): 45,
-}
-_MOST_PROPERTIES = 1024
 _RIVER_TEXTURES = {"foam": class_id("Dense Foam Map"), "foam_mask": class_id("FoamMaskTexture")}
 _CONTRAST = class_id("Contrast Vertex")
-_DIFFUSE_SLOT, _HEIGHT_SLOT, _SLOTS = 0, 3, 19
-#: The method of a record that stands for a slot of a TextureSet. The others mean the template's default.
-_FROM_SET = 0
 _STAND_INS = {"river": RiverLook, "waterfall": WaterfallLook, "skirt": SkirtLook}
-
-
-class _TextureRecord(NamedTuple):
-    """Several can share a key, and then only their method and slot tell them apart."""
-
-    key: int
-    method: int
-    slot: int
-    texture_set: int = 0
-    texture: int = 0
-
-
-@dataclass(frozen=True)
-class _Material:
-    template: int
-    texture_set: int
-    floats: dict[int, float] = field(default_factory=dict)
-    textures: list[_TextureRecord] = field(default_factory=list)
 
 
 class Materials:
@@ -87,7 +59,7 @@ class Materials:
         if self._count > MAX_MATERIALS:
             install.warn(entry, f"it is past the limit of {MAX_MATERIALS} materials; a stand-in is used")
             return None
-        material = install.read(entry, _read_material)
+        material = install.read(entry, read_material)
         if material is None:
             return None
         template = found.name if (found := install.find(material.template)) else ""
@@ -96,28 +68,30 @@ class Materials:
             textures = self._river_textures(material, entry)
             return "river", RiverLook(id=key, name=name, facts=facts, textures=textures)
         if template == "MAD_Waterfall" or name == "MAD_MAT_Waterfall":
-            height = _TextureRecord(0, _FROM_SET, _HEIGHT_SLOT)
-            own = [one for one in material.textures if (one.method, one.slot) == (_FROM_SET, _HEIGHT_SLOT)]
-            textures = self._first("height", [*own, height, *material.textures], material, entry)
+            height = TextureRecord(0, FROM_SET, HEIGHT_SLOT)
+            own = [
+                one for one in material.values.textures if (one.method, one.slot) == (FROM_SET, HEIGHT_SLOT)
+            ]
+            textures = self._first("height", [*own, height, *material.values.textures], material, entry)
             return "waterfall", WaterfallLook(id=key, name=name, facts=facts, textures=textures)
-        if _CONTRAST not in material.floats and "skirt" not in f"{name} {template}".lower():
+        if _CONTRAST not in material.values.floats and "skirt" not in f"{name} {template}".lower():
             install.warn(entry, f"its shader {template or '(missing)'} is not known; it is drawn as a skirt")
-        records = [*material.textures, _TextureRecord(0, _FROM_SET, _DIFFUSE_SLOT)]
+        records = [*material.values.textures, TextureRecord(0, FROM_SET, DIFFUSE_SLOT)]
         textures = self._first("foam", records, material, entry)
-        contrast = material.floats.get(_CONTRAST, SKIRT_CONTRAST)
+        contrast = material.values.floats.get(_CONTRAST, SKIRT_CONTRAST)
         return "skirt", SkirtLook(id=key, name=name, facts=facts, contrast=contrast, textures=textures)
 
-    def _river_textures(self, material: _Material, entry: Entry) -> dict[str, Texture]:
+    def _river_textures(self, material: StoredMaterial, entry: Entry) -> dict[str, Texture]:
         # The labels are inferred. Should they be wrong, the records are taken in their order.
-        others = (record for record in material.textures if record.key not in _RIVER_TEXTURES.values())
+        others = (record for record in material.values.textures if record.key not in _RIVER_TEXTURES.values())
         textures: dict[str, Texture] = {}
         for role, key in _RIVER_TEXTURES.items():
-            labelled = [record for record in material.textures if record.key == key]
+            labelled = [record for record in material.values.textures if record.key == key]
             textures |= self._first(role, chain(labelled, others), material, entry)
         return textures
 
     def _first(
-        self, role: str, records: Iterable[_TextureRecord], material: _Material, entry: Entry
+        self, role: str, records: Iterable[TextureRecord], material: StoredMaterial, entry: Entry
     ) -> dict[str, Texture]:
         """The first record's texture that can be had."""
         for record in records:
@@ -131,13 +105,13 @@ class Materials:
                     return {role: texture}
         return {}
 
-    def _in_set(self, record: _TextureRecord, material: _Material, entry: Entry) -> int:
+    def _in_set(self, record: TextureRecord, material: StoredMaterial, entry: Entry) -> int:
         texture_set = record.texture_set or material.texture_set
-        if record.method != _FROM_SET or record.slot >= _SLOTS or not texture_set:
+        if record.method != FROM_SET or record.slot >= SLOTS or not texture_set:
             return 0
         if not self._is_present(texture_set, entry):
             return 0
-        slots = self._install.load(texture_set, "TextureSet", _read_texture_set, entry)
+        slots = self._install.load(texture_set, "TextureSet", read_texture_set, entry)
         return slots[record.slot] if slots else 0
 
     def _is_present(self, resource_id: int, entry: Entry) -> bool:
@@ -147,25 +121,3 @@ class Materials:
             )
             return False
         return True
-
-
-def _read_material(body: bytes) -> _Material:
-    reader = Reader(body)
-    template, texture_set, count = reader.unpack("3xQ2xQ102xI")
-    material = _Material(template, texture_set)
-    for _ in range(min(count, _MOST_PROPERTIES)):
-        key, *sort = reader.unpack("II2xI2x")
-        size = _PROPERTY_SIZES.get((sort[0], sort[1]))
-        if size is None:
-            # Without its size the rest cannot be found. What came before still holds.
-            break
-        payload = reader.take(size)
-        if tuple(sort) == _TEXTURE:
-            material.textures.append(_TextureRecord(key, *struct.unpack("<13x2I6xQ2xQ", payload)))
-        elif tuple(sort) == _FLOAT and math.isfinite(value := struct.unpack("<f", payload)[0]):
-            material.floats[key] = value
-    return material
-
-
-def _read_texture_set(body: bytes) -> tuple[int, ...]:
-    return Reader(body, 1).unpack("2xQ" * _SLOTS)

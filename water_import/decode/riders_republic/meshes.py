@@ -1,17 +1,34 @@
 """LODSelector, Mesh and MeshShape bodies."""
 
 import struct
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ...model import Array, DamagedDataError, Mesh
+from ..anvil import class_id
+from ..anvil.models import Vertices
 from ..binary import Reader
 from .entity import MAX_COORDINATE
+from .install import Entry, Install
 
 MAX_RANGES = 4096
 LOD_LEVELS = 5
 
+#: The commonest kind of vertex, as which all kinds are held.
+VERTEX = np.dtype(
+    [
+        ("xyz", "<i2", 3),
+        ("w", "<i2"),
+        ("normal", "u1", 4),
+        ("tangent", "u1", 4),
+        ("color", "<u4"),
+        ("uv", "<u4"),
+    ]
+)
+
+_MESH, _IMPOSTOR = class_id("Mesh"), 0xDFCD6E51
 _LOD_DESCRIPTOR = 0xA360319A
 _COMPILED_MESH = 0xFC9E1595
 _RANGED_DATA = 0xC351EE43
@@ -35,35 +52,73 @@ _material_item = struct.Struct("<8xI8xQ").unpack_from
 class StoredMesh(NamedTuple):
     """A mesh whose indices are absolute and checked, with its vertices still as stored."""
 
-    #: Int16 (n, 8): x, y, z, their factor w, two words of colour bytes, u and v.
     vertices: Array
     #: Metres for one step of a coordinate times w.
     unit: float
+    has_normals: bool
     #: Each range's material id and triangles.
     ranges: list[tuple[int, Array]]
+
+    def decoded(self) -> Vertices:
+        stored = self.vertices
+        normals = stored["normal"][:, :3] - np.float32(127) if self.has_normals else None
+        return Vertices(positions_of(stored, self.unit), normals, colors_of(stored), [uv_of(stored)])
+
+
+class Level(NamedTuple):
+    """One level of detail of what a Visual shows."""
+
+    number: int
+    entry: Entry
+    mesh: StoredMesh
+    is_coarsest: bool
 
 
 def positions_of(vertices: Array, unit: float | Array) -> Array:
     # w is signed and differs from vertex to vertex; the product does not fit 16 bits.
-    factors = vertices[:, 3] * np.float32(unit)
-    return vertices[:, :3] * factors[:, None]
+    factors = vertices["w"] * np.float32(unit)
+    return vertices["xyz"] * factors[:, None]
 
 
 def uv_of(vertices: Array) -> Array:
-    return np.maximum(_pairs(vertices, 3).view(np.int16), -32767) * _UV_STEP
+    # Copying the pair as one word is several times quicker.
+    return np.maximum(vertices["uv"][:, None].copy().view("<i2"), -32767) * _UV_STEP
 
 
 def colors_of(vertices: Array) -> Array:
-    return _pairs(vertices, 2).view(np.uint8) * _COLOR_STEP
+    return vertices["color"][:, None].copy().view(np.uint8) * _COLOR_STEP
 
 
-def _pairs(vertices: Array, pair: int) -> Array:
-    """Two words of each vertex as one, which numpy copies several times faster."""
-    return vertices.view(np.uint32)[:, pair, None].copy()
+def shown_levels(install: Install, shown: int, wanted: int, user: Entry) -> Iterator[Level]:
+    """The meshes of a LODSelector, or a lone Mesh, that can be read: the nearest to level `wanted` first."""
+    entry = install.find(shown)
+    if not shown or (entry and entry.type == _MESH):
+        targets = [shown]
+    else:
+        targets = install.load(shown, "LODSelector", read_selector, user, entry) or []
+    numbers = [number for number, target in enumerate(targets) if target]
+    for number in sorted(numbers, key=lambda number: abs(number - wanted)) if wanted else numbers:
+        entry = install.find(targets[number])
+        if entry and entry.type == _IMPOSTOR:
+            continue
+        if (mesh := install.load(targets[number], "Mesh", read_mesh, user, entry)) and entry:
+            yield Level(number, entry, mesh, number == numbers[-1])
 
 
 def read_selector(body: bytes) -> list[int]:
     """What each level shows, the finest first; 0 where it is unused."""
+    shown, streamed = _selector_parts(body)
+    for level, target in enumerate(streamed):
+        shown[level] = shown[level] or target
+    return shown
+
+
+def read_dependencies(body: bytes) -> tuple[int, ...]:
+    """A selector's finest meshes. Their references are null, and they are listed apart."""
+    return _selector_parts(body)[1]
+
+
+def _selector_parts(body: bytes) -> tuple[list[int], tuple[int, ...]]:
     at, shown = 12, []
     for _ in range(LOD_LEVELS):
         mark, target, bones = _level(body, at)
@@ -71,11 +126,7 @@ def read_selector(body: bytes) -> list[int]:
             raise DamagedDataError("a level of detail is not where it belongs")
         shown.append(target)
         at += 48 + 4 * bones
-    # The finest meshes are streamed: their references are null, and they are listed here instead.
-    streamed = min(_u32(body, at)[0], LOD_LEVELS)
-    for level, target in enumerate(struct.unpack_from("<" + "xQ" * streamed, body, at + 4)):
-        shown[level] = shown[level] or target
-    return shown
+    return shown, struct.unpack_from("<" + "xQ" * min(_u32(body, at)[0], LOD_LEVELS), body, at + 4)
 
 
 def read_mesh(body: bytes) -> StoredMesh:
@@ -101,7 +152,7 @@ def _read_ranged(body: bytes, at: int) -> StoredMesh:
         (material, _triangles(words, first, end, base, len(vertices)))
         for material, (first, base), end in zip(materials, starts, ends, strict=True)
     ]
-    return StoredMesh(vertices, unit, ranges)
+    return StoredMesh(vertices, unit, kind in _STATIC_KINDS, ranges)
 
 
 def _read_inline(body: bytes, at: int) -> StoredMesh:
@@ -118,7 +169,7 @@ def _read_inline(body: bytes, at: int) -> StoredMesh:
         (material, _triangles(words, first, first + 3 * triangles, 0, len(vertices)).astype(np.int32))
         for material, (first, triangles) in zip(materials, spans, strict=True)
     ]
-    return StoredMesh(vertices, unit, ranges)
+    return StoredMesh(vertices, unit, kind in _STATIC_KINDS, ranges)
 
 
 def _range_numbers(count: int) -> range:
@@ -156,26 +207,30 @@ def _vertices(
     kind: int, primary: bytes, stride: int, positions: bytes, position_stride: int, scale: float
 ) -> tuple[Array, float]:
     if _STATIC_KINDS.get(kind) == stride:
-        count = len(_words(primary, stride))
-        # The first and the third eight bytes of each.
-        return np.ndarray((count, 2), "<u8", primary, strides=(stride, 16)).copy().view("<i2"), 1 / 32768
+        return np.ndarray(_count(primary, stride), VERTEX, primary, strides=(stride,)), 1 / 32768
     if (kind, stride) == (_PROXY_KIND, 16):
-        vertices = _words(primary, stride).copy()
-        vertices[:, 4:6] = -1
+        words, vertices = _words(primary, stride), np.zeros(_count(primary, stride), VERTEX)
+        vertices["xyz"], vertices["w"] = words[:, :3], words[:, 3]
+        vertices["color"], vertices["uv"] = 0xFFFFFFFF, words.view("<u4")[:, 3]
         return vertices, 1 / 32768
     if kind in _SPLIT_KINDS and stride in (12, 24) and position_stride == 12 and abs(scale) < 32768:
-        shading, places = _words(primary, stride), _words(positions, position_stride)
+        shading, places = _words(primary, stride).view("<u4"), _words(positions, position_stride)
         if len(shading) == len(places):
-            return np.hstack(
-                [places[:, :3], np.ones((len(places), 1), np.int16), shading[:, :4]]
-            ), scale / 32767
+            vertices = np.zeros(len(places), VERTEX)
+            vertices["xyz"], vertices["w"] = places[:, :3], 1
+            vertices["color"], vertices["uv"] = shading.T[:2]
+            return vertices, scale / 32767
     raise DamagedDataError(f"its vertices, of kind {kind} and {stride} bytes, are in no known format")
 
 
-def _words(blob: bytes, stride: int) -> Array:
+def _count(blob: bytes, stride: int) -> int:
     if len(blob) % stride:
         raise DamagedDataError(f"{len(blob)} bytes are no whole number of {stride}-byte vertices")
-    return np.ndarray((len(blob) // stride, stride // 2), "<i2", blob)
+    return len(blob) // stride
+
+
+def _words(blob: bytes, stride: int) -> Array:
+    return np.ndarray((_count(blob, stride), stride // 2), "<i2", blob)
 
 
 def read_shape(body: bytes) -> Mesh:

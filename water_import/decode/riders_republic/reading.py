@@ -1,4 +1,4 @@
-"""One import: the chosen entities as bodies, then their ground, depth and foam."""
+"""One import: the chosen entities as bodies, then their ground, depth, foam and surroundings."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,13 +26,14 @@ from ..anvil import class_id
 from ..threads import in_rounds
 from . import lakes, rivers
 from .beds import settle_beds
-from .entity import MAX_COORDINATE, ROOT_PATCH_SIDE, Entity, Lake
-from .ground import ground_pieces
+from .entity import MAX_COORDINATE
 from .install import GAME, WORLD, Entry, Install, Named, TooMuchError, WaterEntity
 from .lake_surface import MAX_CELLS, cell_count, patch_boxes
 from .meshes import LOD_LEVELS, read_shape
-from .terrain import Plan, Terrain, decode_terrain, plan_ground
+from .surroundings import Surroundings
+from .terrain import Plan, Terrain
 from .textures import MAX_TEXTURE_BYTES, image_bytes
+from .water_components import ROOT_PATCH_SIDE, Lake, Water
 
 MAX_TRIANGLES = 25_000_000
 #: The game has 2,062.
@@ -58,23 +59,20 @@ class Reading:
         self._patches = 0
         self._helpers: list[Helper] = []
         #: A lake's grid depends on the ground's, so lakes wait until the ground is planned.
-        self._lakes: list[tuple[Lake, Entity, Entry, Named]] = []
+        self._lakes: list[tuple[Lake, Water, Entry, Named]] = []
 
     def run(self, entities: list[WaterEntity]) -> Iterator[Body | Helper | Progress]:
-        share = 0.25 if self._selection.ground else 0.6
+        selection = self._selection
+        share = 0.25 if selection.ground or selection.scenery else 0.6
         yield from within(self._read_what_fits(entities), 0, share)
-        plan = self._plan_ground()
-        yield from within(self._shape_lakes(plan), share, share + 0.1)
-        terrain = None
-        if plan:
-            self._install.unpacked = 0
-            terrain = yield from within(decode_terrain(self._install, plan), share + 0.1, 0.8)
-            yield from within(self._measure_depths(terrain), 0.8, 0.85)
-        yield from within(self._add_foam(), 0.85, 0.9)
-        if terrain and self._bodies:
-            level = [body for body in self._bodies if body.kind in ("lake", "river")] or self._bodies
-            water = np.concatenate([_wet_points(body) for body in level])
-            self._helpers += yield from within(ground_pieces(terrain, water), 0.9, 1)
+        around = Surroundings(self._install, selection)
+        plan = yield from within(around.plan(self._boxes()), share, share)
+        yield from within(self._shape_lakes(plan), share, share + 0.05)
+        if terrain := (yield from within(around.decode_terrain(), share + 0.05, 0.65)):
+            yield from within(self._measure_depths(terrain), 0.65, 0.68)
+        yield from within(self._add_foam(), 0.68, 0.7)
+        self._helpers += yield from within(around.helpers(self._bodies, entities), 0.7, 1)
+        yield Progress(1.0, "Reading water")
         yield from self._bodies
         yield from self._helpers
 
@@ -110,7 +108,7 @@ class Reading:
                 yield Progress(number / len(entities), "Reading water")
             if water.family in families and selection.wants_name(water.name):
                 entry = water.copies[0]
-                entity = self._install.read(entry, Entity)
+                entity = self._install.read(entry, Water)
                 try:
                     if entity:
                         self._take(entity, entry, water)
@@ -118,7 +116,7 @@ class Reading:
                 except DamagedDataError as error:
                     self._install.skip(entry, error.cause)
 
-    def _take(self, entity: Entity, entry: Entry, water: WaterEntity) -> None:
+    def _take(self, entity: Water, entry: Entry, water: WaterEntity) -> None:
         facts: dict[str, object] = {"entity_id": f"{water.id:#x}", "forge": entry.forge.path.name}
         named = Named(id=f"{GAME}:{water.id:x}", name=water.name, world=WORLD, facts=facts)
         if entity.lakes:
@@ -134,7 +132,7 @@ class Reading:
         else:
             self._install.warn(entry, "it is named as water, but has no water component and shows nothing")
 
-    def _report_faults(self, entity: Entity, entry: Entry) -> None:
+    def _report_faults(self, entity: Water, entry: Entry) -> None:
         for fault in entity.faults:
             self._install.warn(entry, f"one of its components is left out: {fault}")
 
@@ -153,7 +151,7 @@ class Reading:
         self._bodies.append(body)
         return True
 
-    def _take_lake(self, entity: Entity, entry: Entry, named: Named) -> None:
+    def _take_lake(self, entity: Water, entry: Entry, named: Named) -> None:
         for number, lake in enumerate(entity.lakes):
             self._patches += len(lake.patches)
             if self._patches > MAX_PATCHES:
@@ -169,7 +167,7 @@ class Reading:
                 self._count_triangles(self._lake_triangles(lake, ROOT_PATCH_SIDE))
                 self._lakes.append((lake, entity, entry, _part(named, number)))
 
-    def _take_fake_water(self, entity: Entity, named: Named) -> None:
+    def _take_fake_water(self, entity: Water, named: Named) -> None:
         for number, fake in enumerate(entity.fake_water):
             body = lakes.distant_body(fake, _part(named, number)) if len(fake.triangles) else None
             if body:
@@ -180,7 +178,7 @@ class Reading:
                 if self._selection.tile_boxes:
                     self._helpers.append(lakes.tile_box(fake, _part(named, number, "box")))
 
-    def _take_collision(self, entity: Entity, entry: Entry, named: Named, lake: Body | None = None) -> None:
+    def _take_collision(self, entity: Water, entry: Entry, named: Named, lake: Body | None = None) -> None:
         for number, shape in enumerate(entity.shapes() if self._selection.collision else ()):
             found = self._install.find(shape)
             if found and found.type != class_id("MeshShape"):
@@ -199,17 +197,14 @@ class Reading:
                     cause = "its collision mesh, placed by the entity, lies beside the lake"
                     self._install.warn(entry, cause)
 
-    def _plan_ground(self) -> Plan | None:
-        if not self._selection.ground:
-            return None
+    def _boxes(self) -> Array:
+        """Round all the water (n, 2, 3). Distant water counts only if there is no other."""
+        if not (self._selection.ground or self._selection.scenery):
+            return np.zeros((0, 2, 3))
         boxes = [patch_boxes(lake.patches) for lake, *_ in self._lakes]
         near = [body for body in self._bodies if body.kind != "distant"]
         boxes += [body.bounds[None] for body in (near if near or boxes else self._bodies)]
-        return (
-            plan_ground(self._install, np.concatenate(boxes), self._selection.ground_spacing)
-            if boxes
-            else None
-        )
+        return np.concatenate([np.zeros((0, 2, 3)), *boxes])
 
     def _lake_triangles(self, lake: Lake, spacing: float) -> float:
         cells = len(lake.patches) if self._selection.raw_patches else cell_count(lake.patches, spacing)
@@ -325,11 +320,6 @@ def _add_foam(bodies: list[Body]) -> None:
     ends = np.cumsum([len(body.mesh.positions) for body in bodies])
     for body, amounts in zip(bodies, np.split(foam, ends), strict=False):
         _attributes(body)["foam"] = amounts
-
-
-def _wet_points(body: Body) -> Array:
-    points, depth = body.world_positions, body.mesh.attributes.get("depth")
-    return points if depth is None or not (depth > -0.5).any() else points[~(depth < -0.5)]
 
 
 def _part(named: Named, number: int, role: str = "") -> Named:

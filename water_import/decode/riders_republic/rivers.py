@@ -7,17 +7,15 @@ import numpy as np
 from ...geometry.contour import used_vertices
 from ...model import Array, Body, DamagedDataError, Look, Mesh, Selection
 from ...model.mesh import translation
-from ..anvil import class_id
 from .entity import MAX_COORDINATE, Entity, Visual
 from .flow import flow_matrix
 from .install import Entry, Install, Named
 from .materials import Materials
-from .meshes import StoredMesh, colors_of, positions_of, read_mesh, read_selector, uv_of
+from .meshes import StoredMesh, colors_of, positions_of, shown_levels, uv_of
 
 KINDS = ("river", "waterfall", "skirt")
 MAX_INSTANCED_TRIANGLES = 2_000_000
 
-_MESH, _IMPOSTOR = class_id("Mesh"), 0xDFCD6E51
 #: A mesh this far from its own origin holds world coordinates, and is given a nearer one.
 _FAR_FROM_ORIGIN = 256.0
 
@@ -36,7 +34,7 @@ class Rivers:
         for number, visual in enumerate(entity.visuals):
             visual_id = f"{named['id']}:{number}" if number else named["id"]
             for level, stored in self._levels(visual, entry):
-                parts = self._by_look(stored, visual, named["name"])
+                parts = self._by_look(stored, visual.replacements_at(level), named["name"])
                 for (kind, look), triangles in parts.items():
                     matrix, mesh = self._placed(entity, visual, stored, triangles, kind)
                     yield Body(
@@ -53,30 +51,20 @@ class Rivers:
 
     def _levels(self, visual: Visual, entry: Entry) -> Iterator[tuple[int, StoredMesh]]:
         """Every level of detail, or the nearest to the one asked for that can be read."""
-        install, wanted = self._install, self._selection.lod
-        shown = install.find(visual.shown)
-        if not visual.shown or (shown and shown.type == _MESH):
-            targets = [visual.shown]
-        else:
-            targets = install.load(visual.shown, "LODSelector", read_selector, entry, shown) or []
-        levels = [level for level, target in enumerate(targets) if target]
-        if wanted and not self._selection.all_lods:
-            levels.sort(key=lambda level: abs(level - wanted))
-        for level in levels:
-            found = install.find(targets[level])
-            if found and found.type == _IMPOSTOR:
-                continue
-            if stored := install.load(targets[level], "Mesh", read_mesh, entry, found):
-                self.could_be_coarser |= level < max(levels)
-                yield level, stored
-                if not self._selection.all_lods:
-                    return
+        all_lods = self._selection.all_lods
+        for level in shown_levels(self._install, visual.shown, 0 if all_lods else self._selection.lod, entry):
+            self.could_be_coarser |= not level.is_coarsest
+            yield level.number, level.mesh
+            if not all_lods:
+                return
 
-    def _by_look(self, stored: StoredMesh, visual: Visual, name: str) -> dict[tuple[str, Look], Array]:
+    def _by_look(
+        self, stored: StoredMesh, replacements: dict[int, int], name: str
+    ) -> dict[tuple[str, Look], Array]:
         runs: dict[tuple[str, Look], list[Array]] = {}
         for material, triangles in stored.ranges:
             if len(triangles):
-                drawn_as = self.materials.kind_and_look(visual.replacements.get(material) or material, name)
+                drawn_as = self.materials.kind_and_look(replacements.get(material) or material, name)
                 runs.setdefault(drawn_as, []).append(triangles)
         return {key: np.concatenate(parts) if len(parts) > 1 else parts[0] for key, parts in runs.items()}
 
@@ -92,7 +80,7 @@ class Rivers:
         if visual.instances:
             copies = len(visual.instances) // 64
             positions, triangles = instanced(positions, triangles, visual.instances)
-            vertices = np.tile(vertices, (copies, 1))
+            vertices = np.tile(vertices, copies)
             self._install.count_unpacked(positions.nbytes + vertices.nbytes + triangles.nbytes)
         if max(map(abs, positions[0].tolist())) > _FAR_FROM_ORIGIN:
             centre = np.rint(positions.mean(axis=0))

@@ -35,6 +35,16 @@ _Result = TypeVar("_Result")
 Work = Generator[float | None, None, _Result]
 
 
+def share_of(work: Work[_Result], start: float, end: float) -> Work[_Result]:
+    """Some work as the part of longer work that runs from the share `start` to `end`."""
+    while True:
+        try:
+            share = next(work)
+        except StopIteration as done:
+            return done.value
+        yield None if share is None else start + share * (end - start)
+
+
 class _Entry:
     """The block that holds an entry's objects."""
 
@@ -132,6 +142,12 @@ class Archive:
         starts = [(row << 32) + np.array(entry.starts) for row, entry in sorted(self._entries.items())]
         return np.searchsorted(np.concatenate([[0], *starts]), (rows << 32) + offsets, side="right")
 
+    def chunk_ends(self, row: int, start: int, size: int) -> list[tuple[int, int]]:
+        """For `read_ahead`: the last of these bytes in each chunk that holds some."""
+        entry, last = self._entries[row], start + size - 1
+        borders = entry.starts[entry.chunk_at(start) + 1 : entry.chunk_at(last) + 1]
+        return [*((row, border - 1) for border in borders), (row, last)]
+
     def read_ahead(self, places: Iterable[tuple[int, int]]) -> Work[None]:
         """Unpack many chunks together, each up to an entry's row and an offset, for the reads to come."""
         chunks, self._ahead = {}, {}
@@ -193,15 +209,19 @@ class Stored(NamedTuple):
     def class_id(self) -> int:
         return int.from_bytes(self.read(0, 4), "little")
 
-    def open(self) -> "Record":
-        class_id, body_size, name_size = _HEADER.unpack(self.read(0, _HEADER.size))
+    def open(self, held: bytes = b"") -> "Record":
+        """`held` is the object's first bytes, if those have been read already."""
+        class_id, body_size, name_size = _HEADER.unpack(self.read_unless(held, 0, _HEADER.size))
         start = _HEADER.size + name_size + 1
         if name_size > MAX_NAME or start + body_size != self.size:
             raise DamagedDataError(
                 f"claims a name of {name_size} bytes and a body of {body_size}, in {self.size} bytes"
             )
-        name = self.read(_HEADER.size, name_size).partition(b"\0")[0].decode(errors="replace")
-        return Record(self, class_id, name or f"{self.id:08X}", start, body_size)
+        name = self.read_unless(held, _HEADER.size, name_size).partition(b"\0")[0].decode(errors="replace")
+        return Record(self, class_id, name or f"{self.id:08X}", start, body_size, held)
+
+    def read_unless(self, held: bytes, start: int, size: int) -> bytes:
+        return held[start : start + size] if start + size <= len(held) else self.read(start, size)
 
     @property
     def place(self) -> str:
@@ -221,11 +241,12 @@ class Record:
     name: str
     start: int
     size: int
+    held: bytes
 
     def read(self, start: int, size: int) -> bytes:
         if start < 0 or start + size > self.size:
             raise DamagedDataError(f"{self.name} needs bytes {start} to {start + size} of its {self.size}")
-        return self.stored.read(self.start + start, size)
+        return self.stored.read_unless(self.held, self.start + start, size)
 
     def fetch(self, start: int, size: int) -> Work[bytes]:
         """`read`, for what may be large."""

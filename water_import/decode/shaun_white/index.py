@@ -1,10 +1,11 @@
 """What a search of a level finds. It holds no geometry, and is what the cache keeps."""
 
+import math
 from collections.abc import Collection
 from typing import NamedTuple
 
 #: Raise it whenever the search, or the shape of its result, changes.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 
 
 class Address(NamedTuple):
@@ -41,6 +42,30 @@ class Placement(NamedTuple):
     lods: list[Lod]
 
 
+class Standing(NamedTuple):
+    """One Visual that draws scenery, unless all of its mesh is water."""
+
+    entity: int
+    name: str
+    rows: list[float]
+    target: int
+    #: The finest first.
+    meshes: list[Address]
+
+
+class Tally(NamedTuple):
+    what: str
+    number: int
+
+
+class Sunlight(NamedTuple):
+    #: Towards the sun.
+    direction: list[float]
+    color: list[float]
+    intensity: float
+    ambient: list[float]
+
+
 class Census(NamedTuple):
     """The figures of a level's cells that `--check` compares."""
 
@@ -49,6 +74,7 @@ class Census(NamedTuple):
     material_objects: int
     distinct_materials: int
     start: list[float]
+    others: list[Tally]
 
 
 class Remark(NamedTuple):
@@ -62,6 +88,11 @@ class Remark(NamedTuple):
 class LevelIndex(NamedTuple):
     materials: list[WetMaterial]
     placements: list[Placement]
+    scenery: list[Standing]
+    #: The Visuals that are no scenery.
+    left_out: list[Tally]
+    #: One, or none if the level stores none.
+    suns: list[Sunlight]
     census: Census
     warnings: list[Remark]
     skipped: list[Remark]
@@ -75,4 +106,12 @@ class LevelIndex(NamedTuple):
             if not (wet and wet <= known and placement.cells and len(placement.rows) == 16):
                 return False
             addresses += [lod.mesh for lod in placement.lods]
+        for standing in self.scenery:
+            if not (standing.meshes and len(standing.rows) == 16):
+                return False
+            addresses += standing.meshes
+        for direction, color, intensity, ambient in self.suns:
+            is_finite = all(map(math.isfinite, [*direction, *color, intensity, *ambient]))
+            if not (is_finite and len(direction) == len(color) == len(ambient) == 3):
+                return False
         return all(address.forge in forges and address.number >= 0 for address in addresses)

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from ...model import DamagedDataError, Report, WaterError
 from ..anvil import SHAUN_WHITE_VERSION, forge_version, forges_beside
-from .archive import Archive, Stored, Work
+from .archive import CHANGED, Archive, Stored, Work
+from .index import Address
 
 # A backup such as "DataPC_01 - Copy.forge" does not match, and a sound forge holds no objects.
 _DATA_FORGE = re.compile(r"datapc(?!_streamedsounds)(_\w+)?\.forge")
@@ -92,6 +93,13 @@ class Resolver:
         if path not in self._others:
             self._others[path] = yield from self._install.listed(path, self.report)
         return self._others[path]
+
+    def stored(self, address: Address) -> Work[Stored]:
+        path = self.level.path.with_name(address.forge)
+        archive = self.level if path == self.level.path else (yield from self.neighbour(path))
+        if archive is None:
+            raise DamagedDataError(CHANGED, path)
+        return archive.object(address.number)
 
     def first_sound(self, copies: list[Stored], read: Callable[[Stored], _Found]) -> _Found | None:
         """What `read` makes of the first copy that is not damaged. Those that are, are reported."""

@@ -1,36 +1,41 @@
 """From a level's index to its bodies and looks."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from ...model import Body, DamagedDataError, Mesh, Report, Selection, Texture
+from ...model import Body, DamagedDataError, Mesh, Selection, Texture
 from ...model.looks.shaun_white import ShaunWhiteLook
 from ..cache import CachedIndex
 from . import records
-from .archive import CHANGED, Archive, Record, Stored, Work
+from .archive import Archive, Record, Stored, Work
 from .index import INDEX_VERSION, Address, LevelIndex, Placement, WetMaterial
 from .install import Install, Resolver, level_name
 from .meshes import read_material_ids, read_mesh
 from .placing import placed, without_redundant_triangles
+from .records import GAME
+from .sorting import GRID_CELL
 from .survey import survey_level
 from .textures import read_texture, sky_is_along_y
 
-GAME = "shaun-white"
 KIND = "surface"
 MAX_TRIANGLES = 5_000_000
 MAX_TEXTURE_BYTES = 256 << 20
 
-_GRID_CELL = re.compile(r"Cell\d{5}_DataBlock")
+
+def cache_of(install: Install, archive: Archive, folder: str, suffix: str = "") -> CachedIndex:
+    """A place in the cache for what is learnt of a level, once its objects are listed."""
+    files, subject = [archive.path, *install.neighbours(archive)], Path(f"{archive.path}{suffix}")
+    return CachedIndex(folder, subject, files, f"{GAME}/{INDEX_VERSION}/{archive.digest}")
 
 
 def index_level(install: Install, archive: Archive, cache: str) -> Work[LevelIndex]:
     """Search a level, unless the cache holds the result for these very files."""
     yield from archive.list_objects()
     files = [archive.path, *install.neighbours(archive)]
-    cached = CachedIndex(cache, archive.path, files, f"{GAME}/{INDEX_VERSION}/{archive.digest}")
+    cached = cache_of(install, archive, cache)
     index = cached.load(LevelIndex)
     if index is None or not index.is_sound({path.name for path in files}):
         index = yield from survey_level(install, archive)
@@ -41,15 +46,13 @@ def index_level(install: Install, archive: Archive, cache: str) -> Work[LevelInd
 class LevelReader:
     """Decodes the meshes and textures that an index points to, each once."""
 
-    def __init__(
-        self, install: Install, archive: Archive, index: LevelIndex, selection: Selection, report: Report
-    ) -> None:
-        self._resolver = Resolver(install, archive, report)
-        self._archive = archive
+    def __init__(self, resolver: Resolver, index: LevelIndex, selection: Selection) -> None:
+        self._resolver = resolver
+        self._archive = resolver.level
         self._index = index
         self._selection = selection
-        self._report = report
-        self._world = level_name(archive.path)
+        self._report = resolver.report
+        self._world = level_name(self._archive.path)
         self._materials = {material.id: material for material in index.materials}
         self._parts: dict[tuple[Address, int], tuple[Record, Mesh] | None] = {}
         self._looks: dict[int, ShaunWhiteLook] = {}
@@ -130,7 +133,7 @@ class LevelReader:
                 "entity_id": f"{placement.entity:08X}",
                 "forge": self._archive.path.name,
                 "cells": ", ".join(placement.cells),
-                "mission": not any(map(_GRID_CELL.fullmatch, placement.cells)),
+                "mission": not any(map(GRID_CELL.fullmatch, placement.cells)),
                 "mesh": record.name,
                 "mesh_id": f"{record.stored.id:08X}",
                 "material": material.name,
@@ -138,17 +141,10 @@ class LevelReader:
             },
         )
 
-    def _stored(self, address: Address) -> Work[Stored]:
-        path = self._archive.path.with_name(address.forge)
-        archive = self._archive if path == self._archive.path else (yield from self._resolver.neighbour(path))
-        if archive is None:
-            raise DamagedDataError(CHANGED, path)
-        return archive.object(address.number)
-
     def _part(self, address: Address, material_id: int) -> Work[tuple[Record, Mesh] | None]:
         if (address, material_id) not in self._parts:
             self._parts[address, material_id] = None
-            stored = yield from self._stored(address)
+            stored = yield from self._resolver.stored(address)
             try:
                 record = stored.open()
                 compiled = read_mesh((yield from record.fetch(0, record.size)), read_material_ids(stored))
@@ -160,7 +156,7 @@ class LevelReader:
 
     def _look(self, wet: WetMaterial) -> Work[ShaunWhiteLook]:
         if wet.id not in self._looks:
-            stored = yield from self._stored(wet.address)
+            stored = yield from self._resolver.stored(wet.address)
             look = ShaunWhiteLook(id=f"{GAME}:{wet.id:08X}", name=wet.name, motion=self._selection.motion)
             try:
                 look = yield from self._with_values(look, records.Material(stored.open()))

@@ -34,12 +34,17 @@ def without_redundant_triangles(mesh: Mesh) -> Mesh:
     return replace(mesh, triangles=mesh.triangles[kept[np.diff(corners[kept]).all(axis=1)]])
 
 
-def placed(mesh: Mesh, rows: Sequence[float]) -> Shape | None:
-    """The mesh facing up, under a matrix that a Blender object can hold. None if it has no area."""
+def matrix_of(rows: Sequence[float]) -> Array:
     matrix = np.array(rows).reshape(4, 4).T
     matrix[3] = (0, 0, 0, 1)
     if not (np.abs(matrix) <= MAX_REACH).all():
         raise DamagedDataError("its matrix holds a value that is not a usable number")
+    return matrix
+
+
+def placed(mesh: Mesh, rows: Sequence[float]) -> Shape | None:
+    """The mesh facing up, under a matrix that a Blender object can hold. None if it has no area."""
+    matrix = matrix_of(rows)
     linear = matrix[:3, :3]
     areas = _area_vectors(mesh, linear)
     if not areas.any():
@@ -50,14 +55,13 @@ def placed(mesh: Mesh, rows: Sequence[float]) -> Shape | None:
     # Upright sheets and closed shapes sum to nearly nothing, and keep the order they have.
     if areas[:, 2].sum() < -0.01 * np.linalg.norm(areas, axis=1).sum():
         mesh = replace(mesh, triangles=mesh.triangles[:, ::-1])
-    if not _only_turns_and_scales(linear):
+    # An object cannot hold a shear, and a mirror would turn its faces over.
+    if np.linalg.det(linear) <= 0 or is_sheared(linear):
         mesh, matrix = replace(mesh, positions=mesh.positions @ linear.T), translation(matrix[:3, 3])
     return Shape(matrix, mesh, np.array([points.min(axis=0), points.max(axis=0)]))
 
 
-def _only_turns_and_scales(linear: Array) -> bool:
-    """An object cannot hold a shear, and a mirror would turn its faces over."""
-    if np.linalg.det(linear) <= 0:
-        return False
-    axes = linear / np.linalg.norm(linear, axis=0)
-    return np.allclose(axes.T @ axes, np.eye(3), atol=1e-5)
+def is_sheared(linear: Array) -> bool:
+    products = linear.T @ linear
+    lengths = np.sqrt(products.diagonal())
+    return bool((np.abs(np.triu(products, 1)) > 1e-5 * np.outer(lengths, lengths)).any())

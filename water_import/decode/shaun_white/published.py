@@ -1,5 +1,6 @@
 """What is published about the real game, and an install compared with it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from .archive import Archive
 from .index import LevelIndex
 from .install import level_name
 from .records import Material
+from .sorting import OMNI_LIGHTS, SPOT_LIGHTS, TREES
 from .survey import START_ENTITY
 
 
@@ -52,6 +54,26 @@ _LEVELS = {
 }
 _UNKNOWN = Level("", 0)
 _LEVEL_01_CENSUS = {"objects": 45_032, "entities": 6861, "material objects": 3843}
+_LEVEL_01_SCENERY = {
+    "entities with a Visual": 5797,
+    "Visuals of a mesh in their own cell": 3587,
+    "Visuals of a selector in their own cell": 200,
+    "Visuals that point elsewhere": 3021,
+    "ranges of the scenery's meshes": 4646,
+    OMNI_LIGHTS: 110,
+    SPOT_LIGHTS: 79,
+    TREES: 36,
+    "OutOfBound placements": 6,
+    "FPP_Blocker entities": 30,
+    "GFX_ entities with a mesh": 26,
+}
+_LEVEL_01_MORE_THAN = {
+    "placements of scenery": 3000,
+    "distinct meshes of scenery": 1500,
+    "textures of scenery": 500,
+}
+#: Each level's two-sided materials, and the grey of its ambient light.
+_LOOKS = {"01": (76, 70), "02": (72, 70), "03": (49, 70), "04": (61, 90), "05": (40, 70), "06": (46, 50)}
 _BOOTSTRAP = "Graphic Bootstrap"
 _NONE = "none"
 
@@ -102,12 +124,28 @@ def search_rows(archive: Archive, index: LevelIndex) -> Iterator[CheckRow]:
     for part in level.water:
         found = any(material.flagged and part in material.name for material in index.materials)
         yield CheckRow(f"{label} water material {part}", "flagged", "flagged" if found else _NONE)
+    yield from (CheckRow(f"{label} {item}", *rest) for item, *rest in _scenery(name, index))
     if name == "01":
         for (item, count), counted in zip(_LEVEL_01_CENSUS.items(), index.census, strict=False):
             yield CheckRow(f"{label} {item} in cells", str(count), str(counted))
         yield CheckRow(f"{label} {START_ENTITY}", "158.87, -64.89, -4.00", _point(index.census.start))
         for item, expected, found_text in _harbour(archive, index):
             yield CheckRow(f"{label} WaterPort {item}", expected, found_text)
+
+
+def _scenery(name: str, index: LevelIndex) -> Iterator[tuple[str, str, str]]:
+    figures = Counter(dict([*index.census.others, *index.left_out]))
+    figures["placements of scenery"] = len(index.scenery)
+    two_sided, ambient = _LOOKS[name]
+    yield "two-sided materials", str(two_sided), str(figures["two-sided materials"])
+    yield "ambient light", str(ambient), f"{255 * index.suns[0].ambient[0]:.0f}" if index.suns else _NONE
+    if name == "01":
+        for item, least in _LEVEL_01_MORE_THAN.items():
+            yield item, f"over {least}", f"over {least}" if figures[item] > least else str(figures[item])
+        for item, count in _LEVEL_01_SCENERY.items():
+            yield item, str(count), str(figures[item])
+        sun = index.suns[0].color if index.suns else ()
+        yield "colour of the sun", "249, 241, 222", ", ".join(f"{255 * value:.0f}" for value in sun) or _NONE
 
 
 def _harbour(archive: Archive, index: LevelIndex) -> Iterator[tuple[str, str, str]]:

@@ -1,16 +1,38 @@
-"""An install, or some of its levels, as a source of water."""
+"""An install, or some of its levels, as a source of water and scenery."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from ...model import Body, CheckRow, Progress, Report, Selection, Source, Steps, WaterError, World, finish
+from ...model import (
+    Body,
+    CheckRow,
+    Helper,
+    Progress,
+    Report,
+    Selection,
+    Source,
+    Steps,
+    WaterError,
+    World,
+    finish,
+)
+from ...model.scenery import Prop
+from ...model.weather import Climate
 from . import published
 from .archive import Archive, Work
-from .install import Install, data_forges, level_name
-from .level import GAME, KIND, LevelReader, index_level
+from .index import LevelIndex
+from .install import Install, Resolver, data_forges, level_name
+from .level import KIND, LevelReader, cache_of, index_level
+from .records import GAME
+from .scenery import SceneryReader
+from .unpacked import Unpacked
+from .weather import weather_of
 
-_SEARCH_SHARE = 0.9
+#: Of the forges of the levels that come with scenery at once. The largest level has 713 MB.
+MAX_BYTES_WITH_SCENERY = 1_000_000_000
+
 _Result = TypeVar("_Result")
 
 
@@ -72,11 +94,17 @@ class ShaunWhiteSource(Source):
             for name, archive in self._levels.items()
         ]
 
-    def read(self, selection: Selection) -> Iterator[Body | Progress]:
+    def read(self, selection: Selection) -> Iterator[Body | Helper | Progress]:
         worlds = selection.chosen_worlds(self.worlds())
         if not selection.wants_kind(KIND):
             return
         total = sum(len(self._levels[world.name].forge.data) for world in worlds)
+        if selection.scenery and len(worlds) > 1 and total > MAX_BYTES_WITH_SCENERY:
+            self.report.warn(
+                f"the {len(worlds)} levels come without scenery, since together they pass its limit of "
+                f"{MAX_BYTES_WITH_SCENERY / 1e9:g} GB; to get scenery, choose one level with --world"
+            )
+            selection = replace(selection, scenery=False)
         start = 0.0
         for world in worlds:
             archive = self._levels[world.name]
@@ -88,18 +116,42 @@ class ShaunWhiteSource(Source):
                     raise
                 self.report.skip(error, archive.path)
             start += share
+            yield Progress(min(start, 1.0), "Reading levels")
 
     def _read_level(
         self, world: World, selection: Selection, start: float, share: float
-    ) -> Steps[list[Body]]:
+    ) -> Steps[list[Body | Prop]]:
         archive, title = self._levels[world.name], world.display_name or f"level {world.name}"
-        middle = start + _SEARCH_SHARE * share
+        shares = (0.3, 0.35) if selection.scenery else (0.9, 1)
+        searched, wet = (start + part * share for part in shares)
         search = index_level(self.install, archive, selection.cache or self._cache)
-        index = yield from _watched(search, start, middle, f"Searching {title}")
+        index = yield from _watched(search, start, searched, f"Searching {title}")
         if not index.placements:
             self.report.counts["levels without water"] += 1
-        reader = LevelReader(self.install, archive, index, selection, self.report)
-        return (yield from _watched(reader.bodies(), middle, start + share, f"Reading the water of {title}"))
+        if index.suns and world.name not in self.report.climates:
+            self.report.weathers.append(weather := weather_of(f"Level {world.name}", index.suns[0]))
+            self.report.climates[world.name] = Climate(weather.name)
+        resolver = Resolver(self.install, archive, self.report)
+        water = LevelReader(resolver, index, selection).bodies()
+        bodies = yield from _watched(water, searched, wet, f"Reading the water of {title}")
+        scenery = self._scenery(resolver, index, selection)
+        return [
+            *bodies,
+            *(yield from _watched(scenery, wet, start + share, f"Reading the scenery of {title}")),
+        ]
+
+    def _scenery(self, resolver: Resolver, index: LevelIndex, selection: Selection) -> Work[list[Prop]]:
+        """Whatever goes wrong here, the water still comes."""
+        if not selection.scenery:
+            return []
+        cached = cache_of(self.install, resolver.level, selection.cache or self._cache, ".unpacked")
+        try:
+            return (
+                yield from SceneryReader(resolver, Unpacked(cached, self.report), index, selection).props()
+            )
+        except WaterError as error:
+            self.report.warn(f"the level comes without scenery: {error.cause}", resolver.level.path)
+            return []
 
     def files(self) -> list[Path]:
         # A level may take its meshes and materials from any forge beside it.
@@ -138,5 +190,5 @@ def _watched(work: Work[_Result], start: float = 0.0, end: float = 1.0, text: st
         except StopIteration as done:
             return done.value
         if share is not None:
-            progress = Progress(min(start + share * (end - start), 1.0), text)
+            progress = Progress(min(start + share * (end - start), end, 1.0), text)
         yield progress

@@ -1,10 +1,10 @@
-"""The search of a level for its water.
+"""The search of a level for its water and scenery.
 
 Nothing lists an object's class but its own first bytes, so each id costs a look into one chunk. The search
 goes through the file once, in order, and then follows references through what it has kept.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +12,12 @@ import numpy as np
 from ...model import DamagedDataError, Notice, Report
 from . import records
 from .archive import Archive, Stored, Work
-from .index import Address, Census, LevelIndex, Lod, Placement, Remark, WetMaterial
+from .index import Address, Census, LevelIndex, Lod, Placement, Remark, Sunlight, Tally, WetMaterial
 from .install import Install, Resolver
 from .meshes import read_material_ids
 from .records import Entity, Material
+from .sorting import Drawn, Sorter
+from .weather import read_sunlight
 
 MAX_PLACEMENTS = 50_000
 START_ENTITY = "CH_GAME_StartPosition"
@@ -77,6 +79,9 @@ class _Survey:
         self._wet: dict[int, WetMaterial | None] = {}
         self._water_surfaces = {0: False}
         self._missing: set[int] = set()
+        #: Of meshes and materials, by their ids.
+        self._names: dict[int, str] = {}
+        self._sorter = Sorter()
 
     def sweep(self) -> Work[None]:
         yield None
@@ -108,6 +113,7 @@ class _Survey:
         entities = self._in_cells(records.ENTITY)
         placements: dict[tuple[int, int], Placement] = {}
         placed_meshes: set[int] = set()
+        seen: set[tuple[int, int]] = set()
         for done, stored in enumerate(map(self._level.object, entities)):
             yield _SWEEP_SHARE + (1 - _SWEEP_SHARE) * done / len(entities)
             entity = yield from self._entity(stored)
@@ -118,12 +124,24 @@ class _Survey:
                 if any(wet for _, wet in lods) and (stored.id, target) not in placements:
                     placements[stored.id, target] = self._placement(stored, entity, target, lods)
                     placed_meshes.update(mesh.id for mesh, _ in lods)
+                if (stored.id, target) not in seen:
+                    seen.add((stored.id, target))
+                    self._sort(stored, entity, target, [mesh for mesh, _ in lods])
             if len(placements) > MAX_PLACEMENTS:
                 raise DamagedDataError(f"places water more than {MAX_PLACEMENTS} times", self._level.path)
         for material in list(filter(None, self._materials.values())):
             yield from self._wet_material(material.stored.id, material.stored)
         wet_materials = list(filter(None, self._wet.values()))
-        index = LevelIndex(wet_materials, list(placements.values()), self._census(), [], [])
+        index = LevelIndex(
+            materials=wet_materials,
+            placements=list(placements.values()),
+            scenery=self._sorter.scenery,
+            left_out=self._sorter.left_out,
+            suns=self._suns(),
+            census=self._census(),
+            warnings=[],
+            skipped=[],
+        )
         self._warn_of_unplaced(index, placed_meshes)
         self._warn_of_missing()
         index.warnings.extend(map(_portable, self._report.warnings))
@@ -138,11 +156,40 @@ class _Survey:
             wanted &= np.isin(ids, [key for key, found in self._classes.items() if found == class_id])
         return np.flatnonzero(wanted).tolist()
 
+    def _cells_of(self, entity: Stored) -> list[str]:
+        rows = [copy.row for copy in self._level.copies(entity.id) if copy.row in self._level.cells]
+        return [self._level.entry_names[row] for row in rows]
+
     def _placement(self, stored: Stored, entity: Entity, target: int, lods: _Lods) -> Placement:
-        rows = [copy.row for copy in self._level.copies(stored.id) if copy.row in self._level.cells]
-        cells = [self._level.entry_names[row] for row in rows]
         meshes = [Lod(_address(mesh), wet) for mesh, wet in lods]
-        return Placement(stored.id, entity.name, cells, list(entity.rows), target, meshes)
+        return Placement(stored.id, entity.name, self._cells_of(stored), list(entity.rows), target, meshes)
+
+    def _sort(self, stored: Stored, entity: Entity, target: int, meshes: list[Stored]) -> None:
+        if not meshes:
+            self._sorter.add_without_mesh(self._classes.get(target))
+            return
+        materials = self._meshes[meshes[0]] or ()
+        # Water's own materials are named like effects.
+        dry = [self._names.get(key, "") for key in materials if not self._is_water(key)]
+        if dry:
+            drawn = Drawn(list(map(_address, meshes)), self._names[meshes[0].id], dry)
+            self._sorter.add(stored.id, entity, self._cells_of(stored), target, drawn)
+
+    def _is_water(self, material_id: int) -> bool:
+        material = self._materials.get(material_id)
+        return material is not None and material.is_water
+
+    def _suns(self) -> list[Sunlight]:
+        """The first in the file, which is the one in the world's root."""
+        ids = [key for key, class_id in self._classes.items() if class_id == records.SKY_LIGHT]
+        copies = sorted(
+            (copy for key in ids for copy in self._level.copies(key)), key=lambda copy: copy.number
+        )
+        try:
+            return [read_sunlight(copy.open()) for copy in copies[:1]]
+        except DamagedDataError as error:
+            self._report.warn(f"our own sun stands in for the level's: {error.cause}", self._level.path)
+            return []
 
     def _find(self, object_id: int, referrer: Stored) -> Work[tuple[int | None, list[Stored]]]:
         """The class and the copies of what a reference names."""
@@ -212,13 +259,23 @@ class _Survey:
 
     def _mesh(self, stored: Stored) -> tuple[int, ...] | None:
         if stored not in self._meshes:
-            self._meshes[stored] = self._resolver.first_sound([stored], read_material_ids)
+            self._meshes[stored] = self._resolver.first_sound([stored], self._read_mesh)
         return self._meshes[stored]
 
     def _material(self, copies: list[Stored]) -> Material | None:
         if copies[0].id not in self._materials:
-            self._materials[copies[0].id] = self._resolver.first_sound(copies, _known_material)
+            self._materials[copies[0].id] = self._resolver.first_sound(copies, self._read_material)
         return self._materials[copies[0].id]
+
+    def _read_mesh(self, stored: Stored) -> tuple[int, ...]:
+        self._names[stored.id] = stored.open().name
+        return read_material_ids(stored)
+
+    def _read_material(self, stored: Stored) -> Material | None:
+        record = stored.open()
+        self._names[stored.id] = record.name
+        # The game has two materials of other sizes. Their layout is unknown, and they count as dry.
+        return Material(record) if record.size == records.MATERIAL_SIZE else None
 
     def _census(self) -> Census:
         ids = self._level.table[self._in_cells(), 0]
@@ -230,7 +287,37 @@ class _Survey:
             material_objects=len(materials),
             distinct_materials=sum(1 for key in set(materials) if self._materials.get(key)),
             start=list(next(starts, ())),
+            others=[Tally(*pair) for pair in self._figures(set(materials)).items()],
         )
+
+    def _figures(self, material_ids: set[int]) -> Counter[str]:
+        figures = self._sorter.figures.copy()
+        materials = filter(None, map(self._materials.get, material_ids))
+        figures["two-sided materials"] = sum(material.is_two_sided for material in materials)
+        held = set(zip(*self._level.table[:, :2].T.tolist(), strict=True))
+        with_meshes = (records.MESH, records.LOD_SELECTOR)
+        for stored, entity in self._entities.items():
+            if entity is None:
+                continue
+            classes = [self._classes.get(target) for target in entity.visuals]
+            figures["entities with a Visual"] += bool(classes)
+            figures["FPP_Blocker entities"] += entity.name.startswith("FPP_Blocker")
+            if entity.name.startswith("GFX_"):
+                figures["GFX_ entities with a mesh"] += any(found in with_meshes for found in classes)
+            for target, found in zip(entity.visuals, classes, strict=True):
+                is_beside = (target, stored.row) in held
+                figures["Visuals of a mesh in their own cell"] += is_beside and found == records.MESH
+                figures["Visuals of a selector in their own cell"] += (
+                    is_beside and found == records.LOD_SELECTOR
+                )
+                figures["Visuals that point elsewhere"] += not is_beside
+        kept = {standing.meshes[0] for standing in self._sorter.scenery}
+        meshes = {mesh.id: ids or () for mesh, ids in self._meshes.items() if _address(mesh) in kept}
+        used = filter(None, map(self._materials.get, {key for ids in meshes.values() for key in ids}))
+        figures["distinct meshes of scenery"] = len(meshes)
+        figures["ranges of the scenery's meshes"] = sum(map(len, meshes.values()))
+        figures["textures of scenery"] = len({spec for one in used for spec in one.layer_specs})
+        return figures
 
     def _warn_of_unplaced(self, index: LevelIndex, placed_meshes: set[int]) -> None:
         water = {material.id for material in index.materials if material.flagged}
@@ -258,12 +345,6 @@ class _Survey:
                 f"so any water among them is missing (first ids: {shown})",
                 self._level.path,
             )
-
-
-def _known_material(stored: Stored) -> Material | None:
-    # The game has two materials of other sizes. Their layout is unknown, and they count as dry.
-    record = stored.open()
-    return Material(record) if record.size == records.MATERIAL_SIZE else None
 
 
 def _address(stored: Stored) -> Address:

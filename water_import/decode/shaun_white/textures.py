@@ -1,13 +1,16 @@
 """TextureMap objects as images that Blender can use."""
 
 import struct
+from typing import NamedTuple
 
 import numpy as np
 
 from ...model import Array, DamagedDataError, Texture
 from ..anvil import COMMON_CODECS, level_size, rgba_of_bgra
+from ..anvil.textures import stored_content, upright
 from ..block_compression import decode_pixels
 from .archive import Record, Work
+from .records import TEXTURE
 
 MAX_SIDE = 4096
 MAX_CUBE_SIDE = 2048
@@ -15,7 +18,8 @@ MAX_CUBE_SIDE = 2048
 _NORMAL_FORMAT = 12
 _CODECS = COMMON_CODECS | {_NORMAL_FORMAT: "BC3"}
 _CUBE = 2
-_PIXELS_AT = 89
+_HEADER = struct.Struct("<9x2I4x3I52xI")
+_PIXELS_AT = _HEADER.size
 _ROWS_PER_STEP = 128
 _PANORAMA_HEIGHTS = (64, 512)
 
@@ -24,11 +28,46 @@ _FACE_RIGHT = np.array([(0, 0, -1), (0, 0, 1), (1, 0, 0), (1, 0, 0), (1, 0, 0), 
 _FACE_DOWN = np.array([(0, -1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0), (0, -1, 0)], np.float32)
 
 
+class FlatMap(NamedTuple):
+    """A colour map of scenery, before its pixels are read."""
+
+    name: str
+    codec: str
+    is_srgb: bool
+    width: int
+    height: int
+    #: Where in the object its pixels begin, and how many bytes they and their smaller levels have.
+    start: int
+    size: int
+
+    def level_within(self, side: int) -> "FlatMap":
+        """Its largest level with no side longer than this, or else the smallest that it holds."""
+        own = level_size(self.codec, self.width, self.height)
+        width, height = max(self.width // 2, 1), max(self.height // 2, 1)
+        if max(self.width, self.height) <= side or own + level_size(self.codec, width, height) > self.size:
+            return self._replace(size=own)
+        smaller = self._replace(width=width, height=height, start=self.start + own, size=self.size - own)
+        return smaller.level_within(side)
+
+    def texture(self, pixels: bytes) -> Texture:
+        content = stored_content(self.codec, self.width, self.height, pixels)
+        return upright(Texture(self.name, content, self.is_srgb))
+
+
+def read_flat_map(record: Record) -> FlatMap:
+    if record.class_id != TEXTURE:
+        raise DamagedDataError(f"{record.name} is named as a texture, but is none")
+    width, height, code, _, is_srgb, total = _HEADER.unpack(record.read(0, _PIXELS_AT))
+    if code not in _CODECS:
+        raise DamagedDataError(f"{record.name} is of texture format {code}, which is not known")
+    if not level_size(_CODECS[code], width, height) <= total <= record.size - _PIXELS_AT:
+        raise DamagedDataError(f"{record.name} holds too few bytes for {width} x {height} texels")
+    return FlatMap(record.name, _CODECS[code], bool(is_srgb), width, height, record.start + _PIXELS_AT, total)
+
+
 def read_texture(record: Record, role: str) -> Work[Texture]:
     """The largest mip of a `diffuse`, `normal` or `specular` map, or a `cube` as a panorama."""
-    width, height, code, dimension, is_srgb, total = struct.unpack(
-        "<9x2I4x3I52xI", record.read(0, _PIXELS_AT)
-    )
+    width, height, code, dimension, is_srgb, total = _HEADER.unpack(record.read(0, _PIXELS_AT))
     if code not in _CODECS:
         raise DamagedDataError(f"{record.name} is of texture format {code}, which is not known")
     most = MAX_CUBE_SIDE if role == "cube" else MAX_SIDE
