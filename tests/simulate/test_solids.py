@@ -73,6 +73,16 @@ def test_only_what_lies_round_a_question_is_read_and_indexed():
     assert beds(solids, (900, 0, 0), (925, 0, 0), (100, 0, 0)) == pytest.approx([-2, -9, -2])
 
 
+def test_triangles_that_no_question_has_come_near_have_their_values():
+    positions, triangles = sheet(z=lambda x, y: x / 10, cells=(60, 60))
+    surfaces = water(surface((positions, triangles), depth=3.0)).surfaces
+    for some in (np.array([5]), np.arange(len(triangles))):
+        middles = positions[triangles[some]].mean(axis=1)
+        _, fields, slope = surfaces.still_water(some, middles[:, :2])
+        assert fields.level == pytest.approx(middles[:, 2])
+        assert (fields.depth, slope[:, 0]) == (pytest.approx(3), pytest.approx(0.1))
+
+
 def test_a_deck_has_a_rim_only_where_it_ends():
     deck = Solids([Solid(*sheet((0, 0), (1000, 1000), 1, cells=(80, 80)))])
     for x, is_at_rim in ((500, False), (520, False), (560, False), (999, True)):

@@ -74,6 +74,7 @@ class ColumnIndex:
         self._area = Area(box_around(self._plan)) if len(triangles) > _FEW else None
         #: The triangles that touch the area so far, and which of those are more than a line from above.
         self.nearby, self.nearby_covers = np.zeros(0, np.intp), np.zeros(0, bool)
+        self._is_nearby = np.zeros(len(triangles), bool)
         self._levels: list[_Level] | None = None
         if self._area is None:
             self._take(np.arange(len(triangles)))
@@ -117,7 +118,14 @@ class ColumnIndex:
 
     def _take(self, members: Array) -> None:
         self._frames[members], self.nearby_covers = plan_frames(*self._corners(members))
+        self._is_nearby[self.nearby], self._is_nearby[members] = False, True
         self.nearby, self._levels = members, None
+
+    def _frames_of(self, triangles: Array) -> Array:
+        """It covers any of these triangles that are not nearby yet."""
+        if self._area and len(missing := triangles[~self._is_nearby[triangles]]):
+            self.cover(triangle_boxes(self._plan, self._triangles[missing]))
+        return self._frames.take(triangles, axis=0)
 
     def _build(self) -> list["_Level"]:
         members = self.nearby[self.nearby_covers]
@@ -142,18 +150,18 @@ class ColumnIndex:
             origin, size = level.bounds(crowded)
 
     def weights(self, triangles: Array, points: Array) -> Array:
-        """The corner weights of each point in a nearby triangle. One is negative if it lies outside."""
-        u, v = plan_weights(self._frames.take(triangles, axis=0), points[:, 0], points[:, 1])
+        """The corner weights of each point in its triangle. One is negative if it lies outside."""
+        u, v = plan_weights(self._frames_of(triangles), points[:, 0], points[:, 1])
         return np.column_stack([1 - u - v, u, v])
 
     def faces_up(self, triangles: Array) -> Array:
-        """Whether each of these nearby triangles is wound anticlockwise."""
-        _, (ux, uy), (vx, vy) = self._frames.take(triangles, axis=0).transpose(1, 2, 0)
+        """Whether each of these triangles is wound anticlockwise."""
+        _, (ux, uy), (vx, vy) = self._frames_of(triangles).transpose(1, 2, 0)
         return ux * vy > uy * vx
 
     def slopes(self, triangles: Array, heights: Array) -> Array:
         """The (n, 2) gradient in each triangle, given the (n, 3) heights of its corners."""
-        frames = self._frames.take(triangles, axis=0)
+        frames = self._frames_of(triangles)
         return np.einsum("ijk,ij->ik", frames[:, 1:], heights[:, 1:] - heights[:, :1])
 
     def hits(self, points: Array, slack: float = _SLACK) -> Hits:

@@ -88,13 +88,10 @@ class _Settled:
         return self._rows(self._stays.all)
 
 
-def refined(
-    mesh: Pieces, too_long: Callable[[Array, Array], Array], among: Array | None = None, most: float = np.inf
-) -> Pieces:
+def refined(mesh: Pieces, too_long: Callable[[Array, Array], Array], among: Array | None = None) -> Pieces:
     """Halve edges until `too_long(middles, lengths)` holds for none. The first points keep their numbers.
 
-    Only the triangles of the mask `among` are asked. Once more than `most` points have been added it asks no
-    more, and only closes the cracks.
+    Only the triangles of the mask `among` are asked.
 
     A triangle is always halved across its longest edge first (Rivara). Halving only the edges that are
     asked for would make ever thinner slivers, without end, where the wanted size changes in a step.
@@ -108,10 +105,8 @@ def refined(
         corners = points.all[triangles, :3]
         spans = corners[:, [1, 2, 0]] - corners
         lengths, keys = np.sqrt(np.einsum("ijk,ijk->ij", spans, spans)), edge_keys(triangles)
-        must_go = _is_among(keys, halved)
-        if len(points.all) - len(mesh.points) <= most:
-            middles = (corners[:, [1, 2, 0]] + corners).reshape(-1, 3) / 2
-            must_go |= too_long(middles, lengths.ravel()).reshape(-1, 3)
+        middles = (corners[:, [1, 2, 0]] + corners).reshape(-1, 3) / 2
+        must_go = _is_among(keys, halved) | too_long(middles, lengths.ravel()).reshape(-1, 3)
         is_busy = must_go[:, 0] | must_go[:, 1] | must_go[:, 2]
         settled.add(triangles[~is_busy], parents[~is_busy])
         busy = np.flatnonzero(is_busy)

@@ -11,7 +11,7 @@ from support.scenery import MIDDLE, ROCK, write_shore
 
 from water_import.blender import import_water, query_water
 from water_import.blender.nodes import Graph
-from water_import.blender.water.solids import solids_checksum, solids_of
+from water_import.blender.water.solids import solids_of
 
 #: Of the cell that `write_shore` makes, in metres.
 CENTRE = 29.2608
@@ -76,15 +76,6 @@ def test_a_curve_with_thickness_and_a_modifier_count_as_drawn():
     row.modifiers.new("Array", "ARRAY").count = 3
     tops = solids_of([pipe, row]).top(np.array([(5.0, 0), (0, 0), (24, 0), (26, 0)]))
     assert tops == pytest.approx([-2, np.nan, 1, np.nan], abs=0.01, nan_ok=True)
-
-
-def test_the_checksum_follows_what_an_instance_shows_and_not_its_name():
-    slab = add_object("Slab", box((2, 2, 2)))
-    pier = instance_of(collection_of(slab))
-    first, pier.name = solids_checksum([pier]), "Pier"
-    assert solids_checksum([pier]) == first
-    slab.scale.x = 2
-    assert solids_checksum([pier]) != first
 
 
 def test_the_distance_and_plants_are_not_met():

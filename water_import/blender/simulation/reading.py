@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 
 from ...geometry.splitting import packed, part_above, unpacked
 from ...model import Array, Mesh, UsageError, tags
-from ...model.attributes import DEPTH, DEPTH_KNOWN, FLOW, SHORE_DISTANCE, WAVE_CELL, WAVE_SHARE
+from ...model.attributes import DEPTH, FLOW, SHORE_DISTANCE, WAVE_CELL, WAVE_SHARE
 from ...simulate.query import Water, WaterSample
 from ...simulate.solids import Solids
 from ...simulate.surfaces import Surface, Surfaces
 from ...simulate.wakes.frames import Wake
 from ...simulate.waves import Waves
-from ..data.checksums import checksum, mesh_checksum
+from ..data.checksums import checksum
 from ..data.compat import get_modifier_input
 from ..data.meshes import read_attribute, read_mesh
 from ..data.timeline import frame_rate, go_to, now, returning
@@ -36,7 +36,7 @@ _MARKS = (tags.KIND, tags.HELPER, tags.SCALE, tags.PRIORITY, tags.GROUND)
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class SceneReading:
     """`water` is in metres, of which each is `unit` Blender units."""
 
     water: Water
@@ -84,7 +84,7 @@ class _Memory:
     state: tuple[object, ...] = ()
     frame: float = 0.0
     reader: "_Reader | None" = None
-    reading: Reading | None = None
+    reading: SceneReading | None = None
     store: _Store = field(default_factory=_Store)
 
 
@@ -131,7 +131,7 @@ def _as_points(given: ArrayLike) -> Array:
     return points.reshape(-1, 3)
 
 
-def current_water(without: Collection[Object] = (), unit: float | None = None) -> Reading:
+def current_water(without: Collection[Object] = (), unit: float | None = None) -> SceneReading:
     """The current scene's water at the current frame. `unit` is by default that of the first body."""
     scene, depsgraph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
     left_out = frozenset(obj.session_uid for obj in without)
@@ -154,16 +154,6 @@ def _mesh_of(evaluated: Object) -> bpy.types.Mesh:
     return evaluated.to_mesh() if evaluated.original.mode == "EDIT" else evaluated.data
 
 
-def content_checksum(obj: Object, depsgraph: Depsgraph) -> int:
-    """Of all that the query reads from an object, which is the same at every frame unless it `moves`."""
-    if obj.type != "MESH":
-        return solids.solids_checksum([obj])
-    evaluated, modifier = obj.evaluated_get(depsgraph), _displacing(obj, depsgraph)
-    shape = (REST, WAVE_CELL) if modifier else ("position",)
-    mesh = mesh_checksum(_mesh_of(evaluated), (*shape, FLOW, DEPTH, DEPTH_KNOWN, SHORE_DISTANCE, WAVE_SHARE))
-    return checksum(mesh, np.array(evaluated.matrix_world), units_per_metre(obj), _priority(obj))
-
-
 def table_checksum(waves: Waves | None) -> int:
     columns = (waves.vector, waves.amplitude, waves.shift, waves.phase, waves.frequency) if waves else ()
     return checksum(*columns, waves and waves.mask_depth)
@@ -173,10 +163,6 @@ def _displacing(obj: Object, depsgraph: Depsgraph) -> NodesModifier | None:
     """The first modifier of waves or wakes that shows. It has noted where the still surface lies."""
     shown = [item for item in (wave_modifier(obj), *wake_modifiers(obj)) if item and item.show_viewport]
     return shown[0] if shown and REST in _mesh_of(obj.evaluated_get(depsgraph)).attributes else None
-
-
-def _priority(obj: Object) -> int:
-    return body.priority if (body := WaterBody.of(obj)) else 0
 
 
 class _Reader:
@@ -212,7 +198,7 @@ class _Reader:
             part for read in (still, solids.lazy_instances(moving, self.unit)) for part in read()
         )
 
-    def read(self, depsgraph: Depsgraph) -> Reading:
+    def read(self, depsgraph: Depsgraph) -> SceneReading:
         self.depsgraph = depsgraph
         self.tables: dict[tuple[NodeTree, float], Waves | None] = {}
         bodies = tuple(self._body(body) for body in self.parts.bodies)
@@ -220,7 +206,7 @@ class _Reader:
         self.store.sweep()
         last = _memory.reading.water.surfaces if _memory.reading else None
         surfaces = last if last and tuple(last.bodies) == bodies else Surfaces(bodies, like=last)
-        return Reading(Water(surfaces, self._ground(), self._exclusions(), wakes), self.unit, self.moves)
+        return SceneReading(Water(surfaces, self._ground(), self._exclusions(), wakes), self.unit, self.moves)
 
     def _wakes(self) -> list[Wake]:
         lying_on: dict[StoredWake, set[str]] = defaultdict(set)

@@ -112,11 +112,6 @@ def instance_checksums(instances: Instances) -> list[int]:
     return found
 
 
-def solids_checksum(objects: Iterable[Object]) -> int:
-    """A number that changes with what the objects draw, but not with their names or their order."""
-    return checksum(sorted(instance_checksums(instances_of(objects))))
-
-
 class _Reader:
     """Reads each mesh once, however many objects and instances draw it."""
 
