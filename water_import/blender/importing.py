@@ -1,32 +1,45 @@
 """The one way in: operators, the command line and scripts all import through here."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import bpy
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ..decode import open_source
 from ..decode.contents import read_contents
 from ..decode.games import Paths
 from ..decode.places import around_place
-from ..model import ImportOptions, Progress, Report, Steps, finish, tags
+from ..model import ImportOptions, Progress, Report, Steps, UsageError, finish, tags
 from ..model.source import within
 from ..model.summary import all_lost
-from .data.images import encoding_ahead
 from .data.objects import leave_edit_mode
-from .importer.doubts import warn_of_doubts
-from .importer.leftovers import source_of
+from .importer.judging import Takeover
 from .importer.objects import SceneBuilder
 from .importer.pieces import plan_pieces
 from .importer.remembering import WorldMemory
-from .materials.shared.tiles import making_tiles_ahead
+from .importer.sources import source_of
 from .shots.sky import add_sky, has_default_lighting
 from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
 from .upkeep import catch_up, editing
 from .water import bodies_in
+from .water.record import ImportRecord
 
-_DECODING_SHARE = 0.75
+_DECODING_SHARE = 0.6
+
+Imported = tuple[Report, list[Object]]
+
+
+@dataclass(frozen=True)
+class _Request:
+    paths: Paths
+    options: ImportOptions
+    has_kept_edits: bool
+
+
+#: Each scene's last import, by its session id. It is not saved, since paths tell of the artist's computer.
+_last_imports: dict[int, _Request] = {}
 
 
 def import_water(paths: Paths, options: ImportOptions | None = None) -> Report:
@@ -34,41 +47,50 @@ def import_water(paths: Paths, options: ImportOptions | None = None) -> Report:
     return finish(import_steps(paths, options or ImportOptions()))[0]
 
 
-def import_steps(paths: Paths, given: ImportOptions) -> Steps[tuple[Report, list[Object]]]:
+def has_kept_edits(scene: Scene) -> bool:
+    """Whether the scene's last import kept anything of the artist's in place of the game's version."""
+    return scene.session_uid in _last_imports and _last_imports[scene.session_uid].has_kept_edits
+
+
+def taking_steps(objects: list[Object] | None = None) -> Steps[Imported]:
+    """Repeat the last import, and give up the artist's edits to these objects, or to all that it meets."""
+    last = _last_imports.get(bpy.context.scene.session_uid)
+    if last is None:
+        raise UsageError("import the game's files again first")
+    return import_steps(last.paths, last.options, Takeover(None if objects is None else set(objects)))
+
+
+def import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None = None) -> Steps[Imported]:
     """`import_water` in small steps, which also gives the objects. Closing it early leaves nothing."""
     yield Progress(0.0, "Opening")
     scene = bpy.context.scene
-    with open_source(paths, given) as source, making_tiles_ahead():
+    with open_source(paths, given) as source:
         memory = WorldMemory(scene, source.game)
         area = yield from around_place(source, given)
         worlds = [world.name for world in area.chosen_worlds(source.worlds())] if memory else []
         options = memory.complete(given, worlds)
-        reading = read_contents(source, memory.complete(area, worlds))
+        imported = ImportRecord.of(scene).areas_of(source.game, memory.worlds)
+        reading = read_contents(source, replace(memory.complete(area, worlds), imported=imported))
         contents = yield from within(reading, 0.0, _DECODING_SHARE)
     report = contents.report
     if report.skipped and not report.bodies:
         raise all_lost(report)
-    with editing(), encoding_ahead(texture for look in report.looks for texture in look.textures.values()):
+    with editing():
         leave_edit_mode()
-        builder = SceneBuilder(scene, report, options, source_of(report.game, paths, options))
+        origin, frame_of = source_of(report.game, paths, options), partial(memory.frame, given)
+        # A place has become its world by now, which is shown as one that was named.
+        options = replace(options, worlds=area.worlds, imported=imported)
+        builder = SceneBuilder(scene, report, options, origin, frame_of, takeover)
         yield from within(builder.prepare(plan_pieces(contents, options.join)), _DECODING_SHARE, 1.0)
-        earlier = {obj.session_uid for obj in builder.earlier}
         objects = builder.commit()
         catch_up(scene, rebuild=False)
         bpy.context.view_layer.update()
-        warn_of_doubts(earlier, objects, builder.remeshed, report)
-        _redo_work(builder.remeshed, report)
+        refit_fog(bodies_in(builder.remeshed))
         memory.remember(given, {obj[tags.WORLD] for obj in objects})
         store_weathers(scene, report)
         if options.underwater_fog:
             add_underwater_fog([obj for obj in objects if obj.visible_get()])
         if objects and options.sky and has_default_lighting(scene):
             add_sky(scene)
+    _last_imports[scene.session_uid] = _Request(paths, given, builder.outcome.has_edits)
     return report, objects
-
-
-def _redo_work(remeshed: Sequence[Object], report: Report) -> None:
-    """What the artist had us do to a mesh is done again to the one that took its place."""
-    if not remeshed:
-        return
-    refit_fog(bodies_in(remeshed))

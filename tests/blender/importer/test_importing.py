@@ -9,7 +9,7 @@ from support.system import held_files
 
 from water_import.blender import ImportOptions, WaterError, import_water
 from water_import.blender.data.objects import world_mesh
-from water_import.blender.importer import objects
+from water_import.blender.importer import slots
 from water_import.blender.importing import import_steps
 from water_import.blender.materials import look_node
 
@@ -96,12 +96,17 @@ def test_joining_makes_one_object_that_keeps_each_look(tmp_path):
 
 
 @pytest.mark.parametrize("first", [False, True])
-def test_water_that_is_there_both_joined_and_separate_is_told(first):
-    rivers = {"kinds": ["river"], "ground": False}
+@pytest.mark.parametrize("sculpted", [False, True])
+def test_joined_and_separate_water_take_each_others_place(first, sculpted):
+    rivers = {"kinds": ["river"], "ground": False, "scenery": False, "horizon": False, "sky": False}
     load(plugins.VALLEY, join=first, **rivers)
-    assert not load(plugins.VALLEY, join=first, **rivers).warnings
-    (warning,) = load(plugins.VALLEY, join=not first, **rivers).warnings
-    assert "Rivers both joined and separate" in warning.cause
+    one = waters()[0]
+    one.data.vertices[0].co.z += 0.01 * sculpted
+    before, count = area(*waters()), len(waters())
+    warnings = load(plugins.VALLEY, join=not first, **rivers).warnings
+    assert area(*waters()) == pytest.approx(before, rel=1e-4)
+    assert [warning.place for warning in warnings] == ([one.name] if sculpted else [])
+    assert (len(waters()) == count) == (first and sculpted)
 
 
 def test_importing_again_makes_no_twins(bay):
@@ -174,7 +179,7 @@ def test_a_failure_while_building_leaves_nothing(bay, monkeypatch):
         raise MemoryError
 
     before = census()
-    monkeypatch.setattr(objects, "ground_materials", fail)
+    monkeypatch.setattr(slots, "ground_materials", fail)
     with pytest.raises(MemoryError):
         load(bay)
     assert census() == before

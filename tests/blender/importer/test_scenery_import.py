@@ -5,13 +5,12 @@ from builders import creation as build
 from builders import creation_assets as assets
 from builders import creation_scenery as scenery
 from support.creation import CELL, UNIT, new_world, write_master
-from support.scene import area
 from support.scenery import FALL, MIDDLE, ROCK, write_shore
 
 from water_import.blender import import_water
 from water_import.blender.data.objects import world_mesh
 from water_import.blender.importing import import_steps
-from water_import.blender.water import with_role
+from water_import.blender.water import is_water, with_role
 from water_import.model import ImportOptions
 
 LAMP = 0x820
@@ -24,7 +23,7 @@ def shore(folder, rocks=3, lift=0, **files):
 
 
 def bring(path, **options):
-    return import_water(path, ImportOptions(scenery=True, horizon=False, **options))
+    return import_water(path, ImportOptions(horizon=False, sky=False, **options))
 
 
 def rocks():
@@ -72,20 +71,20 @@ def test_importing_again_keeps_edits_and_shares_with_what_is_new(tmp_path):
     bpy.data.lights[0].energy = 7
     before = counts()
     bring(shore(tmp_path, rocks=4, lift=70))
-    assert counts() == before | {"objects": before["objects"] + 2}
-    assert [rock.location.z for rock in rocks()] == pytest.approx(np.array([5, 0, 0, 0]) + 70 * UNIT)
-    assert [rock.data == first.data for rock in rocks()] == [True, False, True, True]
+    assert counts() == before | {"objects": before["objects"] + 1}
+    assert [rock.location.z for rock in rocks()] == pytest.approx([5, 70 * UNIT, 70 * UNIT])
+    assert [rock.data == first.data for rock in rocks()] == [True, False, True]
     assert (second.active_material, bpy.data.lights[0].energy) == (own, 7)
 
 
-def test_a_changed_model_reaches_every_placement_and_one_rocks_material_stays_its_own(tmp_path):
+def test_a_changed_model_reaches_every_placement_but_one_with_its_own_material(tmp_path):
     bring(shore(tmp_path))
     first, second, third = rocks()
     first.data = first.data.copy()
     first.data.materials[0] = bpy.data.materials.new("Own")
     before = counts()
     bring(shore(tmp_path, files={"meshes/rock.nif": scenery.box_nif(high=(70, 70, 210))}))
-    assert [rock.dimensions.z for rock in rocks()] == pytest.approx([280 * UNIT] * 3)
+    assert [rock.dimensions.z for rock in rocks()] == pytest.approx(np.array([140, 280, 280]) * UNIT)
     assert [rock.active_material.name for rock in rocks()] == ["Own", "stone", "stone"]
     assert (second.data, counts()) == (third.data, before)
 
@@ -99,7 +98,7 @@ def test_an_applied_transform_survives_and_is_not_passed_on(tmp_path):
     bring(shore(tmp_path, rocks=4, lift=70))
     middles = [np.mean([rock.matrix_world @ v.co for v in rock.data.vertices], axis=0) for rock in rocks()]
     np.testing.assert_allclose(
-        middles, [np.array([500 * at, 2048, 70]) * UNIT for at in range(1, 5)], atol=1e-3
+        middles, [np.array([500 * at, 2048, 70 * (at > 1)]) * UNIT for at in range(1, 5)], atol=1e-3
     )
 
 
@@ -142,10 +141,10 @@ def test_cancelling_at_the_last_step_leaves_nothing(tmp_path):
     assert counts() == before
 
 
-def test_the_operator_leaves_scenery_off_for_scripts_and_is_one_undo_step(tmp_path, operators):
+def test_the_operator_is_one_undo_step(tmp_path, operators):
     path = str(shore(tmp_path))
     operators.ed.undo_push()
-    operators.import_scene.game_water(filepath=path)
+    operators.import_scene.game_water(filepath=path, scenery=False)
     operators.ed.undo_push()
     before = counts()
     assert not rocks()
@@ -170,26 +169,20 @@ def test_the_water_foams_at_the_rocks(tmp_path):
     assert world_mesh(sea, ["foam"]).attributes["foam"].max() > 0.5
 
 
-@pytest.mark.parametrize(
-    ("areas", "has_horizon"),
-    [
-        ([(0, 0, 0, 0)], True),
-        ([(0, 0, 0, 0), (0, 0, 1, 0)], True),
-        ([(0, 0, 0, 0), (2, 0, 2, 0)], False),
-        ([(0, 0, 0, 0), None], True),
-        ([None, (1, 0, 1, 0)], True),
-        ([(3, 0, 3, 0)], False),
-    ],
-)
-def test_an_area_by_the_sea_gets_a_horizon_that_never_lies_on_other_water(tmp_path, areas, has_horizon):
+@pytest.mark.parametrize("reshaped", [False, True])
+@pytest.mark.parametrize("second", [(0, 0, 1, 0), (2, 0, 2, 0), None])
+def test_the_horizon_never_lies_on_other_water(tmp_path, second, reshaped):
     world = new_world(0.0)
     for x in range(4):
-        banks = np.tile(np.arange(33) * 8 - (400 if x < 3 else 128), (33, 1))
-        world.add(0x900 + 2 * x, (x, 0), build.land(0x901 + 2 * x, banks))
-    for cells in areas:
-        import_water(write_master(tmp_path, world), ImportOptions(scenery=True, cells=cells))
-    horizons = with_role(bpy.data.objects, "horizon")
-    assert len(horizons) == has_horizon
-    for horizon in horizons:
-        cells = sum(area(obj) for obj in bpy.data.objects if "water_kind" in obj) / CELL**2
-        assert (np.prod(horizon.dimensions[:2]) - area(horizon)) / CELL**2 == pytest.approx(cells, abs=0.3)
+        world.add(0x900 + 2 * x, (x, 0), build.land(0x901 + 2 * x, np.full((33, 33), -400)))
+    path = write_master(tmp_path, world)
+    import_water(path, ImportOptions(cells=(0, 0, 0, 0), sky=False))
+    (horizon,) = filter(is_water, with_role(bpy.data.objects, "horizon"))
+    horizon.data.vertices[0].co.z += 0.01 * reshaped
+    import_water(path, ImportOptions(cells=second))
+    for x in range(-1, 5):
+        spot = np.array([x + 0.4, 0.3, 0]) * CELL
+        hits = [
+            o.ray_cast(spot - o.location + (0, 0, 1), (0, 0, -1))[0] for o in bpy.data.objects if is_water(o)
+        ]
+        assert sum(hits) == 1, x

@@ -17,12 +17,12 @@ from water_import.blender.bodies.lake import lakes_in
 from water_import.blender.data.compat import get_modifier_input
 from water_import.blender.data.objects import world_mesh
 from water_import.blender.data.transforms import transform_object
-from water_import.blender.importer.leftovers import remove_with_helpers
 from water_import.blender.materials import library, look_node, material_for, shading_of
 from water_import.blender.nodes import NodeGroup
 from water_import.blender.shots.sky import add_sky
 from water_import.blender.shots.sun import hour_of, set_hour
 from water_import.blender.simulation.wake_nodes import wake_modifiers
+from water_import.blender.water.removing import remove_with_parts
 from water_import.model.looks.presets import DEFAULT_LOOK
 from water_import.model.mesh import translation
 
@@ -43,7 +43,9 @@ def box(cells):
 
 def load(path, **options):
     """The warnings about objects."""
-    return [w for w in import_water(path, ImportOptions(horizon=False, **options)).warnings if w.place]
+    return [
+        w for w in import_water(path, ImportOptions(horizon=False, sky=False, **options)).warnings if w.place
+    ]
 
 
 @pytest.fixture
@@ -79,32 +81,24 @@ def test_water_and_ground_come_to_their_true_place(path, edit, again):
     assert bounds(*helpers("ground"))[:, :2] == pytest.approx(expected[:, :2], abs=0.01)
 
 
-@pytest.mark.parametrize("applied", [False, True])
-def test_a_turned_and_raised_body_grows_the_way_that_it_was_turned(path, applied):
+def test_a_turned_and_raised_body_grows_the_way_that_it_was_turned(path):
     load(strip(path))
     (water,) = waters()
     pivot = np.array(water.location)
     water.rotation_euler.z, water.location.z = np.pi / 2, water.location.z + 2
-    if applied:
-        apply_all(water)
     load(strip(path, cells=3))
     (left, bottom, _), (right, top, _) = box(3) - pivot
     assert bounds(water) - pivot == pytest.approx(np.array([(-top, left, 2), (-bottom, right, 2)]), abs=0.01)
 
 
-def test_a_child_stays_and_a_sculpted_mesh_is_kept_when_the_game_changes(path):
+def test_a_child_stays_where_it_is_when_its_water_grows(path):
     load(strip(path))
     (water,), buoy = waters(), add_boat((1, 2, 3))
     buoy.parent = water
-    water.data.vertices[0].co.z += 5
-    apply_all(water)
     before = bounds(buoy)
-    (warning,) = load(strip(path, cells=3))
+    assert not load(strip(path, cells=3))
     assert bounds(buoy) == pytest.approx(before, abs=1e-3)
     assert bounds(water) == pytest.approx(box(3), abs=0.01)
-    kept = next(mesh for mesh in bpy.data.meshes if mesh.use_fake_user)
-    assert kept.name in warning.cause
-    assert kept.vertices[0].co.z == pytest.approx(LEVEL + 5, abs=1e-3)
 
 
 @pytest.mark.parametrize("linked", [False, True])
@@ -134,7 +128,7 @@ def test_water_that_was_converted_to_a_curve_is_left_alone(path):
     bpy.ops.object.convert(target="CURVE")
     for _ in range(2):
         load(path)
-    assert sorted(obj.type for obj in waters()) == ["CURVE", "MESH"]
+    assert sorted(obj.type for obj in waters()) == ["CURVE"]
 
 
 def test_a_copy_of_our_material_stays_assigned_and_unchanged(path):
@@ -316,17 +310,7 @@ def test_a_painted_mesh_is_kept_when_the_game_changes(path, layer):
     }[layer]()
     painted = ground.data
     (warning,) = load(path, ground_spacing=30)
-    assert painted.use_fake_user
-    assert painted.name in warning.cause
-
-
-def test_joined_water_stays_in_place_and_its_double_is_told(path):
-    load(strip(path, pond=True))
-    pond, sea = sorted(waters(), key=area)
-    select(sea, pond)
-    bpy.ops.object.join()
-    (warning,) = load(path)
-    assert (warning.place, "twice" in warning.cause) == (pond.name, True)
+    assert (helpers("ground"), ground.data, warning.place) == ([ground], painted, ground.name)
 
 
 def test_water_under_a_distant_parent_and_a_keyed_camera_follow_a_new_scale(path, empty_scene):
@@ -366,13 +350,17 @@ def test_a_copy_of_our_material_stays_the_artists_after_the_original_is_gone(pat
     assert look_node(waters()[0].active_material).inputs["Clarity"].default_value == 1
 
 
-@pytest.mark.parametrize("again", [{}, {"cells": (12, 3, 12, 3)}])
-def test_changes_to_water_that_was_made_editable_stay_hidden_and_are_told(path, again):
+@pytest.mark.parametrize("again", [{}, {"cells": (13, 3, 14, 3)}, {"join": True}])
+def test_water_that_was_made_editable_stays_away_and_new_water_shows(path, again):
     load(strip(path))
     select(*waters())
     bpy.ops.water.make_editable()
-    assert "made it editable" in load(strip(path, cells=3), **again)[0].cause
-    assert [obj["water_kind"] for obj in waters() if obj.visible_get()] == ["spline"]
+    load(strip(path, cells=3), **again)
+    for _ in range(2):
+        lake, sea = sorted(waters(), key=lambda obj: obj["water_kind"], reverse=True)
+        assert (lake["water_kind"], sea.visible_get(), sea.hide_render) == ("spline", True, False)
+        assert bounds(sea)[:, 0] == pytest.approx((14 * CELL, 15 * CELL), abs=1e-3)
+        bpy.ops.water.take_game_version()
 
 
 def shining(lamp):
@@ -424,5 +412,5 @@ def test_wakes_follow_a_new_scale(path, empty_scene):
 def test_removed_water_takes_its_fog_but_not_our_sun(path, empty_scene):
     load(strip(path), underwater_fog=True)
     (add_sky(empty_scene).parent,) = waters()
-    remove_with_helpers(waters())
+    remove_with_parts(waters())
     assert (len(helpers("sun")), len(helpers("moon")), len(helpers("fog"))) == (1, 1, 0)

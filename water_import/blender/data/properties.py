@@ -10,9 +10,12 @@ from ...model.text import one_line
 
 def store_facts(block: ID, facts: Mapping[str, Any]) -> None:
     """Keep plain values as custom properties."""
-    for name, value in facts.items():
-        if value is not None:
-            block[name] = _storable(value)
+    for name, value in storable_facts(facts).items():
+        block[name] = value
+
+
+def storable_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _storable(value) for name, value in facts.items() if value is not None}
 
 
 def _storable(value: Any) -> Any:

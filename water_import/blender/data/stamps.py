@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
+from zlib import crc32
 
 import bpy
 import numpy as np
-from bpy.types import ID, Mesh, NodeTree, Object, bpy_struct
+from bpy.types import ID, Mesh, NodeTree, Object, bpy_prop_collection, bpy_struct
 
 from ...model import Array, tags
 from .animation import curves_of
@@ -23,13 +24,13 @@ STAMP = "water_stamp"
 #: The part that `edits_of` names for a datablock that we never signed.
 UNSIGNED = "unsigned"
 #: Parts of an object's stamp.
-NAME, PLACE, DATA, GROUPS = "name", "place", "data", "groups"
+NAME, PLACE, DATA = "name", "place", "data"
 #: The part of a mesh's stamp that holds its material slots.
 SLOTS = "slots"
 
 _OURS = "water_"
 #: The tags by which our datablocks are known, whatever they are called.
-_KEYS = ("water_look", tags.HELPER, tags.MESH_CHECKSUM)
+_KEYS = ("water_look", tags.HELPER)
 #: The tags of our node groups and images. We renew those, so one of them stands for any other.
 _GROUP, _IMAGE = "water_group", "water_image"
 #: Starts the parts that hold a setting or a node's input, which another Blender may not have.
@@ -109,6 +110,23 @@ def amending(*blocks: ID) -> Iterator[None]:
         _store(block, ours | {name: stored[name] for name in edited if name in stored})
 
 
+def identity_edits(obj: Object) -> set[str]:
+    """Those of `NAME`, `PLACE` and `DATA` that `edits_of` would name. It is ten times as quick."""
+    stamp = obj.get(STAMP, "")
+    return {name for name, value in _object_identity(obj).items() if f"{name}={value};" not in stamp}
+
+
+def sign_parts(obj: Object, *names: str) -> None:
+    """Record that an object's `NAME`, `PLACE` or `DATA`, as it is now, is ours."""
+    now = _object_identity(obj)
+    _store(obj, _stored(obj) | {name: now[name] for name in names})
+
+
+def sign_as_new(obj: Object, *names: str) -> None:
+    """Sign an object that we made long ago: only its custom properties and these parts are surely ours."""
+    _store(obj, {name: value for name, value in _parts(obj).items() if name in (*names, "properties")})
+
+
 class Signer:
     """Signs many new objects quickly, by walking only the first of those that were made alike."""
 
@@ -119,11 +137,11 @@ class Signer:
         """Objects of one `kind` must differ only in their name, transform, data and the values of tags."""
         if kind not in self._settings:
             self._settings[kind] = _text(_object_settings(obj))
-        obj[STAMP] = f"{_text(_object_identity(obj))};{self._settings[kind]}"
+        obj[STAMP] = _text(_object_identity(obj)) + self._settings[kind]
 
 
 def _text(parts: Parts) -> str:
-    return ";".join([f"{name}={value}" for name, value in parts.items()])
+    return "".join([f"{name}={value};" for name, value in parts.items()])
 
 
 def _store(block: ID, parts: Parts) -> None:
@@ -132,7 +150,9 @@ def _store(block: ID, parts: Parts) -> None:
 
 def _stored(block: ID) -> Parts:
     return {
-        name: value for name, _, value in (part.rpartition("=") for part in block[STAMP].split(";")) if name
+        name: value
+        for name, _, value in (part.rpartition("=") for part in block.get(STAMP, "").split(";"))
+        if name
     }
 
 
@@ -158,13 +178,18 @@ def _summed(found: dict[str, Any]) -> Parts:
 
 
 def _object_identity(obj: Object) -> Parts:
-    place = (*obj.location, *obj.rotation_euler, *obj.scale)
+    place = obj.location[:] + obj.rotation_euler[:] + obj.scale[:]
     # Unlike that of text, the hash of numbers is the same in every run, and it is quicker than their `repr`.
     return {
-        NAME: f"{checksum(obj.name):x}",
+        NAME: f"{crc32(obj.name.encode()):x}",
         PLACE: f"{hash(place) & 0xFFFFFFFF:x}",
-        DATA: f"{checksum(_key_of(obj.data)):x}",
+        DATA: f"{crc32(_data_key(obj.data).encode()):x}",
     }
+
+
+def _data_key(data: ID | None) -> str:
+    """Imported data is known by its checksum. Other data has only its own stamp to answer for it."""
+    return str(data.get(tags.MESH_CHECKSUM, "")) if data else ""
 
 
 def _object_settings(obj: Object) -> Parts:
@@ -176,7 +201,7 @@ def _object_settings(obj: Object) -> Parts:
             **_common(obj),
             "settings": [(name, value) for name, value in _settings(obj).items() if value != new.get(name)],
             "modifiers": [(item.type, _settings(item)) for item in theirs],
-            GROUPS: obj.vertex_groups.keys(),
+            "groups": obj.vertex_groups.keys(),
             SLOTS: [(index, _key_of(slot.material)) for index, slot in slots if slot.link == "OBJECT"],
         }
     )
@@ -199,9 +224,28 @@ def _common(block: Any) -> dict[str, Any]:
     return {
         "properties": sorted(key for key in custom if not key.startswith(_OURS)),
         "keys": _keys(block),
+        "add-ons": _added_settings(block),
         SLOTS: [_key_of(material) for material in getattr(block, "materials", ())],
         "shape keys": [(key.name, key.value, _shape(key)) for key in shapes.key_blocks] if shapes else (),
     }
+
+
+def _added_settings(struct: Any) -> list[object]:
+    """Those that add-ons declare, as far as they were set. Merely reading the others would store them."""
+    found: list[object] = []
+    for item in _added(type(struct), len(struct.bl_rna.properties)):
+        if struct.is_property_set(item):
+            value = getattr(struct, item)
+            if isinstance(value, bpy.types.PropertyGroup):
+                found += _added_settings(value)
+            else:
+                found.append((item, len(value) if isinstance(value, bpy_prop_collection) else _plain(value)))
+    return found
+
+
+@cache
+def _added(kind: Any, count: int) -> list[str]:
+    return sorted(item.identifier for item in kind.bl_rna.properties if item.is_runtime)
 
 
 def _key_of(block: ID | None) -> str | None:
@@ -274,7 +318,7 @@ def _nodes(tree: NodeTree) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> object:
-    if isinstance(value, float | int | str):
+    if value is None or isinstance(value, float | int | str):
         return value
     if isinstance(value, ID):
         return _key_of(value)
@@ -314,6 +358,7 @@ def _declared(kind: Any, count: int) -> list[tuple[str, str]]:
         (item.identifier, item.type)
         for item in kind.bl_rna.properties
         if item.identifier not in uncounted
+        and not item.is_runtime
         and not item.identifier.startswith("bl_")
         and (item.type in ("POINTER", "COLLECTION") or not item.is_readonly)
     )

@@ -6,24 +6,43 @@ from typing import Any
 import bpy
 from bpy.types import Collection, Scene
 
-from ...model import tags
+from ...model import KINDS, ImportOptions, tags
 from ..data.objects import is_local, require_local
+from ..data.stamps import amending
+from ..water.door import COLLECTION as KEY
+from .pieces import SWATCH_WORLD
 
-KEY = "water_collection"
+HIDDEN_LAYERS = ("distant", "collision", "box")
+_NAMES = {**KINDS, "box": "Tile Boxes", "swatch": "Swatches", "lamp": "Lamps"}
 
 
 class Collections:
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, scene: Scene, game: str, options: ImportOptions, shown_world: str) -> None:
+        self.scene, self.game, self.options, self.shown_world = scene, game, options, shown_world
         self.known = {
             child[KEY]: child
             for child in scene.collection.children_recursive
             if KEY in child and is_local(child)
         }
         #: Pass this to `show` at the end. A collection made inside a hidden one would be hidden itself.
-        self.new: dict[Any, bool] = {}
+        self.new: dict[Collection, bool] = {}
 
-    def child(self, parent: Collection, key: str, name: str, shown: bool = True) -> Collection:
+    def of(self, world: str, layer: str, lod: int | None) -> Collection:
+        """Where a world's water of one kind goes, or its helpers of one role."""
+        key = f"{self.game}:{world}".replace("/", " ")
+        is_asked = bool(self.options.worlds) and world != SWATCH_WORLD
+        whole = self._child(self.scene.collection, key, world, is_asked or world == self.shown_world)
+        if is_asked:
+            self.new[whole] = True
+        hidden = layer in HIDDEN_LAYERS and self.options.kinds != (layer,)
+        part = self._child(whole, layer, _NAMES.get(layer, layer.title()), not hidden)
+        if lod is None:
+            return part
+        level = self._child(part, str(lod), f"LOD {lod}")
+        level[tags.LOD] = lod
+        return level
+
+    def _child(self, parent: Collection, key: str, name: str, shown: bool = True) -> Collection:
         """`shown` counts only for a new collection: after that it is the artist's choice."""
         key = f"{parent[KEY]}/{key}" if KEY in parent else key
         if key not in self.known:
@@ -36,7 +55,7 @@ class Collections:
         return self.known[key]
 
 
-def show(scene: Scene, shown: Mapping[Any, bool]) -> None:
+def show(scene: Scene, shown: Mapping[Collection, bool]) -> None:
     """Open or close the eye and the camera. Unlike excluding, it leaves the objects readable by scripts."""
     for collection in filter(is_local, shown):
         collection.hide_render = not shown[collection]
@@ -76,4 +95,7 @@ def switch_lod(scene: Scene, lod: int) -> None:
         wanted = [nearest[obj.get(tags.ID)] == collection[tags.LOD] for obj in collection.objects]
         show(scene, {collection: any(wanted)})
         for obj, shown in zip(collection.objects, wanted, strict=True):
-            obj.hide_render = obj.hide_viewport = any(wanted) and not shown
+            hidden = any(wanted) and not shown
+            if (obj.hide_render, obj.hide_viewport) != (hidden, hidden):
+                with amending(obj):
+                    obj.hide_render = obj.hide_viewport = hidden

@@ -3,9 +3,8 @@
 import math
 
 import bpy
-from bpy.types import Light, Object, PointLight, SpotLight, SunLight
+from bpy.types import Light, PointLight, SpotLight, SunLight
 
-from ...model import tags
 from ...model.scenery import Lamp
 from ..data.checksums import checksum
 from ..data.colors import working_color
@@ -15,11 +14,12 @@ _BULB_METRES = 0.1
 _SIDES_SEEN = 1.5
 
 
-def changed_light(name: str, lamp: Lamp, scale: float, obj: Object | None) -> Light | None:
-    """None if the object's light is from the same values, so that the artist's changes to it stay."""
-    imported = f"{checksum(lamp.color, lamp.radius, lamp.cone, scale):08x}"
-    if obj and obj.data.get(tags.MESH_CHECKSUM) == imported:
-        return None
+def lamp_checksum(lamp: Lamp) -> str:
+    # Saved files have the scale, of 1, in theirs.
+    return f"{checksum(lamp.color, lamp.radius, lamp.cone, 1.0):08x}"
+
+
+def build_light(name: str, lamp: Lamp, scale: float) -> Light:
     light = bpy.data.lights.new(name, "SPOT" if lamp.cone else "POINT" if lamp.radius else "SUN")
     brightest = max(*lamp.color, 1e-9)
     light.color = working_color([channel / brightest for channel in lamp.color])
@@ -32,5 +32,4 @@ def changed_light(name: str, lamp: Lamp, scale: float, obj: Object | None) -> Li
         light.use_shadow = False
     if isinstance(light, SpotLight):
         light.spot_size = lamp.cone
-    light[tags.MESH_CHECKSUM] = imported
     return light

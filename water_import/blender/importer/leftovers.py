@@ -1,67 +1,51 @@
 """What an earlier import brought, and the game's files no longer hold."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import fields
-from os import PathLike
-from pathlib import Path
 
 from bpy.types import Object
 
-from ...decode.games import Paths
-from ...model import ImportOptions, Report, Selection, tags
-from ...model.settings import declared_settings
-from ..data.checksums import checksum
-from ..water import WaterBody, bodies_in
-from ..water.removing import remove_with_parts
-from .updating import edited_among
-
-#: These change how water looks or how fast it is read, but not what there is of it.
-_WITHOUT_EFFECT = (
-    "ground_spacing",
-    "texture_size",
-    "flow_speed",
-    "flow_axes",
-    "weather",
-    "cache",
-    "game_folders",
-)
+from ...model import Report, tags
+from ..data.objects import is_local
+from ..water import door
+from . import splines
+from .judging import Judge
+from .telling import Outcome
 
 
-def source_of(game: str, paths: Paths, options: ImportOptions) -> str:
-    """The files by name with the options that add water, then what was chosen of it, unless that is all."""
-    given = [paths] if isinstance(paths, str | PathLike) else paths
-    names = sorted(Path(path).name.casefold() for path in given)
-    changed = {f.name: value for f in fields(Selection) if (value := getattr(options, f.name)) != f.default}
-    settings = declared_settings(Selection)
-    chosen = {
-        name: value
-        for name, value in changed.items()
-        if name in settings and settings[name].panel == "Choose"
+def remove_leftovers(
+    absent: Iterable[Object],
+    layers: Collection[tuple[str, str]],
+    report: Report,
+    judge: Judge,
+    outcome: Outcome,
+) -> None:
+    """Remove the absent objects that the import would have brought. `layers` are its worlds and roles."""
+
+    def has_left(obj: Object) -> bool:
+        role, world = obj.get(tags.HELPER), obj.get(tags.WORLD)
+        if role == "horizon" and obj.get(tags.GAME) == report.game and world in report.areas:
+            # There is one horizon, round all the areas.
+            return True
+        # Past its limit, or without its archives, an import brings no scenery at all.
+        is_missed = role in ("scenery", "plants", "lamp") and (world, "scenery") not in layers
+        return judge.is_asked_for(obj) and not is_missed
+
+    gone = [obj for obj in absent if has_left(obj) and is_local(obj)]
+    if judge.is_damaged:
+        # An old horizon would lie on the new area.
+        outcome.spared += [obj.name for obj in gone if obj.get(tags.HELPER) != "horizon"]
+        gone = [obj for obj in gone if obj.get(tags.HELPER) == "horizon"]
+    judged = [obj for obj in gone if not judge.is_given_up(obj)]
+    kept = {
+        obj for obj in judged if splines.is_edited(obj) or (obj.modifiers and _has_edited_model(obj, judge))
     }
-    ignored = {*chosen, *_WITHOUT_EFFECT}
-    adding = {name: value for name, value in changed.items() if name not in ignored}
-    # A world that is named comes whole, with more than the plugins alone give.
-    whole = "w" if options.worlds and options.whole_worlds else ""
-    choice = f"{checksum(chosen):08x}" if chosen else ""
-    return f"{checksum(game, names, adding, options.join):08x}{whole}:{choice}"
+    kept |= door.holding_work([obj for obj in judged if tags.DESIGN not in obj])
+    outcome.orphans += sorted(obj.name for obj in kept)
+    leaving = [obj for obj in gone if obj not in kept]
+    outcome.removed_water += [obj.name for obj in leaving if tags.KIND in obj]
+    outcome.removed_others += sum(tags.KIND not in obj and obj[tags.HELPER] != "horizon" for obj in leaving)
+    splines.remove(leaving)
 
 
-def remove_leftovers(absent: Iterable[Object], source: str, report: Report) -> None:
-    """Of the objects that this import did not bring, remove the unedited ones that it would have brought."""
-    # An import of everything ends with the colon, and so covers any choice from the same files.
-    gone = [obj for obj in absent if obj.get(tags.SOURCE, "").startswith(source) and tags.SOURCE in obj]
-    # Damage hides a record just as deleting it does.
-    unedited = set() if report.skipped else set(gone) - edited_among(gone)
-    for obj in gone:
-        if obj not in unedited:
-            why = "a damaged record may be the cause" if report.skipped else "you have changed it"
-            report.warn(f"is no longer in the game's files, but stays since {why}", place=obj.name)
-        elif WaterBody.of(obj) and tags.KIND in obj:
-            report.warn("is no longer in the game's files, and was removed", place=obj.name)
-        else:
-            report.counts["objects removed, since the game's files no longer hold them"] += 1
-    remove_with_helpers(unedited)
-
-
-def remove_with_helpers(objects: Collection[Object]) -> None:
-    remove_with_parts({*objects, *(body.handle for body in bodies_in(objects))})
+def _has_edited_model(obj: Object, judge: Judge) -> bool:
+    return tags.DESIGN not in obj and bool(judge.data_edits(obj))

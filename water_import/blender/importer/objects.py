@@ -1,333 +1,425 @@
-"""Pieces as objects. One that the scene already has, by id, is updated and keeps the artist's edits."""
+"""Pieces as objects. Those that the scene has are brought up to date as far as they are still ours."""
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Light, Material, Object, Scene
+from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...geometry.shore import estimate_shore_distance
-from ...model import (
-    KINDS,
-    Array,
-    Body,
-    Ground,
-    Helper,
-    ImportOptions,
-    Mesh,
-    Placed,
-    Progress,
-    Report,
-    Steps,
-    tags,
-)
-from ...model.attributes import COLOR, DEPTH, FLOW, SHORE_DISTANCE
+from ...model import Array, Body, Ground, ImportOptions, Placed, Progress, Report, Steps, tags
 from ...model.lake import SplineBody
-from ...model.mesh import transformed
+from ...model.scatter import Scatter
 from ...model.scenery import Lamp, Prop, Waterfall
+from ...model.source import within
 from ..bodies.splines import build_spline, update_spline
-from ..data.checksums import checksum
-from ..data.meshes import build_mesh
 from ..data.objects import is_local
-from ..data.properties import store_facts
-from ..materials import material_for
-from ..materials.painted_ground import ground_materials
-from ..materials.scenery import scenery_material, update_textures
-from ..nodes.groups import retire_broken_groups
-from ..water import GameFrame, WaterBody, with_role
-from ..water.identity import Key, disown, is_imported, key_of
+from ..data.properties import storable_facts
+from ..data.stamps import PLACE, SLOTS, UNSIGNED, Signer, amending, identity_edits, sign, sign_parts
+from ..data.transforms import set_basis
+from ..water import GameFrame, door
+from ..water.claims import CLAIM, Claim
+from ..water.frame import game_matrix_of, imported_matrix
+from ..water.identity import key_of
 from ..water.moving import change_frame
-from . import collections
-from .lamps import changed_light
-from .leftovers import remove_leftovers, remove_with_helpers
+from ..water.record import ImportRecord, world_key, world_of
+from ..water.removing import remove_with_parts
+from . import collections, splines
+from .judging import Judge, Takeover
+from .leftovers import remove_leftovers
+from .making import Data, DataMaker, cut_mesh
+from .matching import Matcher
 from .pieces import SWATCH_WORLD, Piece
-from .superseding import Overlaps, warn_of_doubles
-from .updating import (
-    assign_materials,
-    edited_among,
-    is_as_imported,
-    mark_as_imported,
-    move_with_game,
-    swap_mesh,
-)
+from .scatter import Prototypes, prototype_of
+from .slots import Materials, give_up_edits
+from .telling import Outcome
 
-_HELPER_COLLECTIONS = {
-    "ground": "Ground",
-    "horizon": "Horizon",
-    "collision": "Collision",
-    "box": "Tile Boxes",
-    "swatch": "Swatches",
-    "scenery": "Scenery",
-    "lamp": "Lamps",
-}
-_HIDDEN = ("distant", "collision", "box")
 _NAME_BYTES = 63
 #: Cycles' default, at which leaves and spray go black where they lie in many layers, and ours.
 _DEFAULT_LAYERS, _MANY_LAYERS = 8, 64
 _MADE_FIRST = 490
+_OBJECTS_PER_STEP = 256
 
-_Data = bpy.types.Mesh | Light
 _Item = TypeVar("_Item")
 
 
-class SceneBuilder:
-    """`prepare` makes meshes that nothing uses yet; only `commit`, which is quick, changes the scene."""
+@dataclass(slots=True, eq=False)
+class _Job:
+    piece: Piece
+    obj: Object | None
+    name: str = ""
+    is_new: bool = False
+    #: The data to give it, if that is not what it has.
+    data: Data | None = None
+    #: Whether its data is the game's, or will be; and whether that is made to suit the origin that it has.
+    is_current: bool = True
+    keeps_origin: bool = False
 
-    def __init__(self, scene: Scene, report: Report, options: ImportOptions, source: str) -> None:
+
+class SceneBuilder:
+    """`prepare` makes datablocks that are in no scene yet. Only `commit` changes the scene."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        report: Report,
+        options: ImportOptions,
+        source: str,
+        frame_of: Callable[[str], GameFrame],
+        takeover: Takeover | None = None,
+    ) -> None:
         self.scene, self.report, self.options, self.source = scene, report, options, source
-        self.frame = GameFrame.for_import(scene, options)
-        self.earlier = list(filter(is_imported, scene.objects))
-        self.existing = {key_of(obj): obj for obj in self.earlier}
-        self.prepared: list[tuple[Piece, str, _Data | None]] = []
-        #: After `commit`: the objects with a mesh that is not the one on which the artist has worked.
+        self.takeover, self.outcome = takeover, Outcome()
+        self.earlier = [obj for obj in scene.objects if tags.MATRIX in obj and obj.type in ("MESH", "LIGHT")]
+        #: After `commit`: the earlier objects that have another mesh of their own.
         self.remeshed: list[Object] = []
-        self._checksums: dict[Mesh, str] = {}
-        #: By checksum, the mesh that a model's placements share.
-        self._shared: dict[str, bpy.types.Mesh] = {}
-        self._is_as_imported = cache(is_as_imported)
-        self._scenery_material = cache(scenery_material)
-        self._assigned: set[bpy.types.Mesh] = set()
-        self._replaced: set[_Data] = set()
+        self._shown_world = report.largest_world() or SWATCH_WORLD
+        self._unshifted_frame, self._frame_of = frame_of, cache(self._frame)
+        self._offset = GameFrame.of(scene).offset
+        self._signer = Signer()
 
     def prepare(self, pieces: Sequence[Piece]) -> Steps[None]:
-        self.overlaps = Overlaps(self.earlier, self.report.game, [piece.placed for piece in pieces])
-        pieces = [piece for piece in pieces if piece.placed.id not in self.overlaps.refused]
-        warn_of_doubles(self.earlier, self.report, self.options.join)
-        self.existing |= {(heir, None): obj for heir, obj in self.overlaps.successors.items()}
-        names = Counter(_fitted_name(piece) for piece in pieces)
-        taken = set(bpy.data.objects.keys())
-        self.pieces = pieces
-        if any(isinstance(piece.placed, Prop) for piece in pieces):
-            earlier = {obj.data for obj in with_role(self.earlier, "scenery") if is_local(obj.data)}
-            self._shared = {
-                data.get(tags.MESH_CHECKSUM): data for data in earlier if self._is_as_imported(data)
-            }
-        by_name = sorted(pieces, key=lambda piece: piece.placed.name.lower())
-        prepared: dict[int, tuple[Piece, str, _Data | None]] = {}
-        for index, (place, piece) in enumerate(_in_quickest_order(list(enumerate(by_name)))):
-            yield Progress(index / len(pieces), "Building meshes")
-            obj = self.existing.get(_key_of(piece))
-            name = obj.name if obj else _fitted_name(piece)
-            if not obj and (names[name] > 1 or name in taken):
-                name = _fitted_name(piece, f" {zlib.crc32(piece.placed.id.encode()):08x}")
-            if isinstance(piece.placed, Lamp):
-                prepared[place] = piece, name, changed_light(name, piece.placed, self.frame.scale, obj)
-            else:
-                prepared[place] = piece, name, self._changed_mesh(piece, name, obj)
-        self.prepared = [prepared[place] for place in range(len(pieces))]
+        self._worlds = dict.fromkeys(piece.placed.world for piece in pieces)
+        self._layers = {(piece.placed.world, piece.layer) for piece in pieces}
+        self._choose_offset(pieces)
+        if self.takeover:
+            given_up = self.earlier if self.takeover.objects is None else self.takeover.objects
+            ours = (obj for obj in given_up if obj.get(tags.WORLD) in self._worlds)
+            give_up_edits({slot.material for obj in ours for slot in obj.material_slots if slot.material})
+        self._materials = Materials(self.report.looks, pieces, self.options)
+        yield from within(self._materials.prepare(), 0.0, 0.2)
+        self._match(pieces)
+        self._jobs = [_Job(piece, obj) for piece, obj in self._matches.pieces.items()]
+        self._name_new_objects()
+        # Each new material slot makes Blender visit every object, so all meshes come before any object.
+        for index, job in enumerate(self._jobs):
+            self._prepare_data(job)
+            if (job.data and not isinstance(job.piece.placed, Prop)) or not index % _OBJECTS_PER_STEP:
+                yield Progress(0.2 + 0.4 * index / len(self._jobs), "Building meshes")
+        self._cuts = {obj: self._cut(obj, rest) for obj, rest in self._matches.cut.items()}
+        new = [job for job in self._jobs if job.is_new and job.data]
+        for index, job in enumerate(_in_quickest_order(sorted(new, key=lambda job: job.name.lower()))):
+            if not index % _OBJECTS_PER_STEP:
+                yield Progress(0.6 + 0.4 * index / len(new), "Placing objects")
+            if job.piece not in self._matches.parents:
+                self._make_object(job)
 
     def commit(self) -> list[Object]:
-        """Returns the objects, in the order of their pieces."""
-        self.shown_world = self.report.largest_world() or SWATCH_WORLD
-        self.collections = collections.Collections(self.scene)
-        retire_broken_groups()
-        self.materials = {look.id: material_for(look, self.options) for look in self.report.looks}
-        models = {piece.placed.model for piece in self.pieces if isinstance(piece.placed, Prop)}
-        for look in {look for model in models for look in model.looks}:
-            update_textures(self._scenery_material(look), look)
+        """Returns the objects that stand for the import's pieces."""
+        scene = self.scene
+        self._collections = collections.Collections(scene, self.report.game, self.options, self._shown_world)
+        self._collection_of = cache(self._collections.of)
+        self.outcome.adjusted += [material.name for material in self._materials.edited_water()]
+        self._materials.update()
         self._line_up()
-        new = self._new_objects()
         # The Outliner lists collections as they are made: water first, swatches last.
-        for piece in self.pieces:
-            if piece.placed in new:
-                self._collection_of(piece)
-        objects = {
-            piece.placed: self._commit_piece(piece, data, new.get(piece.placed))
-            for piece, _, data in self.prepared
-        }
-        self._remove_earlier(set(objects.values()))
-        collections.show(self.scene, self.collections.new)
+        for job in sorted(self._jobs, key=_outliner_rank):
+            if job.is_new or self.options.worlds:
+                self._collection_of(job.piece.placed.world, job.piece.layer, job.piece.lod)
+        for job in self._jobs:
+            if isinstance(job.piece.placed, SplineBody):
+                self._commit_spline(job)
+            elif job.is_new:
+                self._add(job)
+        self._update_earlier()
+        self._update_slots()
+        remove_with_parts(self._matches.covered)
+        remove_leftovers(self._matches.absent, self._layers, self.report, self._judge, self.outcome)
+        collections.show(scene, self._collections.new)
         if self.options.all_lods:
-            collections.switch_lod(self.scene, self.options.lod)
-        is_layered = any(isinstance(piece.placed, Prop | Waterfall) for piece in self.pieces)
+            collections.switch_lod(scene, self.options.lod)
         # Cycles is an add-on, and may be off.
-        cycles = getattr(self.scene, "cycles", None)
+        cycles = getattr(scene, "cycles", None)
+        is_layered = any(isinstance(job.piece.placed, Prop | Waterfall) for job in self._jobs)
         if is_layered and cycles and cycles.transparent_max_bounces == _DEFAULT_LAYERS:
             cycles.transparent_max_bounces = _MANY_LAYERS
-        self.scene[tags.SCALE], self.scene[tags.TURN] = self.frame.scale, self.frame.turn
-        self.scene[tags.FORMAT] = tags.FORMAT_VERSION
-        return [objects[piece.placed] for piece in self.pieces]
+        frame = self._frame_of(self._shown_world)
+        scene[tags.SCALE], scene[tags.TURN], scene[tags.FORMAT] = frame.scale, frame.turn, tags.FORMAT_VERSION
+        self._store_record()
+        self.outcome.tell(self.report)
+        return [*(job.obj for job in self._jobs), *self._matches.kept, *self._matches.spared]
+
+    def _frame(self, world: str) -> GameFrame:
+        frame = self._unshifted_frame(world)
+        return GameFrame(frame.scale) if world == SWATCH_WORLD else replace(frame, offset=self._offset)
+
+    def _choose_offset(self, pieces: Sequence[Piece]) -> None:
+        shown: Sequence[Placed] = [body for body in self.report.bodies if body.world == self._shown_world]
+        shown = shown or [piece.placed for piece in pieces if isinstance(piece.placed, Ground)]
+        self._sets_offset = self.options.move_to_origin and bool(shown) and tags.OFFSET not in self.scene
+        if self._sets_offset:
+            self._offset = _centre_of(shown)
+
+    def _match(self, pieces: Sequence[Piece]) -> None:
+        # Where an object is there both linked and local, the local one is the one to update.
+        objects = {key_of(obj): obj for obj in sorted(self.earlier, key=is_local)}
+        self._record = ImportRecord.of(self.scene)
+        self._deleted = {
+            world: {key: claim for key, claim in claims.items() if key not in objects}
+            for world, claims in self._record.claims.items()
+        }
+        scenery = [obj for obj in self.earlier if obj.type == "MESH" and tags.KIND not in obj]
+        self._prototypes = Prototypes([obj for obj in scenery if obj.modifiers])
+        self._maker = DataMaker(self._materials, {*(obj.data for obj in scenery), *self._prototypes.earlier})
+        self._judge = Judge(
+            scene=self.scene,
+            source=self.source,
+            is_damaged=bool(self.report.skipped),
+            takeover=self.takeover,
+            restored_worlds=self._restored_worlds(),
+            materials=self._materials,
+            edits_of=self._maker.edits_of,
+            frame_of=self._frame_of,
+            objects=self.earlier,
+        )
+        self._matches = Matcher(self.report.game, objects, self._deleted, self._judge).match(pieces)
+        self.outcome.left_out += self._matches.left_out
+        self.outcome.spared += [obj.name for obj in self._matches.spared]
+        for obj in self._matches.kept:
+            (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)
+
+    def _restored_worlds(self) -> set[str]:
+        """Whoever deletes all that shows of an import and then imports it again wants to start afresh."""
+        worlds = {world_key(self.report.game, world) for world in self._worlds}
+        if self.takeover and self.takeover.objects is None:
+            return worlds
+        if not any(self._deleted.values()):
+            return set()
+        shown = (
+            o for o in self.earlier if o.get(tags.KIND, o.get(tags.HELPER)) not in collections.HIDDEN_LAYERS
+        )
+        emptied = worlds - set(map(world_of, shown))
+        return (
+            emptied
+            if self.options.worlds or world_key(self.report.game, self._shown_world) in emptied
+            else set()
+        )
+
+    def _name_new_objects(self) -> None:
+        new = [job for job in self._jobs if job.obj is None]
+        for job in new:
+            job.is_new, job.name = True, _fitted_name(job.piece)
+        names = Counter([*(job.name for job in new), *bpy.data.objects.keys()]) if new else Counter()
+        for job in new:
+            if names[job.name] > 1:
+                job.name = _fitted_name(job.piece, f" {zlib.crc32(job.piece.placed.id.encode()):08x}")
+
+    def _prepare_data(self, job: _Job) -> None:
+        piece, obj, frame = job.piece, job.obj, self._frame_of(job.piece.placed.world)
+        if isinstance(piece.placed, SplineBody):
+            return
+        if isinstance(piece.placed, Scatter):
+            self._maker.model(piece)
+        if obj is None:
+            parent = self._matches.parents.get(piece)
+            shift = _shift(parent, piece.placed) if parent else None
+            job.data, job.keeps_origin = self._maker.make(piece, job.name, frame, shift), shift is not None
+            return
+        shift = None if isinstance(piece.placed, Prop | Lamp) else _shift(obj, piece.placed)
+        if self._judge.is_given_up(obj):
+            if self._judge.data_edits(obj) or shift is not None or self._has_changed(job, None):
+                job.data = self._maker.make(piece, obj.name, frame)
+        elif not self._has_changed(job, shift):
+            job.keeps_origin = shift is not None
+            if is_local(obj) and self._judge.data_edits(obj) - {SLOTS, UNSIGNED}:
+                self.outcome.kept.append(obj.data.name if obj.data.users > 1 else obj.name)
+        elif self._judge.may_replace(obj, piece):
+            job.keeps_origin = shift is not None and self._counts_on_origin(obj)
+            job.data = self._maker.make(piece, obj.name, frame, shift if job.keeps_origin else None)
+            for slot, material in self._judge.own_materials(obj, piece).items():
+                job.data.materials[slot] = material
+        else:
+            job.is_current = False
+            (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)
+
+    def _has_changed(self, job: _Job, shift: Array | None) -> bool:
+        frame = self._frame_of(job.piece.placed.world)
+        return job.obj.data.get(tags.MESH_CHECKSUM) != self._maker.checksum(job.piece, frame, shift)
+
+    def _counts_on_origin(self, obj: Object) -> bool:
+        """Whether anything would move if its origin did."""
+        is_driven = obj.modifiers or obj.constraints or obj.animation_data or obj.parent
+        return bool(is_driven) or obj in self._parents or PLACE in identity_edits(obj)
+
+    @cached_property
+    def _parents(self) -> set[Object | None]:
+        # `Object.children` visits every object.
+        return {obj.parent for obj in bpy.data.objects}
+
+    def _cut(self, obj: Object, rest: Claim) -> Data:
+        # What the artist gives up may have been moved about, and is cut by where it lies now.
+        now = np.linalg.inv(GameFrame.of(obj).matrix) @ np.array(obj.matrix_world)
+        to_game = now if self._judge.is_given_up(obj) else game_matrix_of(obj)
+        return cut_mesh(obj, Claim.parse(obj[CLAIM]), rest, to_game)
+
+    def _make_object(self, job: _Job) -> None:
+        piece, placed = job.piece, job.piece.placed
+        obj = job.obj = bpy.data.objects.new(job.name, job.data)
+        obj.matrix_basis = Matrix(self._write_tags(job))
+        is_outline = not piece.looks and not isinstance(placed, Ground | Lamp)
+        if is_outline:
+            obj.display_type, obj.hide_render = "WIRE", True
+        is_veil = isinstance(placed, Prop) and placed.model in self._veils
+        if is_veil:
+            obj.visible_shadow = False
+        if isinstance(placed, Scatter):
+            self._prototypes.show(obj, self._maker.model(piece))
+        self._signer.sign(obj, (type(placed), is_outline, is_veil, *obj.keys()))
+
+    @cached_property
+    def _veils(self) -> set[object]:
+        """The models that are all mist, glow or decal, which cast no shadow."""
+        models = {job.piece.placed.model for job in self._jobs if isinstance(job.piece.placed, Prop)}
+        return {
+            m for m in models if all(look.material.is_effect or look.material.is_decal for look in m.looks)
+        }
+
+    def _write_tags(self, job: _Job) -> list[list[float]]:
+        """Returns the matrix that places it."""
+        piece, placed, obj = job.piece, job.piece.placed, job.obj
+        frame = self._frame_of(placed.world)
+        matrix = frame.matrix @ placed.matrix
+        values = storable_facts(placed.facts) | frame.properties
+        if isinstance(placed, Body):
+            values[tags.KIND], values[tags.ID] = placed.kind, placed.id
+            if placed.lod is not None:
+                values[tags.LOD] = placed.lod
+        else:
+            values[tags.HELPER], values[tags.HELPER_ID] = placed.role, placed.id
+        values[tags.GAME], values[tags.WORLD] = self.report.game, placed.world
+        values[tags.SOURCE], values[tags.FORMAT] = self.source, tags.FORMAT_VERSION
+        if piece.claim:
+            values[CLAIM] = str(piece.claim)
+        if not job.keeps_origin:
+            values[tags.MATRIX] = matrix.ravel().tolist()
+        if job.is_new:
+            values[tags.NAME] = obj.name
+        obj.id_properties_ensure().update(values)
+        return matrix.tolist()
+
+    def _add(self, job: _Job) -> None:
+        piece = job.piece
+        if parent := self._matches.parents.get(piece):
+            # A part of an earlier object goes on with its modifiers, which count on its origin.
+            obj = job.obj = parent.copy()
+            obj.name, obj.data, obj.parent = job.name, job.data, None
+            obj.matrix_basis = Matrix(imported_matrix(parent).tolist())
+            self._write_tags(job)
+            sign(obj)
+            self.remeshed.append(obj)
+        self._collection_of(piece.placed.world, piece.layer, piece.lod).objects.link(job.obj)
+
+    def _commit_spline(self, job: _Job) -> None:
+        placed, obj = job.piece.placed, job.obj
+        assert isinstance(placed, SplineBody)
+        matrix = self._frame_of(placed.world).matrix @ placed.matrix
+        (material,) = wanted = self._materials.of(job.piece)
+        is_edited = obj is not None and splines.is_edited(obj)
+        if obj and (not is_local(obj) or (is_edited and not self._judge.is_given_up(obj))):
+            (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)
+            return
+        if obj and not is_edited and update_spline(obj, placed, matrix):
+            self._materials.follow(obj.data, wanted)
+        else:
+            splines.remove([obj] if obj else [])
+            collection = self._collection_of(placed.world, job.piece.layer, None)
+            job.obj, job.is_new = build_spline(placed, collection, matrix, material).surface, True
+        self._write_tags(job)
+        splines.sign_design(job.obj)
 
     def _line_up(self) -> None:
         """Every earlier import takes the scene's offset, and those of the same worlds our scale and turn."""
-        shown: Sequence[Placed] = [body for body in self.report.bodies if body.world == self.shown_world]
-        shown = shown or [piece.placed for piece in self.pieces if isinstance(piece.placed, Ground)]
-        if self.options.move_to_origin and shown and tags.OFFSET not in self.scene:
-            self.scene[tags.OFFSET] = _centre_of(shown)
-            self.frame = replace(self.frame, offset=GameFrame.of(self.scene).offset)
-        worlds = {(self.report.game, piece.placed.world) for piece in self.pieces}
+        if self._sets_offset:
+            self.scene[tags.OFFSET] = self._offset
         changes = defaultdict(list)
-        for obj in (obj for obj in self.earlier if obj.get(tags.WORLD) != SWATCH_WORLD):
-            old = GameFrame.of(obj)
-            is_same_world = (obj.get(tags.GAME), obj.get(tags.WORLD)) in worlds
-            new = self.frame if is_same_world else replace(old, offset=self.frame.offset)
-            if new != old:
+        for obj in self.earlier:
+            world, old = obj.get(tags.WORLD), GameFrame.of(obj)
+            is_ours = world in self._worlds and obj.get(tags.GAME) == self.report.game
+            new = self._frame_of(world) if is_ours else replace(old, offset=self._offset)
+            if new != old and world != SWATCH_WORLD and is_local(obj):
                 changes[old, new].append(obj)
         for (_, new), objects in changes.items():
             change_frame(self.scene, objects, new)
 
-    def _remove_earlier(self, present: set[Object]) -> None:
-        self.overlaps.cut()
-        self.remeshed += self.overlaps.partly_covered
-        if unused := [data for data in self._replaced if not data.users]:
-            bpy.data.batch_remove(unused)
-        absent = [obj for obj in self.earlier if obj not in present and obj not in self.overlaps.covered]
-        for obj in edited_among(self.overlaps.covered):
-            self.overlaps.covered.remove(obj)
-            disown(obj)
-            obj.hide_render = obj.hide_viewport = True
-            self.report.warn("was replaced, and stays hidden since you have changed it", place=obj.name)
-        remove_leftovers(set(absent) - set(self.overlaps.partly_covered), self.source, self.report)
-        remove_with_helpers(self.overlaps.covered)
+    def _update_earlier(self) -> None:
+        jobs = [job for job in self._jobs if not job.is_new and is_local(job.obj)]
+        jobs = [job for job in jobs if not isinstance(job.piece.placed, SplineBody)]
+        door.swap_data({job.obj: job.data for job in jobs if job.data} | self._cuts)
+        for obj, rest in self._matches.cut.items():
+            obj[CLAIM] = str(rest)
+            self.remeshed.append(obj)
+        for job in jobs:
+            self._update(job)
+        self._prototypes.remove_unused()
 
-    def _changed_mesh(self, piece: Piece, name: str, obj: Object | None) -> bpy.types.Mesh | None:
-        if isinstance(piece.placed, SplineBody):
-            return None
-        imported = self._checksum(piece)
-        if obj and obj.data.get(tags.MESH_CHECKSUM) == imported:
-            return None
-        if isinstance(piece.placed, Prop):
-            if imported not in self._shared:
-                self._shared[imported] = self._new_mesh(piece, piece.placed.model.name, imported)
-                assign_materials(self._shared[imported], self._materials_of(piece))
-            return self._shared[imported]
-        return self._new_mesh(piece, name, imported)
+    def _update_slots(self) -> None:
+        jobs = {}
+        for job in self._jobs:
+            placed = job.piece.placed
+            if job.is_current and not isinstance(placed, Lamp | SplineBody):
+                shown = prototype_of(job.obj) if isinstance(placed, Scatter) else job.obj
+                jobs[shown and shown.data] = job
+        for data, job in jobs.items():
+            if data and is_local(data):
+                self._materials.follow(data, self._materials.of(job.piece), self._judge.is_given_up(job.obj))
 
-    def _checksum(self, piece: Piece) -> str:
-        mesh = piece.placed.mesh
-        if mesh not in self._checksums:
-            arrays = mesh.positions, mesh.triangles, *mesh.attributes.values()
-            # Two ways of texturing a model are two meshes, and no turn changes either.
-            looks = [look.id for look in piece.looks], piece.look_of_triangle
-            parts = (*arrays, *looks) if isinstance(piece.placed, Prop) else (self.frame.turn, *arrays)
-            self._checksums[mesh] = f"{checksum(*parts):08x}"
-        return self._checksums[mesh]
+    def _update(self, job: _Job) -> None:
+        obj, placed = job.obj, job.piece.placed
+        is_placement = isinstance(placed, Prop | Lamp)
+        obj[tags.SOURCE] = self.source
+        if not job.is_current and not is_placement:
+            return
+        if job.data and isinstance(placed, Scatter):
+            self._prototypes.show(obj, self._maker.model(job.piece))
+        if job.data and not is_placement:
+            self.remeshed.append(obj)
+        matrix = self._frame_of(placed.world).matrix @ placed.matrix
+        has_moved = not job.keeps_origin and not _is_same(obj[tags.MATRIX][:], matrix)
+        is_displaced = PLACE in identity_edits(obj)
+        if is_displaced and not self._judge.is_given_up(obj):
+            (self.outcome.kept if has_moved else self.outcome.adjusted).append(obj.name)
+            job.keeps_origin = True
+        elif has_moved or is_displaced:
+            above = np.array(obj.parent.matrix_world @ obj.matrix_parent_inverse) if obj.parent else np.eye(4)
+            set_basis(obj, np.linalg.pinv(above) @ matrix if is_displaced else matrix)
+            sign_parts(obj, PLACE)
+        if is_placement and not job.data and not has_moved:
+            return
+        # The game may have facts to tell that it had not.
+        is_told_more = any(value is not None and name not in obj for name, value in placed.facts.items())
+        with amending(obj) if is_told_more else nullcontext():
+            self._write_tags(job)
 
-    def _new_mesh(self, piece: Piece, name: str, imported: str) -> bpy.types.Mesh:
-        mesh = piece.placed.mesh
-        data = build_mesh(name, mesh, self._attributes(piece))
-        if COLOR in mesh.attributes:
-            data.color_attributes.render_color_index = data.color_attributes.active_color_index = 0
-        if piece.look_of_triangle is not None:
-            data.polygons.foreach_set("material_index", piece.look_of_triangle)
-        mark_as_imported(data, mesh.positions)
-        data[tags.MESH_CHECKSUM] = imported
-        return data
+    def _store_record(self) -> None:
+        self._record.claims = self._deleted
+        self._record.add(obj for obj in self.scene.objects if tags.MATRIX in obj)
+        areas = self._record.areas[self.report.game] = {}
+        for world, rectangles in (*self.options.imported.items(), *self.report.areas.items()):
+            known = areas.setdefault(world, [])
+            known += [list(rectangle) for rectangle in rectangles if list(rectangle) not in known]
+        self._record.store(self.scene)
 
-    def _attributes(self, piece: Piece) -> dict[str, Array]:
-        placed = piece.placed
-        attributes = dict(placed.mesh.attributes)
-        if DEPTH in attributes and SHORE_DISTANCE not in attributes:
-            points, triangles = placed.world_positions, placed.mesh.triangles
-            attributes[SHORE_DISTANCE] = estimate_shore_distance(points, triangles, attributes[DEPTH])
-        if FLOW in attributes and self.frame.turn:
-            flow = np.pad(attributes[FLOW][:, :2], ((0, 0), (0, 1)))
-            attributes[FLOW] = transformed(flow, GameFrame(turn=self.frame.turn).matrix)
-        return attributes
 
-    def _materials_of(self, piece: Piece) -> list[Material]:
-        if isinstance(piece.placed, Ground):
-            return ground_materials(piece.placed)
-        if isinstance(piece.placed, Prop):
-            return list(map(self._scenery_material, piece.placed.model.looks))
-        return [self.materials[look.id] for look in piece.looks]
+def _shift(obj: Object, placed: Placed) -> Array | None:
+    """From a piece's coordinates to those of the object that stands for it, unless they are the same."""
+    shift = np.linalg.pinv(game_matrix_of(obj)) @ placed.matrix
+    return None if np.abs(shift - np.eye(4)).max() < 1e-5 else shift
 
-    def _assign(self, data: _Data, piece: Piece) -> None:
-        if isinstance(data, bpy.types.Mesh) and data not in self._assigned:
-            self._assigned.add(data)
-            assign_materials(data, self._materials_of(piece))
 
-    def _new_objects(self) -> dict[Body | Helper, Object]:
-        wanted = [
-            (piece, name, data)
-            for piece, name, data in self.prepared
-            if data
-            and _key_of(piece) not in self.existing
-            and piece.placed.id not in self.overlaps.neighbours
-        ]
-        # Each new slot makes Blender visit every object, so meshes get theirs before there are objects.
-        for piece, _, data in wanted:
-            self._assign(data, piece)
-        return {
-            piece.placed: bpy.data.objects.new(name, data) for piece, name, data in _in_quickest_order(wanted)
-        }
+def _is_same(stored: Sequence[float], matrix: Array) -> bool:
+    values = matrix.ravel()
+    return list(stored) == values.tolist() or bool(np.allclose(stored, values, rtol=1e-7, atol=1e-6))
 
-    def _commit_piece(self, piece: Piece, data: _Data | None, new: Object | None) -> Object:
-        placed = piece.placed
-        frame = GameFrame(self.frame.scale) if placed.world == SWATCH_WORLD else self.frame
-        matrix = frame.matrix @ placed.matrix
-        obj = new or self.existing.get(_key_of(piece))
-        if isinstance(placed, SplineBody):
-            materials = self._materials_of(piece)
-            if obj and update_spline(obj, placed, matrix):
-                assign_materials(obj.data, materials)
-            else:
-                obj = new = build_spline(placed, self._collection_of(piece), matrix, materials[0]).surface
-        elif new:
-            self._collection_of(piece).objects.link(new)
-            new.matrix_basis = Matrix(matrix.tolist())
-            if not piece.looks and not isinstance(placed, Ground | Lamp):
-                new.display_type, new.hide_render = "WIRE", True
-        else:
-            if obj is None:
-                # A part of an earlier object goes on with its transform, modifiers and materials.
-                obj = new = self.overlaps.neighbours[placed.id].copy()
-                self._collection_of(piece).objects.link(new)
-                new.name = data.name
-            if data is None:
-                move_with_game(obj, matrix)
-            elif isinstance(data, Light) or (isinstance(placed, Prop) and self._is_as_imported(obj.data)):
-                move_with_game(obj, matrix)
-                self._replaced.add(obj.data)
-                obj.data = data
-            else:
-                swap_mesh(
-                    obj,
-                    data.copy() if isinstance(placed, Prop) else data,
-                    matrix,
-                    None if new else self.report,
-                )
-                self.remeshed.append(obj)
-            self._assign(obj.data, piece)
-        frame.store(obj)
-        obj[tags.MATRIX] = matrix.ravel().tolist()
-        store_facts(obj, {**placed.facts, **self._tags(piece), tags.NAME: new and new.name})
-        if new and new.modifiers and (design := WaterBody.of(new).design() if tags.KIND in new else None):
-            new[tags.DESIGN] = str(checksum(design))
-        return obj
 
-    def _tags(self, piece: Piece) -> dict[str, str | int | None]:
-        placed = piece.placed
-        common = {tags.GAME: self.report.game, tags.WORLD: placed.world, tags.SOURCE: self.source}
-        own: dict[str, str | int | None] = (
-            {tags.KIND: placed.kind, tags.ID: placed.id, tags.LOD: placed.lod}
-            if isinstance(placed, Body)
-            else {tags.HELPER: placed.role, tags.HELPER_ID: placed.id}
-        )
-        return {**own, **common, tags.FORMAT: tags.FORMAT_VERSION}
-
-    def _collection_of(self, piece: Piece) -> Collection:
-        placed, child = piece.placed, self.collections.child
-        shown = placed.world == self.shown_world or (
-            bool(self.options.worlds) and placed.world != SWATCH_WORLD
-        )
-        key = f"{self.report.game}:{placed.world}".replace("/", " ")
-        world = child(self.scene.collection, key, placed.world, shown)
-        if not isinstance(placed, Body):
-            return child(world, placed.role, _HELPER_COLLECTIONS[placed.role], placed.role not in _HIDDEN)
-        hidden = placed.kind in _HIDDEN and self.options.kinds != (placed.kind,)
-        kind = child(world, placed.kind, KINDS[placed.kind], not hidden)
-        if placed.lod is None:
-            return kind
-        level = child(kind, str(placed.lod), f"LOD {placed.lod}")
-        level[tags.LOD] = placed.lod
-        return level
+def _outliner_rank(job: _Job) -> tuple[bool, ...]:
+    placed = job.piece.placed
+    return placed.world == SWATCH_WORLD, not isinstance(placed, Body), isinstance(placed, Prop | Lamp)
 
 
 def _in_quickest_order(by_name: list[_Item]) -> list[_Item]:
@@ -339,13 +431,8 @@ def _in_quickest_order(by_name: list[_Item]) -> list[_Item]:
     return by_name[: -_MADE_FIRST - 1 : -1] + by_name[:-_MADE_FIRST]
 
 
-def _key_of(piece: Piece) -> Key:
-    return piece.placed.id, piece.placed.lod if isinstance(piece.placed, Body) else None
-
-
 def _fitted_name(piece: Piece, suffix: str = "") -> str:
-    lod = _key_of(piece)[1]
-    suffix += "" if lod is None else f" LOD{lod}"
+    suffix += "" if piece.lod is None else f" LOD{piece.lod}"
     return piece.placed.name.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
 
 

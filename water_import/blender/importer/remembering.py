@@ -31,6 +31,10 @@ class WorldMemory:
     def __bool__(self) -> bool:
         return bool(self._frames)
 
+    @property
+    def worlds(self) -> Collection[str]:
+        return self._frames.keys()
+
     def values(self, worlds: Collection[str]) -> Values:
         """The options of those of these worlds that the scene holds. Where they differ, the latest wins."""
         stored, values = self._stored.get(self._game, {}), {}

@@ -68,7 +68,12 @@ def disown_material_copies() -> None:
     """Mark them while their originals are there to tell them by. Saving drops an original that is unused."""
     for material in bpy.data.materials:
         if _IMPORTED in material and material[_IMPORTED].get("name") and not is_original(material):
-            material[_IMPORTED]["name"] = ""
+            mark_as_copy(material)
+
+
+def mark_as_copy(material: Material) -> None:
+    """It becomes the artist's, and the next import makes another of its look."""
+    material[_IMPORTED]["name"] = ""
 
 
 def _used_elsewhere() -> set[Material]:

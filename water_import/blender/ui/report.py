@@ -4,12 +4,16 @@ from textwrap import wrap
 from typing import Any
 
 import bpy
+from bpy.props import BoolProperty
 from bpy.types import Context, Event, UILayout
 
-from ...model import Report
+from ...model import Report, Steps
 from ...model.summary import findings, headline, in_dialog_terms, problems
 from ...model.text import one_line
+from ..importing import Imported, has_kept_edits, taking_steps
 from . import icons
+from .registering import registration
+from .stepped import SteppedOperator
 
 _STATUS_BAR: Any = bpy.types.STATUSBAR_HT_header
 _MOST_LINES = 28
@@ -55,10 +59,42 @@ class WATER_OT_show_report(bpy.types.Operator):
             draw_wrapped(column, line, 105, icon)
         if len(_lines) > _MOST_LINES:
             column.label(text=f"The copy has {len(_lines) - _MOST_LINES:,} more lines", icon="INFO")
+        draw_takeover(self.layout, context)
 
     def execute(self, context: Context) -> Any:
         context.window_manager.clipboard = "\n".join(map(one_line, _lines))
         return {"FINISHED"}
+
+
+class WATER_OT_take_game_version(SteppedOperator, bpy.types.Operator):
+    """Repeat the last import, give up your changes to what it brings, and bring back what you deleted"""
+
+    bl_idname = "water.take_game_version"
+    bl_label = "Take the Game's Version"
+    bl_options = {"UNDO"}
+
+    only_selected: BoolProperty(
+        name="Only Selected",
+        description="Give up only the changes to the selected objects",
+        options={"SKIP_SAVE"},
+    )
+
+    def steps(self, context: Context) -> Steps[Imported]:
+        return taking_steps(list(context.selected_objects) if self.only_selected else None)
+
+    def done(self, context: Context, result: Imported) -> None:
+        publish(result[0])
+        self.report({"INFO"}, f"Imported {headline(result[0])}")
+
+
+def draw_takeover(layout: UILayout, context: Context) -> None:
+    """The button, if the last import has kept anything."""
+    if has_kept_edits(context.scene):
+        row = layout.row(align=True)
+        row.operator(WATER_OT_take_game_version.bl_idname, icon="FILE_REFRESH")
+        row.operator(
+            WATER_OT_take_game_version.bl_idname, text="", icon="RESTRICT_SELECT_OFF"
+        ).only_selected = True
 
 
 def _status_button(header: bpy.types.Header, context: Context) -> None:
@@ -66,11 +102,6 @@ def _status_button(header: bpy.types.Header, context: Context) -> None:
         header.layout.operator(WATER_OT_show_report.bl_idname, icon_value=icons.water())
 
 
-def register() -> None:
-    bpy.utils.register_class(WATER_OT_show_report)
-    _STATUS_BAR.append(_status_button)
-
-
-def unregister() -> None:
-    _STATUS_BAR.remove(_status_button)
-    bpy.utils.unregister_class(WATER_OT_show_report)
+register, unregister = registration(
+    (WATER_OT_show_report, WATER_OT_take_game_version), menus={_STATUS_BAR: _status_button}
+)

@@ -110,6 +110,7 @@ class WATER_PT_scene(SettingsPanel, bpy.types.Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         if report.exists():
             layout.operator("water.show_report", text="Last Report", icon="TEXT")
+        report.draw_takeover(layout, context)
         if len(collections.world_collections(context.scene)) > 1:
             layout.menu("WATER_MT_worlds", icon="WORLD")
         if lods := collections.lods(context.scene):

@@ -16,6 +16,7 @@ from ..data.objects import is_local
 from ..simulation import bake_upkeep, dry_hulls, flow_store, refining, wave_nodes, waves
 from ..water import WaterBody, bodies_in, holders, sheets, still
 from ..water.identity import disown_copies
+from ..water.record import begin_record
 from ..water.upgrades import upgrade
 
 
@@ -36,6 +37,7 @@ class Step:
 
 STEPS = (
     Step(holders.unlink_appended),
+    Step(begin_record),
     Step(drawn.update_links),
     Step(lakes.update_links),
     Step(following.follow_water),

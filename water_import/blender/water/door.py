@@ -1,14 +1,14 @@
 """The one door: we replace or remove only what is exactly as we wrote it. All else is the artist's."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 
 import bpy
 from bpy.types import ID, Object
 
 from ...model import tags
-from ..data.stamps import DATA, GROUPS, STAMP, amending, edits_of, is_untouched, sign
+from ..data.stamps import DATA, STAMP, edits_of, identity_edits, is_untouched, sign, sign_parts
 from ..materials.library import LOOK
 from ..nodes.groups import KEY as GROUP
 from .removing import remove_with_parts
@@ -17,47 +17,56 @@ from .removing import remove_with_parts
 COLLECTION = "water_collection"
 
 
-def may_replace_data(obj: Object) -> bool:
-    """Whether its mesh or lamp is the one that we gave it, and untouched. The object may have been edited."""
+def data_edits(obj: Object, edits: Callable[[ID], set[str]] = edits_of) -> set[str]:
+    """How its mesh or lamp differs from the one that we gave it. `edits` may be a cached `edits_of`."""
     # Blender keeps a mesh's vertex groups where only its object shows them.
-    return is_untouched(obj.data) and edits_of(obj).isdisjoint((DATA, GROUPS))
+    groups = {"groups"} if obj.vertex_groups else set()
+    return edits(obj.data) | (identity_edits(obj) & {DATA}) | groups
 
 
 def replace_data(obj: Object, data: ID) -> bool:
     """Give an object new data and sign that. False, with nothing done, if its data is the artist's."""
-    if not may_replace_data(obj):
+    if data_edits(obj):
         return False
-    force_data(obj, data)
+    sign(data)
+    swap_data({obj: data})
     return True
 
 
-def force_data(obj: Object, data: ID) -> None:
-    """`replace_data` for data that has been let through already, or that the artist has asked to give up."""
-    old, name = obj.data, obj.data.name
-    with amending(obj):
+def swap_data(changes: Mapping[Object, ID]) -> None:
+    """Replace data that has no `data_edits`, or that the artist gives up. The new takes its name."""
+    heirs = {obj.data: data for obj, data in changes.items()}
+    for obj, data in changes.items():
         obj.data = data
-        if not old.users:
-            bpy.data.batch_remove([old])
-            data.name = name
-    if STAMP not in data or not is_untouched(data):
-        sign(data)
+        sign_parts(obj, DATA)
+    names = {old: old.name for old in heirs if not old.users and not old.library}
+    renamed = [(heirs[old], name) for old, name in names.items() if heirs[old].name.startswith(f"{name}.")]
+    bpy.data.batch_remove(list(names))
+    for data, name in renamed:
+        data.name = name
 
 
 def remove(objects: Collection[Object]) -> set[Object]:
     """Remove those that hold no work of the artist's, with their parts. Returns the ones that stay."""
-    kept = artists_among(objects)
+    kept = holding_work(objects)
     remove_with_parts(set(objects) - kept)
     return kept
 
 
+def holding_work(objects: Collection[Object]) -> set[Object]:
+    """Those whose removal would lose work: the artist's, and the last to show a material that was edited."""
+    kept = artists_among(objects)
+    return kept | _last_users_of_edited_materials([obj for obj in objects if obj not in kept])
+
+
 def artists_among(objects: Collection[Object]) -> set[Object]:
-    """Those whose removal would lose work: they or their data are edited, or the artist's things use them."""
+    """Those that are edited or whose data is, and those that something of the artist's uses."""
     is_ours = cache(is_untouched)
     kept = {obj for obj in objects if not is_untouched(obj) or (obj.data and not is_ours(obj.data))}
     if others := [obj for obj in objects if obj not in kept]:
         users = bpy.data.user_map(subset=others)
         kept |= {obj for obj in others if any(_is_artists_use(obj, user) for user in users[obj])}
-    return kept | _last_users_of_edited_materials([obj for obj in others if obj not in kept])
+    return kept
 
 
 def _is_artists_use(obj: Object, user: ID) -> bool:

@@ -47,8 +47,13 @@ class GameFrame:
         matrix.flags.writeable = False
         return matrix
 
+    @cached_property
+    def properties(self) -> dict[str, object]:
+        """The custom properties by which an object stores it."""
+        return {tags.SCALE: self.scale, tags.TURN: self.turn, tags.OFFSET: self.offset}
+
     def store(self, obj: Object) -> None:
-        obj[tags.SCALE], obj[tags.TURN], obj[tags.OFFSET] = self.scale, self.turn, self.offset
+        obj.id_properties_ensure().update(self.properties)
 
 
 def imported_matrix(obj: Object) -> Array:

@@ -8,17 +8,23 @@ from bpy.types import Object
 
 from ...model import tags
 from ..data.objects import is_local, original_among
+from ..data.stamps import STAMP
 
-Key = tuple[str, int | None]
+#: In a key, stands between a body's id and its level of detail.
+LEVEL = "\t"
 
 
 def new_id(prefix: str = "own") -> str:
     return f"{prefix}:{uuid4().hex[:16]}"
 
 
-def key_of(obj: Object) -> Key:
-    """The levels of detail of one body share its id."""
-    return obj.get(tags.ID) or obj.get(tags.HELPER_ID, ""), obj.get(tags.LOD)
+def key_for(found: str, lod: int | None) -> str:
+    """What names one imported object. The levels of detail of one body share its id."""
+    return found if lod is None else f"{found}{LEVEL}{lod}"
+
+
+def key_of(obj: Object) -> str:
+    return key_for(obj.get(tags.ID) or obj.get(tags.HELPER_ID, ""), obj.get(tags.LOD))
 
 
 def is_imported(obj: Object) -> bool:
@@ -28,7 +34,7 @@ def is_imported(obj: Object) -> bool:
 
 def disown(obj: Object) -> None:
     """It stays the water or ground that it was, under an id that no import gives."""
-    for name in (tags.HELPER_ID, tags.SOURCE, tags.NAME, tags.MATRIX):
+    for name in (tags.HELPER_ID, tags.SOURCE, tags.NAME, tags.MATRIX, STAMP):
         obj.pop(name, None)
     if tags.ID in obj:
         obj[tags.ID] = new_id()

@@ -1,13 +1,14 @@
 """Move or rescale what was imported, together with what has been built on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, Object, Scene
+from bpy.types import FCurve, Light, Object, PointLight, Scene, SpotLight
 
 from ...model import tags
 from ..data.objects import ancestry, is_local, world_bounds
+from ..data.stamps import PLACE, amending, identity_edits, sign_parts
 from ..data.transforms import transform_object
 from .body import WaterBody
 from .frame import GameFrame, imported_matrix
@@ -30,16 +31,30 @@ def change_frame(scene: Scene, imported: Sequence[Object], new: GameFrame) -> No
         if roots.isdisjoint(ancestry(obj.parent)):
             # An imported lamp must go on matching the matrix that it stores.
             keep_size = obj.type in ("LIGHT", "CAMERA") and tags.MATRIX not in obj
+            is_in_place = PLACE not in identity_edits(obj)
             transform_object(obj, change, done, keep_size)
+            if is_in_place:
+                sign_parts(obj, PLACE)
         if tags.MATRIX in obj:
             obj[tags.MATRIX] = (change @ imported_matrix(obj)).ravel().tolist()
         if tags.OFFSET in obj:
             new.store(obj)
         elif tags.SCALE in obj:
             obj[tags.SCALE] *= new.scale / old.scale
+    if new.scale != old.scale:
+        _scale_lamps({obj.data for obj in with_role(imported, "lamp")}, new.scale / old.scale)
     for camera in with_role(moved, "camera"):
         camera.data.clip_start *= new.scale / old.scale
         camera.data.clip_end *= new.scale / old.scale
+
+
+def _scale_lamps(lights: Iterable[Light], factor: float) -> None:
+    """They light what is round them as brightly as before."""
+    for light in lights:
+        if isinstance(light, PointLight | SpotLight) and is_local(light):
+            with amending(light):
+                light.energy *= factor**2
+                light.shadow_soft_size *= factor
 
 
 def _built_on(scene: Scene, imported: Sequence[Object], frame: GameFrame, new: GameFrame) -> list[Object]:

@@ -23,6 +23,7 @@ from ..materials.library import water_materials
 from ..materials.shared.controls import RAY_TRACED
 from ..nodes.groups import KEY
 from ..nodes.modifiers import update_groups
+from .first_stamps import sign_imported
 from .frame import imported_matrix
 from .refined_meshes import take_back_plain_mesh
 
@@ -154,6 +155,7 @@ _STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {
         _sign_fog_and_baked_lakes,
         _renew_looks,
         _let_sun_follow_diver,
+        sign_imported,
     ),
 }
 
