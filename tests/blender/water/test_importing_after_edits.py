@@ -142,7 +142,7 @@ def test_a_copy_of_our_material_stays_assigned_and_unchanged(path):
     assert [look_node(m).inputs["Clarity"].default_value for m in (ours, copy)] == [4, 1]
 
 
-@pytest.mark.parametrize("deleted", ["material", "look", "Water Time", "Water Ground", "image"])
+@pytest.mark.parametrize("deleted", ["material", "look", "Water Game Space", "Water Ground", "image"])
 def test_what_was_deleted_of_a_material_is_restored(path, deleted):
     def parts(tree):
         found = [node.node_tree if node.type == "GROUP" else getattr(node, "image", 1) for node in tree.nodes]
