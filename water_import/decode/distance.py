@@ -28,6 +28,7 @@ _PIXEL = 1 / 1600
 #: The camera is taken to stand at least this far inside an area's edge, or else at its middle.
 _CAMERA_INSET = 250.0
 _SKIRT = 5.0
+_FOR_SKIRTS = 50_000
 _LARGEST_SLOT, _LARGEST_PICTURE = 256, 4096
 _ON_LINE = 0.02
 
@@ -158,9 +159,7 @@ class Distance:
         heights = np.fmax(np.where(is_missing, np.nanmin(heights), heights), seas - 1.5 * UNSEEN_DEPTH)
         tolerances = np.maximum(grid.distances(self._cameras) * self._spacing, _CAMERA_INSET) * _PIXEL
         tolerances[grid.distances(self._holes) == 0] = 1e-3
-        land = mesh_land(
-            grid, heights, tolerances, holes, MOST_TRIANGLES - 8 * int(np.diff(self._holes, axis=1).sum())
-        )
+        land = mesh_land(grid, heights, tolerances, holes, MOST_TRIANGLES - _FOR_SKIRTS)
         points = np.column_stack([self._corner + land.positions[:, :2] * self._spacing, land.positions[:, 2]])
         return points, land.triangles, land.tiles, seas.take(land.samples)
 

@@ -98,6 +98,19 @@ def test_nor_after_a_second_area(islands, first):
     assert_one_of_each([helper(first, "ground"), *lands(second)], [*first.report.bodies, *waters(second)])
 
 
+def test_ground_that_comes_with_one_kind_of_water_is_left_out_of_the_distance_too(islands, first):
+    options = {"cells": (1, 1, 1, 2), "kinds": "placed"}
+    assert not distant(decode(islands, **options))
+    second = decode(islands, **options, imported=first.report.areas)
+    assert len(crossed(lands(second), 1.95 * CELL, 2.9 * CELL)) == 1
+    assert crossed(waters(second), 5000, 0) == [0]
+
+
+def test_an_area_far_larger_than_the_world_gets_only_the_sea(islands):
+    contents = decode(islands, region=(-1e7, -1e7, 1e7, 1e7), scenery=False, ground_spacing=60)
+    assert [one.name for one in contents.helpers] == ["Wilds Ground", "Wilds Horizon"]
+
+
 def test_the_seam_is_exact_and_skirts_close_it_beside_coarse_ground(islands, first):
     for y in np.linspace(2.05, 3.95, 40) * CELL:
         inside, outside = (crossed(lands(first), 4 * CELL + step, y) for step in (-0.01, 0.01))

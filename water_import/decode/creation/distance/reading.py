@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....model import Array, Helper, Progress, Report, Steps
+from ....model.looks.creation import CreationLook
 from ....model.report import Area
 from ...distance import Distance, in_areas
 from ..scenery import Scenery
@@ -31,26 +32,31 @@ def read_distance(exterior: Exterior, near: Near, scenery: Scenery) -> Iterator[
     selection = exterior.context.selection
     if not selection.horizon:
         return
-    if exterior.box and exterior.area:
-        yield from _around_areas(exterior, near, exterior.area, scenery)
-    elif (
-        not exterior.box
-        and selection.wants_kind("cell")
-        and exterior.defaults.water_height in near.sheet.levels
-    ):
-        yield from _sea(exterior, near)
-
-
-def _sea(exterior: Exterior, avoided: Near) -> Iterator[Helper | Progress]:
-    context, level = exterior.context, exterior.defaults.water_height
-    yield exterior.current.progress(1, "building the horizon")
-    look = context.waters.look(exterior.defaults.water or context.waters.default)
-    if level is not None and context.selection.wants_name(look.name):
-        sheet, divisions = avoided.sheet, avoided.water_divisions
-        if sea := (
-            yield from build_sea(context, exterior.current, sheet, divisions, level, look, avoided.ponds)
+    # Someone who seeks one kind or name of water has not asked for a distance, unless the scene has one.
+    wants_cells = selection.wants_kind("cell")
+    if exterior.box:
+        if exterior.area and (
+            (wants_cells and not selection.names) or exterior.current.name in selection.imported
         ):
-            yield sea
+            yield from _around_areas(exterior, near, exterior.area, scenery)
+    elif wants_cells and (level := exterior.defaults.water_height) is not None and level in near.sheet.levels:
+        if selection.wants_name(_sea_look(exterior).name):
+            yield from _sea(exterior, near, level)
+
+
+def _sea_look(exterior: Exterior) -> CreationLook:
+    return exterior.context.waters.look(exterior.defaults.water or exterior.context.waters.default)
+
+
+def _sea(exterior: Exterior, avoided: Near, level: float) -> Iterator[Helper | Progress]:
+    context, world, look = exterior.context, exterior.current, _sea_look(exterior)
+    yield world.progress(1, "building the horizon")
+    if sea := (
+        yield from build_sea(
+            context, world, avoided.sheet, avoided.water_divisions, level, look, avoided.ponds
+        )
+    ):
+        yield sea
 
 
 def _around_areas(exterior: Exterior, near: Near, own: Area, scenery: Scenery) -> Iterator[Helper | Progress]:
@@ -74,7 +80,7 @@ def _around_areas(exterior: Exterior, near: Near, own: Area, scenery: Scenery) -
         for part in parts:
             divisions[world.land.index.rows(part.sheet.grid)] = part.water_divisions
         rows = np.flatnonzero(is_near | is_hollow)
-        yield from _sea(exterior, Near(world.only(rows), divisions[rows], ponds))
+        yield from _sea(exterior, Near(world.only(rows), divisions[rows], ponds), level)
     # Without its land, a lake would hang in the air.
     if not near.ground:
         return

@@ -215,7 +215,7 @@ class Exterior:
             yield ground
         if not (self.is_whole and self.worlds.has_origin(self.world)):
             return None
-        if not selection.names and selection.wants_kind("cell"):
+        if ground or (not selection.names and selection.wants_kind("cell")):
             self.area = area_of(self.box or box_around(sheet.grid))
         return Near(sheet, chosen.water, ponds, ground)
 
