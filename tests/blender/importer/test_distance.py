@@ -7,7 +7,7 @@ from builders import creation as build
 from builders import creation_assets as assets
 from mathutils import Vector
 from support.creation import CELL, new_world, write_master
-from support.rendering import camera_above, mean_color, plain_world, render
+from support.rendering import camera_above, mean_color, plain_world
 
 from water_import.blender import import_water
 from water_import.blender.water.roles import is_passable, is_water
@@ -39,7 +39,7 @@ def test_distant_land_shows_the_games_picture_with_north_at_the_top(coast, tmp_p
     plain_world(1.0)
     for north, brightest in ((3.2, 0), (0.8, 2)):
         camera_above(6 * CELL, north * CELL, 20)
-        color = mean_color(render())
+        color = mean_color()
         assert (color.argmax(), color.min() < 0.05) == (brightest, True)
 
 

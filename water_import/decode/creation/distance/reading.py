@@ -39,8 +39,9 @@ def read_distance(exterior: Exterior, near: Near, scenery: Scenery) -> Iterator[
             (wants_cells and not selection.names) or exterior.current.name in selection.imported
         ):
             yield from _around_areas(exterior, near, exterior.area, scenery)
-    elif wants_cells and (level := exterior.defaults.water_height) is not None and level in near.sheet.levels:
-        if selection.wants_name(_sea_look(exterior).name):
+    elif (level := exterior.defaults.water_height) is not None and level in near.sheet.levels:
+        is_wanted = wants_cells and selection.wants_name(_sea_look(exterior).name)
+        if is_wanted:
             yield from _sea(exterior, near, level)
 
 
