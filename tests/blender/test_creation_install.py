@@ -61,7 +61,7 @@ def test_the_games_ripples_tilt_the_reflection(tmp_path):
     for red in (230, 26):
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         build.write(write_game(tmp_path, "skyrim") / "Data" / RIPPLES, assets.plain_dds(red))
-        import_water(tmp_path, ImportOptions(horizon=False))
+        import_water(tmp_path, ImportOptions(horizon=False, sky=False))
         rendering.plain_world(0.0)
         rendering.camera_above(CELL / 2, CELL / 2, 450 * UNIT + 5)
         rendering.square("Eastern Sky", z=20, side=200, material=rendering.glowing(50.0)).location.x = 135

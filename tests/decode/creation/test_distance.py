@@ -6,7 +6,18 @@ from builders import creation as build
 from builders import creation_assets as assets
 from builders import creation_distance as distance
 from builders.creation_ground import land_texture, painted_land
-from support.creation import CELL, LAKE, POND, UNIT, decode, helper, new_world, warnings, write_master
+from support.creation import (
+    CELL,
+    LAKE,
+    POND,
+    UNIT,
+    decode,
+    helper,
+    new_world,
+    warnings,
+    write_master,
+    write_mod,
+)
 from support.rays import crossed, lands, waters
 
 from water_import.decode.dds import dds_pixels
@@ -104,6 +115,18 @@ def test_ground_that_comes_with_one_kind_of_water_is_left_out_of_the_distance_to
     second = decode(islands, **options, imported=first.report.areas)
     assert len(crossed(lands(second), 1.95 * CELL, 2.9 * CELL)) == 1
     assert crossed(waters(second), 5000, 0) == [0]
+
+
+def test_the_cells_that_a_mod_changes_are_left_out_of_the_distance_in_either_order(islands, first):
+    world = new_world(0.0)
+    for x, y in ((4, 3), (5, 3), (5, 2), (5, 4), (6, 4)):
+        world.add(0x1000 + 2 * (y * COLUMNS + x), (x, y))
+    mod = write_mod(islands.with_name("Mod.esp"), world, game="skyrim")
+    alone, after = decode(mod), decode(mod, imported=first.report.areas)
+    assert not distant(alone)
+    assert_one_of_each([helper(first, "ground"), *lands(after)], [*first.report.bodies, *waters(after)])
+    place = decode(islands, cells=AREA, imported=alone.report.areas)
+    assert_one_of_each(lands(alone, place), waters(alone, place))
 
 
 def test_an_area_far_larger_than_the_world_gets_only_the_sea(islands):

@@ -318,10 +318,10 @@ class CreationSource(Source):
         for exterior in exteriors:
             cities = [self._outdoors[city] for city in exterior.inner_worlds]
             listing += [_holding(self._outdoors[exterior.world], exterior.holds), *cities]
-            if exterior.area:
-                self.report.areas |= {
-                    name: [exterior.area] for name in (exterior.current.name, *(one.name for one in cities))
-                }
+            if exterior.areas:
+                self.report.areas |= dict.fromkeys(
+                    (exterior.current.name, *(one.name for one in cities)), exterior.areas
+                )
         yield from within(self._list_places(context, exteriors), _EXTERIORS_READ, _EXTERIORS_READ)
         self._dry_land = {one.current.name: one.dry_land() for one in exteriors}
         self._read_weather(context, exteriors, [world.name for world in indoors.values()])

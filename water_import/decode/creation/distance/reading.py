@@ -11,10 +11,11 @@ from ....model.looks.creation import CreationLook
 from ....model.report import Area
 from ...distance import Distance, in_areas
 from ..scenery import Scenery
+from ..water.boxes import area_of, box_around
 from ..water.budget import Budget
 from ..water.cell_table import CellTable, is_height
 from ..water.cells import CELL_METRES
-from ..water.exteriors import Exterior, Near, area_of, box_around
+from ..water.exteriors import Exterior, Near
 from ..water.placed_shapes import Shapes
 from .lakes import build_lakes
 from .land import LandTiles
@@ -25,6 +26,8 @@ from .trees import read_trees
 
 #: Land is taken up to this many cells from the areas, which is where the sea ends too.
 _FURTHEST = 342
+#: More earlier areas than this are read in one pass, with all that lies between them.
+_MOST_READ_APART = 8
 
 
 def read_distance(exterior: Exterior, near: Near, scenery: Scenery) -> Iterator[Helper | Progress]:
@@ -32,17 +35,19 @@ def read_distance(exterior: Exterior, near: Near, scenery: Scenery) -> Iterator[
     selection = exterior.context.selection
     if not selection.horizon:
         return
-    # Someone who seeks one kind or name of water has not asked for a distance, unless the scene has one.
-    wants_cells = selection.wants_kind("cell")
-    if exterior.box:
-        if exterior.area and (
-            (wants_cells and not selection.names) or exterior.current.name in selection.imported
-        ):
-            yield from _around_areas(exterior, near, exterior.area, scenery)
-    elif (level := exterior.defaults.water_height) is not None and level in near.sheet.levels:
-        is_wanted = wants_cells and selection.wants_name(_sea_look(exterior).name)
-        if is_wanted:
-            yield from _sea(exterior, near, level)
+    wants_cells, level = selection.wants_kind("cell"), exterior.defaults.water_height
+    if exterior.box or not exterior.is_whole:
+        # A search for some water, or for what a mod changes, gets a distance only if the scene has one.
+        is_asked_for = exterior.is_whole and wants_cells and not selection.names
+        if exterior.areas and (is_asked_for or exterior.current.name in selection.imported):
+            yield from _around_areas(exterior, near, scenery)
+    elif (
+        wants_cells
+        and level is not None
+        and level in near.sheet.levels
+        and selection.wants_name(_sea_look(exterior).name)
+    ):
+        yield from _sea(exterior, near, level)
 
 
 def _sea_look(exterior: Exterior) -> CreationLook:
@@ -60,17 +65,18 @@ def _sea(exterior: Exterior, avoided: Near, level: float) -> Iterator[Helper | P
         yield sea
 
 
-def _around_areas(exterior: Exterior, near: Near, own: Area, scenery: Scenery) -> Iterator[Helper | Progress]:
+def _around_areas(exterior: Exterior, near: Near, scenery: Scenery) -> Iterator[Helper | Progress]:
     context, current = exterior.context, exterior.current
-    earlier = [area for area in context.selection.imported.get(current.name, ()) if not _holds(own, area)]
-    areas, parts = [own, *earlier], [near]
-    for area in earlier:
+    imported = context.selection.imported.get(current.name, ())
+    earlier = [area for area in imported if not any(_holds(own, area) for own in exterior.areas)]
+    areas, parts = [*exterior.areas, *earlier], [near]
+    to_read = earlier if len(earlier) <= _MOST_READ_APART else [_around(earlier)]
+    for area in to_read:
         parts.insert(0, (yield from _outline(exterior, area, has_ponds=True)))
-    reach = _FURTHEST * CELL_METRES
-    low, high = np.min(areas, axis=0)[:2] - reach, np.max(areas, axis=0)[2:] + reach
-    world = (yield from _outline(exterior, (*low.tolist(), *high.tolist()), has_ponds=False)).sheet
+    world = (yield from _outline(exterior, _around(areas, _FURTHEST * CELL_METRES), has_ponds=False)).sheet
     is_near = in_areas((world.grid + 0.5) * CELL_METRES, areas)
-    ponds = list({pond.reference.key: pond for part in parts for pond in part.ponds}.values())
+    found = {pond.reference.key: pond for part in parts for pond in part.ponds}
+    ponds = [one for one in found.values() if in_areas((one.cells + 0.5) * CELL_METRES, areas).any()]
 
     level = _sea_level(exterior, world, near)
     # The sea runs on under dry land, but not into a hollow that has other water or none.
@@ -134,7 +140,16 @@ def _land_and_objects(
 
 def _outline(exterior: Exterior, area: Area, *, has_ponds: bool) -> Steps[Near]:
     """Another part of the same world. What it lacks or leaves out is not this import's to report."""
-    selection = replace(exterior.context.selection, region=area, cells=None, place="", kinds=())
+    selection = replace(
+        exterior.context.selection,
+        region=area,
+        cells=None,
+        place="",
+        worlds=(exterior.current.name,),
+        whole_worlds=True,
+        kinds=(),
+        names=(),
+    )
     context = replace(exterior.context, selection=selection, report=Report(), budget=Budget.whole())
     current = replace(exterior.current, start=exterior.current.end)
     other = Exterior(context, exterior.worlds, exterior.world, current, exterior.inner_worlds)
@@ -151,6 +166,11 @@ def _sea_level(exterior: Exterior, world: CellTable, near: Near) -> float:
     if level is None or not is_height(level) or not lies_by_open_sea(world, level):
         return math.nan
     return level if near.ground or level in near.sheet.levels else math.nan
+
+
+def _around(areas: list[Area], margin: float = 0.0) -> Area:
+    wests, souths, easts, norths = zip(*areas, strict=True)
+    return min(wests) - margin, min(souths) - margin, max(easts) + margin, max(norths) + margin
 
 
 def _holds(outer: Area, inner: Area) -> bool:

@@ -1,19 +1,19 @@
 """Read a worldspace: choose its cells, then build their water, placed water and ground."""
 
-import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ....geometry.tiles import SPAN, TileIndex
-from ....model import Array, Body, Ground, Helper, Place, Progress, Selection, Steps
+from ....model import Array, Body, Ground, Helper, Place, Progress, Steps
 from ....model.report import Area
 from ..files.tables import Stored, last_of_each, rows_of
 from ..install.strings import Names
 from . import detail
+from .boxes import MARGIN, area_of, box_around, boxes_of, selected_box, widened
 from .cell_table import CellTable, assumed_beds, water_levels
-from .cells import CELL, CELL_METRES, GROUP, Box, CellSet, in_box, read_exteriors
+from .cells import CELL, CELL_METRES, GROUP, CellSet, in_box, read_exteriors
 from .cities import Cities
 from .coarse_ground import under_its_water
 from .context import Context, CurrentWorld
@@ -28,9 +28,7 @@ from .references import Children, Reference
 from .surfaces import cell_bodies
 from .worldspaces import Worldspace, Worldspaces
 
-#: How many cells beyond a chosen range are searched for placed water that reaches into it.
-_MARGIN = 3
-_NEAR = np.indices((2 * _MARGIN + 1,) * 2).reshape(2, -1).T - _MARGIN
+_NEAR = np.indices((2 * MARGIN + 1,) * 2).reshape(2, -1).T - MARGIN
 #: How many cells of the country come with a city that was chosen without an area.
 _OUTSKIRTS = 2
 
@@ -43,37 +41,6 @@ class Near:
     water_divisions: Array
     ponds: list[PlacedShape]
     ground: Ground | None = None
-
-
-def selected_box(selection: Selection) -> Box | None:
-    """The cells in the range that the region reaches into. It may hold none."""
-    boxes = [selection.cells] if selection.cells else []
-    if selection.region:
-        west, south, east, north = (edge / CELL_METRES for edge in selection.region)
-        first = math.floor(west + 1e-9), math.floor(south + 1e-9)
-        boxes.append(
-            (*first, max(math.ceil(east - 1e-9) - 1, first[0]), max(math.ceil(north - 1e-9) - 1, first[1]))
-        )
-    if not boxes:
-        return None
-    wests, souths, easts, norths = zip(*boxes, strict=True)
-    return int(max(wests)), int(max(souths)), int(min(easts)), int(min(norths))
-
-
-def _widened(box: Box | None, margin: int = _MARGIN) -> Box | None:
-    return box and (box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin)
-
-
-def box_around(grid: Array) -> Box:
-    if not len(grid):
-        return 0, 0, -1, -1
-    (west, south), (east, north) = grid.min(axis=0).tolist(), grid.max(axis=0).tolist()
-    return west, south, east, north
-
-
-def area_of(box: Box) -> Area:
-    west, south, east, north = box
-    return west * CELL_METRES, south * CELL_METRES, (east + 1) * CELL_METRES, (north + 1) * CELL_METRES
 
 
 class Exterior:
@@ -106,8 +73,8 @@ class Exterior:
         #: The cells to import.
         self.cells = self.found.cells
         self.holds: dict[str, int] = {}
-        #: Once read: the rectangle that it fills, if it left nothing out there.
-        self.area: Area | None = None
+        #: Once read: the rectangles that it fills.
+        self.areas: list[Area] = []
         #: Once read: its wet cells, those known to be dry, its placed water and its markers.
         self._wet: list[Array] = []
         self._dry = np.zeros((0, 2))
@@ -122,10 +89,10 @@ class Exterior:
             grids.append(
                 (yield from read_exteriors(self.context.order, city, None, progress)).exteriors()["grid"]
             )
-        self.box = _widened(box_around(np.vstack(grids)), _OUTSKIRTS)
+        self.box = widened(box_around(np.vstack(grids)), _OUTSKIRTS)
 
     def survey(self, progress: Progress) -> Steps[None]:
-        order, box = self.context.order, _widened(self.box)
+        order, box = self.context.order, widened(self.box)
         self.found = yield from read_exteriors(order, self.world, box, progress)
         for city in self.inner_worlds:
             cells, defaults = (
@@ -213,10 +180,11 @@ class Exterior:
         if selection.ground and (has_bodies or self._keeps_its_land()) and sheet.land.known.any():
             ground = yield from build_ground(context, world, lowered, chosen.ground, ponds)
             yield ground
-        if not (self.is_whole and self.worlds.has_origin(self.world)):
+        if not self.worlds.has_origin(self.world):
             return None
         if ground or (not selection.names and selection.wants_kind("cell")):
-            self.area = area_of(self.box or box_around(sheet.grid))
+            boxes = [self.box or box_around(sheet.grid)] if self.is_whole else boxes_of(sheet.grid)
+            self.areas = [area_of(box) for box in boxes]
         return Near(sheet, chosen.water, ponds, ground)
 
     def outline(self, shapes: Shapes | None, progress: Progress) -> Steps[Near]:
@@ -241,7 +209,7 @@ class Exterior:
     def _groups(self) -> Array:
         """The children of the chosen cells, of those about them and of the persistent cell."""
         cells = self.found.cells
-        is_near = in_box(_widened(self.box), cells["grid"])
+        is_near = in_box(widened(self.box), cells["grid"])
         if not self.is_whole:
             is_near &= (
                 TileIndex((self.cells["grid"][:, None] + _NEAR).reshape(-1, 2)).find(cells["grid"]) >= 0
@@ -264,12 +232,12 @@ class Exterior:
         if parent and parent is not self.world and len(grid := self.cells["grid"]):
             if parent.key not in lent:
                 lent[parent.key] = yield from self._lands_of(parent)
-            box = _widened(box_around(grid))
+            box = widened(box_around(grid))
             lands = np.vstack([lands, lent[parent.key][in_box(box, lent[parent.key][:, :2])]])
         return lands[last_of_each(lands[:, :2] @ (1, 1 << 20))]
 
     def _lands_of(self, parent: Worldspace) -> Steps[Array]:
-        box, progress = _widened(self.box), self.current.progress(0.1, "reading the parent's terrain")
+        box, progress = widened(self.box), self.current.progress(0.1, "reading the parent's terrain")
         found = yield from read_exteriors(self.context.order, parent, box, progress)
         groups = found.children_of(found.cells["has_grid"] & in_box(box, found.cells["grid"]))
         children = yield from self.context.references.read(groups, progress, land=True, water=False)
@@ -290,7 +258,7 @@ class Exterior:
         references = [
             reference
             for reference, touched, near in zip(
-                children.water, is_touched, in_box(_widened(self.box), homes), strict=True
+                children.water, is_touched, in_box(widened(self.box), homes), strict=True
             )
             if near and (self.is_whole or touched or reference.plugin.chosen)
         ]
