@@ -26,9 +26,6 @@ KINDS = {
     "spline": "Spline Lakes",
 }
 
-#: Ends the id of a horizon round a part of a world. It lies where the rest of that world would.
-AREA_HORIZON = ":area"
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Placed:

@@ -32,7 +32,7 @@ class LandTiles:
         `floor` is the land's height where there is no LAND. All are in game units, and NaN for none.
         """
         self._context, self._land = context, world.land
-        self._seas, self._floor = np.append(seas, sea), floor
+        self._seas, self._floor = np.append(seas, [sea]), floor
         self._palette = Palette(context)
         self._picture, self._relief = files.picture, cache(self._read_relief)
         self._tone = np.arange(256, dtype=np.uint8)[:, None].repeat(3, axis=1)

@@ -249,7 +249,7 @@ class Exterior:
 
         records = np.vstack([lands[:, 2:], (-1, -1)])[TileIndex(lands[:, :2]).find(grid)]
         shown = self.found.exteriors()
-        hidden = np.append(shown["hidden"], np.uint8(0))[TileIndex(shown["grid"]).find(grid)]
+        hidden = np.append(shown["hidden"], np.zeros(1, np.uint8))[TileIndex(shown["grid"]).find(grid)]
         return read_land(self.context.order, grid, records, hidden, progress)
 
     def _ponds(self, children: Children, shapes: Shapes) -> Steps[list[PlacedShape]]:
@@ -353,7 +353,7 @@ class Exterior:
 def _on_grid(found: CellSet, children: Children) -> Array:
     """Terrain records, the winning one last, as rows of x, y, the plugin's position and the offset."""
     rows = rows_of(found.cells["key"], children.lands[:, 0])
-    order = np.lexsort((children.lands[:, 1], np.append(found.cells["land_rank"], 0)[rows]))
+    order = np.lexsort((children.lands[:, 1], np.append(found.cells["land_rank"], [0])[rows]))
     lands, rows = children.lands[order], rows[order]
     is_placed = np.append(found.cells["has_grid"], False)[rows]
     return np.column_stack([found.cells["grid"][rows[is_placed]], lands[is_placed, 1:]])
