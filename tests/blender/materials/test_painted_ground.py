@@ -125,12 +125,18 @@ def test_the_shore_is_dark_where_it_is_wet(tmp_path):
 def test_importing_again_changes_our_materials_and_spares_the_artists(tmp_path):
     textures = [(plain_dds(n), None) for n in range(10)]
     path = write_cells(tmp_path, *({"shares": {0xA00 + 2 * n: 1}} for n in range(10)), textures=textures)
-    assert [one.name for one in imported(path, scenery=False).data.materials] == ["Painted Ground"]
-    painted = list(imported(path).data.materials)
+
+    def materials(scenery):
+        import_water(path, ImportOptions(scenery=scenery, horizon=False))
+        return list(the_ground().data.materials)
+
+    assert [one.name for one in materials(False)] == ["Painted Ground"]
+    painted = materials(True)
     assert (len(painted), ground_material() in painted) == (2, False)
     bpy.data.images.remove(bpy.data.images["3.dds"])
-    assert (list(imported(path).data.materials), "3.dds" in bpy.data.images) == (painted, True)
-    assert [one.name for one in imported(path, scenery=False).data.materials] == ["Painted Ground"]
+    assert (materials(True), "3.dds" in bpy.data.images) == (painted, True)
+    assert [one.name for one in materials(False)] == ["Painted Ground"]
+    materials(True)
     for own in (bpy.data.materials.new("Mine"), ground_material().copy()):
         the_ground().data.materials[0] = own
         import_water(path, ImportOptions(scenery=True, horizon=False))

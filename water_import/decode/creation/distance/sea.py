@@ -28,7 +28,7 @@ from ..water.surfaces import middle_cell
 #: Where the rings of ever larger tiles end, in cells beyond the outermost cell. The last is 20 km out.
 _RINGS = np.array([8, 48, 342])
 #: The least share of a world's outer cells that are open water, if the sea is to run on beyond it.
-_LEAST_OPEN_SEA = 0.25
+_LEAST_OPEN_SEA = 0.1
 
 
 def lies_by_open_sea(sheet: CellTable, level: float) -> bool:
