@@ -30,6 +30,8 @@ class Channel:
         0.0, "Water", "Unevenness", "How far each bank wanders in and out, over about the river's width")
     falls: bool = setting(
         True, "Water", "Falls", "Where the course drops by over 1 m at over 45°, the water leaps into a pool")
+    pool_width: float = setting(
+        1.8, "Water", "Pool Width", "How many times wider than a high fall its pool is", limits=(1, 4))
     smoothing: int = setting(
         4, "Water", "Level Smoothing", "Passes that round off the kinks in the level", limits=(0, 256))
     cell: float = length(

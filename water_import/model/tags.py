@@ -25,6 +25,8 @@ MOVES = "water_moves"
 OWN_CURVE = "water_own_curve"
 #: On a lake or a river that Make Editable made: the ids of the water that it replaces.
 REPLACES = "water_replaces"
+#: On a curve: values for inputs that its modifier will have once it has today's group.
+PENDING_INPUTS = "water_pending_inputs"
 #: On our sun: 1 while the camera is under water.
 SUBMERGED = "water_submerged"
 

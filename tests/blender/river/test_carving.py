@@ -114,3 +114,12 @@ def test_baked_flow_goes_round_a_rock_and_leaves_foam_behind_it(operators):
     assert value(water.surface, 2, 1.5, "foam") > 0.5 > value(water.surface, 2, -0.75, "foam")
     operators.water.clear(what="ROCKS")
     assert value(water.surface, 2, 1.5, "foam") == 0
+
+
+def test_laying_a_river_on_the_ground_does_not_make_its_pool_part_of_its_width():
+    ground = terrain(lambda x, y: np.interp(x, (0, 2), (6.3, 0.3)), size=80, cells=80)
+    water = river([(-30, 0, 6), (0, 0, 6), (2, 0, 0), (30, 0, 0)], on=[ground])
+    lay_on_ground(water)
+    assert [point.radius for point in water.handle.data.splines[0].bezier_points] == pytest.approx(
+        [4] * len(water.handle.data.splines[0].bezier_points)
+    )

@@ -9,6 +9,7 @@ from support.rivers import carried, hits, river, upward_areas, value
 from support.scene import select
 
 from water_import.blender import query_water
+from water_import.blender.bodies.river.stones import stones
 from water_import.geometry.splitting import edge_keys
 from water_import.model import WaterError
 
@@ -161,3 +162,35 @@ def test_a_scene_in_centimetres_has_the_same_river(empty_scene):
     assert (value(water.surface, 0, 0, "depth"), value(water.surface, 0, 0, "flow")[0]) == pytest.approx(
         (1.5, 1.5), abs=0.01
     )
+
+
+CLIFF = [(-30, 0, 12), (0, 0, 12), (0.4, 0, 0)]
+
+
+@pytest.mark.parametrize("onward", [[(40, 0, 0)], [(2, 0, 0), (25, 30, 0)]], ids=["straight", "in a bend"])
+def test_the_whole_sheet_of_a_fall_lands_well_inside_its_pool(onward):
+    water = river([*CLIFF, *onward], speed=3.0, white_water=0)
+    mesh = mesh_of(water.surface, "falling")
+    seconds = mesh.attributes["falling"][:, 1]
+    landing = mesh.positions[seconds > seconds.max() - 1e-3, :2]
+    _, height, inside = hits(water.surface, np.add(landing, (0.1, 0)), "shore_distance")
+    assert (abs(height) < 0.1).sum() == len(landing)
+    assert inside[abs(height) < 0.1].min() > 0.5
+    # No water climbs the cliff beside the sheet.
+    assert not ((seconds == 0) & (mesh.positions[:, 2] > 0.5) & (mesh.positions[:, 2] < 11.5)).any()
+    assert water.line().widths[[0, -1]] == pytest.approx(8)
+    water.water_inputs.change(pool_width=1.0)
+    assert water.line().widths == pytest.approx(8)
+
+
+def test_stones_are_closed_and_a_few_flat_faces_make_most_of_each():
+    mesh, owners = stones(30, np.random.default_rng(0))
+    assert set(np.unique(edge_keys(mesh.triangles), return_counts=True)[1]) == {2}
+    for stone in range(30):
+        a, b, c = mesh.positions[mesh.triangles[owners[mesh.triangles[:, 0]] == stone]].swapaxes(0, 1)
+        facing = np.cross(b - a, c - a)
+        assert (facing * a).sum(axis=1).min() > -1e-6
+        areas = np.linalg.norm(facing, axis=1)
+        normals = facing / np.maximum(areas, 1e-12)[:, None]
+        in_plane = (normals @ normals.T > 0.9999) @ areas
+        assert areas[in_plane > areas.sum() / 40].sum() > areas.sum() * 0.6

@@ -53,12 +53,15 @@ class GroundPatterns:
         self.height = graph.mix(
             _DRY_HEIGHT, stored, mesh_value(graph, ABOVE_WATER_KNOWN).max(abs(stored) > 0.0)
         )
-        self.normal = graph.node("ShaderNodeNewGeometry")["Normal"]
+        geometry = graph.node("ShaderNodeNewGeometry")
+        self.normal = geometry["Normal"]
         low = graph.smoothstep(0.6, -0.2, self.height + ragged * 3)
         self.stony = low * graph.smoothstep(0.62, 0.45, coarse["Fac"])
         self.sand = _sand(graph, position, self.stony, self.fine)
         self.rock, self.jolt = _rock(graph, position, coarse, self.fine)
-        self.steep = graph.smoothstep(0.84, 0.78, self.normal.z + ragged * 0.45)
+        # A cliff of one tall face has the smooth normals of the level ground above and below it.
+        upright = self.normal.z.min(geometry["True Normal"].z + 0.25)
+        self.steep = graph.smoothstep(0.84, 0.78, upright + ragged * 0.45)
 
     def layer(self, name: str) -> Socket:
         """What a lake has painted, with a ragged edge."""
@@ -71,7 +74,7 @@ class GroundPatterns:
         return self._graph.smoothstep(1.15, 0.7, (self.height + self.ragged * 0.4) / up_to.max(0.01))
 
 
-@node_group("Water Ground", version=2)
+@node_group("Water Ground", version=3)
 def GROUND(graph: Graph) -> None:
     """Ground colored by its height above the water and its steepness."""
     beach = graph.input("Beach Height", default=0.9, description="Metres above the water where turf begins")

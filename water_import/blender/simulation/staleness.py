@@ -120,6 +120,9 @@ class BakeRecord:
     def write_samples(self, places: tuple[Array, float] | None = None) -> None:
         points, unit = places or self.places()
         facts = self.record.block[self.record.key]
+        for name in ("places", "seen", "samples"):
+            # Bytes that are assigned over others end at their first zero.
+            facts.pop(name, None)
         facts["places"], facts["metre"] = (
             np.asarray(_thinned(points, _MOST_PLACES), np.float64).tobytes(),
             unit,

@@ -86,6 +86,12 @@ def _unlock_drawn_water(obj: Object) -> None:
             obj.data.vertices[0].co = (0.001, 0.002, 0.003)
 
 
+def _keep_pools_narrow(obj: Object) -> None:
+    """A fall's pool was no wider than its river."""
+    if obj.get(tags.HELPER) == "course" and obj.modifiers:
+        obj[tags.PENDING_INPUTS] = {"Pool Width": 1.0}
+
+
 def _sign_fog_and_baked_lakes(obj: Object) -> None:
     """They get a stamp and a bake record. A baked surface counts as untouched if it is level and plain."""
     if obj.type != "MESH" or STAMP in obj.data or not obj.data.polygons:
@@ -152,6 +158,7 @@ _STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {
         _take_back_measurement,
         _disclaim_rocks,
         _unlock_drawn_water,
+        _keep_pools_narrow,
         _sign_fog_and_baked_lakes,
         _renew_looks,
         _let_sun_follow_diver,

@@ -54,6 +54,8 @@ def _update_kind(scene: Scene, kind: type[DrawnBody]) -> None:
         _restore_carving(kind, curve)
     for body in bodies:
         update_groups([body.curve_modifier], kind.curve_group, own_copy=True)
+        for name, value in dict(body.handle.pop(tags.PENDING_INPUTS, {})).items():
+            set_modifier_input(body.curve_modifier, name, value)
         update_groups([body.surface_modifier], kind.surface_group)
         for group in (kind.bank_group, LAYER):
             update_groups(body.carving.nodes, group)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import bmesh
 import bpy
 import numpy as np
 
@@ -25,6 +24,7 @@ from .nodes.falls import FALL_DISTANCE
 from .nodes.line import PREFIX
 from .nodes.mouth import ACROSS, ALONG, CHOP
 from .nodes.surface import NAVIGATION, SURFACE, TILE_METRES
+from .stones import convex_hull
 
 #: In metres. Ground that lies higher over the water gets a warning.
 DEEP_CUT = 5.0
@@ -50,6 +50,8 @@ class Line:
     drops: Array
     #: In metres, as the points give it: before rapids thin it and pools deepen it.
     drawn_depths: Array
+    #: As the points give them: before pools widen it.
+    drawn_widths: Array
     #: 1 where it lies wholly in other water.
     submerged: Array
 
@@ -70,7 +72,17 @@ class River(DrawnBody):
 
     def line(self) -> Line | None:
         """None while the curve holds no river."""
-        names = ("width", "drawn", "depth", "drop", "speed", "discharge", "drawn_depth", "submerged")
+        names = (
+            "width",
+            "drawn",
+            "depth",
+            "drop",
+            "speed",
+            "discharge",
+            "drawn_depth",
+            "drawn_width",
+            "submerged",
+        )
         wire, scale = self.wire(["position", *(PREFIX + name for name in names)]), self.units_per_metre
         if PREFIX + "width" not in wire:
             return None
@@ -85,6 +97,7 @@ class River(DrawnBody):
             discharges=found["discharge"],
             drops=found["drop"] * scale,
             drawn_depths=found["drawn_depth"],
+            drawn_widths=found["drawn_width"] * scale,
             submerged=found["submerged"],
         )
 
@@ -160,7 +173,7 @@ class River(DrawnBody):
         ends = fitted(shape, line.widths.min() / 16, straight=True)
         top = banks + np.array([0, 0, self.channel.collision_offset * self.units_per_metre])
         sections = np.concatenate([top, banks - line.depths[:, None, None] * (0, 0, 1)], axis=1)[ends]
-        return [_convex_hull(corners) for corners in np.concatenate([sections[:-1], sections[1:]], axis=1)]
+        return [convex_hull(corners) for corners in np.concatenate([sections[:-1], sections[1:]], axis=1)]
 
     def _still_surface(self) -> Mesh:
         self.check()
@@ -185,15 +198,3 @@ class River(DrawnBody):
         mesh = self._still_surface()
         uv = np.column_stack([(1 - mesh.attributes[ACROSS]) / 2, mesh.attributes[ALONG] / TILE_METRES])
         return Mesh(mesh.positions, mesh.triangles, {"uv": uv})
-
-
-def _convex_hull(points: Array) -> Mesh:
-    hull = bmesh.new()
-    made = bmesh.ops.convex_hull(hull, input=[hull.verts.new(point) for point in points.tolist()])
-    bmesh.ops.delete(hull, geom=list({*made["geom_interior"], *made["geom_unused"]}), context="VERTS")
-    hull.verts.index_update()
-    mesh = Mesh(
-        np.array([v.co for v in hull.verts]), np.array([[v.index for v in f.verts] for f in hull.faces])
-    )
-    hull.free()
-    return mesh

@@ -89,7 +89,7 @@ def lay_on_ground(river: River) -> None:
     finally:
         river.water_inputs.change(unevenness=unevenness)
     kept = _few_points(path, line.widths.min(), metre)
-    widths = line.widths[kept] / (metres_per_radius(river) * metre)
+    widths = line.drawn_widths[kept] / (metres_per_radius(river) * metre)
     local = transformed(path[kept], np.linalg.pinv(np.array(river.curve_matrix)))
     make_single_user(curve)
     set_course(curve.data, Course(local, widths, line.drawn_depths[kept]))

@@ -53,7 +53,7 @@ class WATER_OT_add_speed_marker(RiverAction, bpy.types.Operator):
         speed = (
             line.discharges[place]
             * 1.5
-            / (line.widths[place] / river.units_per_metre * line.drawn_depths[place])
+            / (line.drawn_widths[place] / river.units_per_metre * line.drawn_depths[place])
         )
         marker = add_marker(river, line.points[place], np.gradient(line.points, axis=0)[place], speed or 0.1)
         context.view_layer.update()

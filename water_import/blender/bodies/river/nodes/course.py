@@ -245,7 +245,26 @@ def DISCHARGE(graph: Graph) -> None:
     graph.output("Curve", points.curve)
 
 
-@node_group("River Current", geometry=True)
+def _with_pool(points: _Points, past_lip: Socket, landing: Socket, times: Socket) -> Socket:
+    """The river's width, which swells from just past each lip to beyond where the water lands."""
+    graph, own, lip = points.graph, points["drawn_width"], points["last_lip"]
+    sheet, start = points.at(own, lip), points["cell"] * 2
+    # The water leaps straight on, so where the river turns it lands to one side.
+    here = position(graph)
+    lands_at = points.at(here, lip) + points.at(points["tangent"], lip) * landing
+    aside = (lands_at - points.at(here, lip + landing / points["spacing"])).length().min(sheet)
+    size = (points.at(points["drop"], lip) / sheet * 2).max(0.4).min(1.0)
+    pool = (sheet * (1 + (times - 1) * size)).max(sheet + aside * 3)
+
+    opening = sheet * graph.mix(0.6, 0.15, graph.smoothstep(0.0, sheet / 4, aside))
+    share = graph.smoothstep(start, start + opening, past_lip) * graph.smoothstep(2.0, 0.5, points["past"])
+    # It is as narrow as it was drawn again at the next fall, and where it joins other water.
+    to_next_lip = (points.following("next_lip", points["drop"]) - points.number) * points["spacing"]
+    share *= graph.smoothstep(0.0, sheet, to_next_lip.min(points["gap"]) - start)
+    return graph.mix(own, own.max(pool), share * (times > 1))
+
+
+@node_group("River Current", version=2, geometry=True)
 def CURRENT(graph: Graph) -> None:
     """Depth, speed and foam: steep water is thin, fast and white, and a fall has a pool."""
     points = _group(graph)
@@ -262,6 +281,8 @@ def CURRENT(graph: Graph) -> None:
     lip = points["last_lip"]
     landing = points.at(points["leap"] * (points["drop"] * (2 / GRAVITY)).sqrt(), lip)
     points["past"] = ((number - lip) * spacing - landing) / width
+    points["drawn_width"] = width
+    points["width"] = _with_pool(points, (number - lip) * spacing, landing, graph.input("Pool Width"))
     points["depth"] = graph.mix(points["drawn_depth"] * 2, depth, graph.smoothstep(0.4, 1.4, points["past"]))
     points["speed"] = speed
     boil = graph.smoothstep(1.3, 0.1, points["past"])
@@ -288,7 +309,7 @@ def _markers(graph: Graph, from_world: Socket) -> Socket:
     return moved(points.out, flat(placed(position(graph), from_world)))
 
 
-@node_group("River Course", geometry=True)
+@node_group("River Course", version=2, geometry=True)
 def COURSE(graph: Graph) -> None:
     """Makes a curve the course of a river. A point's radius is half its width, and its tilt its depth."""
     drawn = graph.input("Geometry", "Geometry")
@@ -305,7 +326,7 @@ def COURSE(graph: Graph) -> None:
     curve = switch(water.exists, even["Curve"], _meet(_Points(even["Curve"]), water))
     curve = graph.call(FALLS, graph.call(LEVEL, curve).out, channel["falls"], channel["smoothing"]).out
     curve = graph.call(DISCHARGE, curve, channel["speed"], markers).out
-    points = _Points(graph.call(CURRENT, curve, channel["white_water"]).out)
+    points = _Points(graph.call(CURRENT, curve, channel["white_water"], channel["pool_width"]).out)
     points["unit"], points["berm_height"] = unit, channel["berm_height"]
     points["cut_exclusions"] = channel["cut_exclusions"]
     line = moved(points.curve, position(graph) + graph.vector(z=points["level"]))

@@ -26,13 +26,13 @@ MATERIAL = "river_material"
 #: The shore distance of a falling sheet.
 FALL_DISTANCE = -1e3
 
-_REACH = "river_reach"
+_REACH, _SIDE = "river_reach", "river_stray_side"
 _ROWS = 24
 #: Seconds of falling after which the water is all white.
 _WHITENING = 0.5
 
 
-@node_group("River Lips", geometry=True)
+@node_group("River Lips", version=2, geometry=True)
 def LIPS(graph: Graph) -> None:
     """Splits a flat sheet along the lip of each fall."""
     mesh, line = graph.input("Mesh", "Geometry"), Line(graph.input("Line", "Geometry"))
@@ -48,10 +48,19 @@ def LIPS(graph: Graph) -> None:
         numbered, place, graph.node("GeometryNodeSampleNearest", lips, Section(line, place, here).centre).out
     )
     close = attribute(graph, LIP) * (abs(place - lip) * line["spacing"] < line["cell"] * 2)
-    mesh = stored(mesh, LIP, close * (1 - (on_domain("POINT", reach) > line.at("falls", lip) - 0.5) * 2))
+    own_reach = on_domain("POINT", reach)
+    way = 1 - (own_reach > line.at("falls", lip) - 0.5) * 2
+    # Inside a bend the split runs on past the lip, and a vertex there may be nearest to the other reach.
+    strays = attribute(graph, LIP) * (1 - close) * (abs(own_reach - line.at("falls", place.floor())) > 0.5)
+    mesh = stored(stored(mesh, _SIDE, way * strays), LIP, close * way)
+    mesh = stored(
+        mesh, PLACE, (lip - attribute(graph, _SIDE) * BESIDE_LIP).max(0.0), abs(attribute(graph, _SIDE))
+    )
     side, tangent = attribute(graph, LIP), line.at("tangent", lip)
     mesh = moved(mesh, here + tangent * (sampled(line.plan, here, lip) - here).dot(tangent), abs(side))
-    graph.output("Mesh", without(stored(mesh, PLACE, (lip - side * BESIDE_LIP).max(0.0), abs(side)), _REACH))
+    graph.output(
+        "Mesh", without(stored(mesh, PLACE, (lip - side * BESIDE_LIP).max(0.0), abs(side)), _REACH, _SIDE)
+    )
 
 
 @node_group("River Leaps", geometry=True)

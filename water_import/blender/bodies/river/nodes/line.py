@@ -32,6 +32,7 @@ def named(graph: Graph, name: str) -> Socket:
     """A value of the line's own points.
 
     - `width`, `depth`, `speed`, `discharge`, `foam`, `chop`, `tangent` and `level`;
+    - `drawn_width` and `drawn_depth`: as the curve gives them, before rapids and pools;
     - `bend`: 1 where the line turns more tightly than the river is wide;
     - `drop` and `leap`: a fall's height and speed at its lip; `falls`: how many lips lie behind;
     - `touch`: whether it touches other water, and `gap`: the way to where it does;

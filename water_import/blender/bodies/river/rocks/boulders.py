@@ -1,12 +1,11 @@
 """Boulders scattered along a river."""
 
-import bmesh
 import bpy
 import numpy as np
 from bpy.types import Object
 
 from .....geometry.curves import lengths_along, ribbon
-from .....model import Array, Mesh, tags
+from .....model import Mesh, tags
 from .....model.attributes import ABOVE_WATER
 from ....data.meshes import build_mesh
 from ....data.objects import collection_of, new_object
@@ -16,31 +15,9 @@ from ....water import door
 from ....water.solids import solids_of
 from ...drawn.terrain import ground_heights
 from ..river import River
+from ..stones import stones
 
 MOST_ROCKS = 3000
-
-_FACETS = 16
-
-
-def _boulders(count: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """The vertices (count, n, 3) of chipped balls about 2 across, and the triangles of one."""
-    ball = bmesh.new()
-    bmesh.ops.create_icosphere(ball, subdivisions=3, radius=1.0)
-    points, triangles = (
-        np.array([v.co for v in ball.verts]),
-        np.array([[v.index for v in f.verts] for f in ball.faces]),
-    )
-    ball.free()
-    normals = random.standard_normal((count, _FACETS, 3))
-    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
-    reach = np.maximum(
-        np.einsum("vi,cfi->cvf", points, normals) / random.uniform(0.5, 0.9, (count, 1, _FACETS)), 0
-    )
-    # A high norm in place of the maximum wears the edges round.
-    shapes = points / ((reach**24).sum(axis=2, keepdims=True) + 0.15) ** (1 / 24)
-    shapes *= random.uniform((1.0, 0.75, 0.55), (1.4, 1.1, 0.9), (count, 1, 3))
-    turned = (shapes[..., 0] + 1j * shapes[..., 1]) * np.exp(1j * random.uniform(0, 2 * np.pi, (count, 1)))
-    return np.dstack([turned.real, turned.imag, shapes[..., 2]]), triangles
 
 
 def add_rocks(river: River, density: float, size: float, seed: int) -> Object | None:
@@ -74,17 +51,16 @@ def add_rocks(river: River, density: float, size: float, seed: int) -> Object | 
     ground = ground_heights(river.terrains, centres[:, :2])
     centres[:, 2] = np.where(np.isnan(ground), bed, ground) + radii * 0.2
 
-    shapes, triangles = _boulders(count, random)
     kept = door.remove(river.helpers(tags.ROCKS))
-    is_free = np.isnan(solids_of(kept).top(centres))
-    if not is_free.any():
+    free = np.flatnonzero(np.isnan(solids_of(kept).top(centres)))
+    if not len(free):
         return None
-    points = (shapes * radii[:, None, None] + centres[:, None])[is_free]
-    above = (points[..., 2] - line.points[place[is_free], 2:]) / metre
-    triangles = triangles + np.arange(len(points))[:, None, None] * shapes.shape[1]
-    mesh = Mesh(points.reshape(-1, 3) - river.origin, triangles.reshape(-1, 3), {ABOVE_WATER: above.ravel()})
+    shapes, owners = stones(len(free), random)
+    points = shapes.positions * radii[free[owners], None] + centres[free[owners]]
+    above = (points[:, 2] - line.points[place[free[owners]], 2]) / metre
+    mesh = Mesh(points - river.origin, shapes.triangles, {ABOVE_WATER: above})
     rocks = new_object(name := f"{river.name} Rocks", build_mesh(name, mesh), collection_of(river.handle))
-    rocks.data.shade_smooth()
+    rocks.data.shade_flat()
     rocks.data.materials.append(rock_material())
     rocks.parent, rocks.matrix_parent_inverse = river.handle, river.curve_matrix.inverted_safe()
     rocks.location = river.origin.tolist()
