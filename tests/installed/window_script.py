@@ -290,7 +290,9 @@ def edit_a_lake_by_hand():
     view.view_location, view.view_distance = (0, 0, 0), 25
     yield from settle()
     yield from press("LEFTMOUSE")
-    yield from until(lambda: named("Lake").parent.select_get(), "a click on the water selecting its shore")
+    yield from until(
+        lambda: bpy.context.view_layer.objects.selected.keys() == ["Lake"], "a click on the water"
+    )
     yield from screenshot("lake-clicked")
     start, width = named("Lake").parent.location.x, width_of_hulls()
     yield from type_in("G", "X", "ONE", "FIVE", "RET")
@@ -309,6 +311,7 @@ def edit_a_lake_by_hand():
     yield from until(lambda: (len(waters()), len(named("Terrain").modifiers)) == (1, 1), "undoing the copy")
 
     named("Lake").select_set(False)
+    named("Lake").parent.select_set(True)
     yield from type_in("DEL")
     yield from until(lambda: not waters() and not named("Terrain").modifiers, "the lake going")
     yield from pause()

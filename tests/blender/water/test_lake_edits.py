@@ -307,6 +307,29 @@ def test_make_editable_keeps_paint_modifiers_keys_and_children(sea, empty_scene)
         assert buoy.matrix_world.translation[:] == pytest.approx((x, y, z + tide), abs=1e-3)
 
 
+def test_make_editable_keeps_a_baked_flow(sea, empty_scene):
+    x, y, z = empty_scene.cursor.location = bounds(sea).mean(axis=0)
+    empty_scene.water_flow.resolution, empty_scene.water_flow.lead_in = 24, 3
+    bpy.ops.water.add_source()
+    select(sea)
+    bpy.ops.water.bake_flow()
+    line = [(x + step, y, z) for step in range(4, 16)]
+    current = query_water(line).velocity
+    bpy.ops.water.make_editable()
+    assert abs(current).max() > 0.05
+    assert query_water(line).velocity == pytest.approx(current, abs=abs(current).max() / 4)
+
+
+def test_make_editable_keeps_waves(sea):
+    select(sea)
+    bpy.ops.water.add_waves(preset="LAKE")
+    line = bounds(sea).mean(axis=0) + np.outer(range(20), (1, 0, 0))
+    before = query_water(line).location[:, 2]
+    bpy.ops.water.make_editable()
+    assert np.ptp(before) > 0.05
+    assert query_water(line).location[:, 2] == pytest.approx(before, abs=np.ptp(before) / 4)
+
+
 def test_make_editable_leaves_water_with_shape_keys_as_it_is(sea):
     sea.shape_key_add()
     select(sea)

@@ -19,8 +19,8 @@ from ..water.roles import GROUND, has_shape, is_ground, is_water, role_of
 from . import icons, report
 from .registering import registration
 
-#: What fits the selection comes first, and is hidden otherwise. The last four are always there.
-PANEL_ORDER = ("start", "lake", "river", "float", "wakes", "swim", "look", "shot", "waves", "flow", "scene")
+#: Shot, Waves, Flow and Scene are always there. The others show only when they fit the selection.
+PANEL_ORDER = ("start", "lake", "river", "float", "wakes", "swim", "shot", "look", "waves", "flow", "scene")
 _SOURCE_FACTS = (("Kind", tags.KIND), ("World", tags.WORLD), ("Plugin", "plugin"), ("Forge", "forge"))
 
 
