@@ -17,7 +17,7 @@ from ...bodies.lake.sketch import blob, open_water
 from ...data.objects import active_collection, is_local, leave_edit_mode, select_only
 from ...importer.paste import paste_lakes
 from ...materials import material_for
-from ...simulation.carrying import carry_motion
+from ...simulation.carrying import carry_motion, keeping_flows
 from ...water import can_be_ground, units_per_metre
 from ..drawn.base import Action, BodyAction, current, metres, seed
 from ..stepped import chosen_objects
@@ -148,7 +148,8 @@ class WATER_OT_make_editable(Action, bpy.types.Operator):
     def run(self, context: Context) -> None:
         leave_edit_mode()
         report = Report()
-        made = make_editable(chosen_objects(context), report, self.follow_terrain, carry_motion)
+        with keeping_flows(context.scene):
+            made = make_editable(chosen_objects(context), report, self.follow_terrain, carry_motion)
         self.present(context, made, report)
 
 
