@@ -256,7 +256,8 @@ def _with_pool(points: _Points, past_lip: Socket, landing: Socket, times: Socket
     size = (points.at(points["drop"], lip) / sheet * 2).max(0.4).min(1.0)
     pool = (sheet * (1 + (times - 1) * size)).max(sheet + aside * 3)
 
-    opening = sheet * graph.mix(0.6, 0.15, graph.smoothstep(0.0, sheet / 4, aside))
+    # Any more abruptly, and the rim of the surface would fold. In a bend it must, to catch the water.
+    opening = sheet * graph.mix(0.75, 0.15, graph.smoothstep(0.0, sheet / 4, aside))
     share = graph.smoothstep(start, start + opening, past_lip) * graph.smoothstep(2.0, 0.5, points["past"])
     # It is as narrow as it was drawn again at the next fall, and where it joins other water.
     to_next_lip = (points.following("next_lip", points["drop"]) - points.number) * points["spacing"]

@@ -51,7 +51,7 @@ def LIPS(graph: Graph) -> None:
     own_reach = on_domain("POINT", reach)
     way = 1 - (own_reach > line.at("falls", lip) - 0.5) * 2
     # Inside a bend the split runs on past the lip, and a vertex there may be nearest to the other reach.
-    strays = attribute(graph, LIP) * (1 - close) * (abs(own_reach - line.at("falls", place.floor())) > 0.5)
+    strays = (1 - close) * (abs(own_reach - line.at("falls", place.floor())) > 0.5)
     mesh = stored(stored(mesh, _SIDE, way * strays), LIP, close * way)
     mesh = stored(
         mesh, PLACE, (lip - attribute(graph, _SIDE) * BESIDE_LIP).max(0.0), abs(attribute(graph, _SIDE))
