@@ -5,7 +5,7 @@ from builders.waters import box, placements, sheet, surface, water
 from water_import.model import finish
 from water_import.simulate.buoyancy import Floater, float_objects
 from water_import.simulate.collisions import Mooring
-from water_import.simulate.directing import Course
+from water_import.simulate.directing import Voyage
 from water_import.simulate.hulls import voxel_hull
 from water_import.simulate.routes import Anchor
 from water_import.simulate.waves import WaveSettings, generate_waves
@@ -49,7 +49,7 @@ def test_an_animated_boat_keeps_its_track_and_heading_and_rides_the_waves():
 
 @pytest.mark.parametrize("lean", [1.0, -0.3])
 def test_at_5_m_per_s_on_a_20_m_circle_it_stays_within_20_cm_and_banks(lean):
-    course = Course(goal=CIRCLE, speed=5.0, running_start=True)
+    course = Voyage(goal=CIRCLE, speed=5.0, running_start=True)
     (result,) = floated(water(surface()), 6, boat((0, -20, 0), course=course, lean=lean, bow_lift=0.0))
     assert np.abs(np.linalg.norm(result.position[:, :2], axis=1) - 20).max() < 0.2
     assert np.linalg.norm(result.position[-1] - result.position[-2]) * FPS == pytest.approx(5, rel=0.01)
@@ -59,7 +59,7 @@ def test_at_5_m_per_s_on_a_20_m_circle_it_stays_within_20_cm_and_banks(lean):
 
 def test_the_bow_lifts_at_planing_speed_only():
     slow, fast = (
-        boat((0, y, 0), course=Course(goal=np.add(EAST, (0, y, 0)), speed=speed))
+        boat((0, y, 0), course=Voyage(goal=np.add(EAST, (0, y, 0)), speed=speed))
         for y, speed in ((0, 1), (9, 6))
     )
     lifts = [
@@ -71,7 +71,7 @@ def test_the_bow_lifts_at_planing_speed_only():
 
 @pytest.mark.parametrize("flow", [(-3, 0), (0, 2), (4, 0)], ids=["against", "across", "overtaken"])
 def test_line_and_speed_are_kept_in_a_current(flow):
-    (result,) = floated(water(surface(flow=flow)), 5, boat(course=Course(goal=EAST, speed=2.0)))
+    (result,) = floated(water(surface(flow=flow)), 5, boat(course=Voyage(goal=EAST, speed=2.0)))
     assert np.abs(result.position[:, 1]).max() < 0.1
     assert result.position[-1, 0] - result.position[-1 - FPS, 0] == pytest.approx(2, rel=0.02)
     bow = result.rotation[-1, :, 0]
@@ -79,14 +79,14 @@ def test_line_and_speed_are_kept_in_a_current(flow):
 
 
 def test_it_stops_at_the_end_of_a_line_and_two_lengths_short_of_an_object():
-    line, target = Course(goal=EAST / 9), Course(goal=at_rest((18, 20, 0), 9))
+    line, target = Voyage(goal=EAST / 9), Voyage(goal=at_rest((18, 20, 0), 9))
     first, second = floated(water(surface()), 9, boat(course=line), boat((0, 20, 0), course=target))
     assert (first.position[-1, 0], second.position[-1, 0]) == pytest.approx((10, 10), abs=0.2)
 
 
 @pytest.mark.slow
 def test_a_boat_that_faces_away_comes_round_within_its_turn_radius():
-    course = Course(goal=-EAST, speed=5.0, turn_radius=5.0)
+    course = Voyage(goal=-EAST, speed=5.0, turn_radius=5.0)
     (result,) = floated(water(surface()), 14, boat(course=course))
     assert np.abs(result.position[:, 1]).max() == pytest.approx(10, abs=1)
     assert result.position[-1, 0] < -30
@@ -105,7 +105,7 @@ def test_a_boat_tows_another():
     tug, towed = floated(
         water(surface()),
         5,
-        boat(course=Course(goal=EAST, speed=2.0)),
+        boat(course=Voyage(goal=EAST, speed=2.0)),
         boat((-7, 0, 0), mooring=Mooring(stern)),
     )
     assert tug.position[-1, 0] > 8

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from builders.waters import box, open_boat, placements, sheet, surface, water
 
+from water_import.geometry.raster import bilinear
 from water_import.geometry.splitting import Pieces
 from water_import.model import finish
 from water_import.simulate.dry_hull import dry_map
 from water_import.simulate.wakes.detail import refine_for_wakes
 from water_import.simulate.wakes.foam import Foam
-from water_import.simulate.wakes.frames import Wake, decode_frame, encode_frame, sampled
+from water_import.simulate.wakes.frames import Wake, decode_frame, encode_frame
 from water_import.simulate.wakes.makers import Drafts, Maker, Passage, Patch
 from water_import.simulate.wakes.ripples import Ripples
 from water_import.simulate.wakes.shores import Shores
@@ -126,9 +127,9 @@ def test_the_lead_in_gives_the_first_frame_a_steady_wake_and_a_trail():
     line = np.column_stack([np.linspace(-8, 3, 60), np.zeros(60)])
     first, last = wake.at(line, 0.0)[0], wake.at(np.add(line, (6, 0)), 2.0)[0]
     assert first == pytest.approx(last, abs=0.1 * np.ptp(last))
-    foam = sampled(
+    foam = bilinear(
         decode_frame(result.frames[0])[1],
-        np.array([(-8, 0), (-8, 5), (8, 0)]) / wake.cell - result.frames[0].corner,
+        *(np.array([(-8, 0), (-8, 5), (8, 0)]) / wake.cell - result.frames[0].corner).T,
     )
     assert foam[0] > 0.4
     assert foam[1:].max() == 0

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.water_map import WaterMap
 from ..geometry.wet_levels import with_wet_levels
 from ..model import Array, Body, Helper, Look, Progress, Report, Selection, Source, Steps, WaterError, finish
 from ..model.place import listed
 from ..model.scenery import Waterfall
 from .games import Paths, open_source
+from .overview.water_map import WaterMap
 from .places import around_place
 
 

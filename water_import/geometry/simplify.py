@@ -12,8 +12,8 @@ import numpy as np
 from ..model import Array, Progress, Steps
 from .columns import runs
 from .contour import used_vertices
+from .edges import edge_keys
 from .lattice import Thinned, thinned
-from .splitting import edge_keys
 
 #: How many of its neighbours a vertex tries before it stays, until something changes beside it.
 _TRIES = 3

@@ -10,7 +10,7 @@ from ..model import Array, Progress, Steps, UsageError
 from ..model.settings import setting
 from . import GRAVITY, WATER_DENSITY
 from .collisions import Collisions, Mooring
-from .directing import Course, Pilot, headings, leaning, smoothed, turns
+from .directing import Pilot, Voyage, headings, leaning, smoothed, turns
 from .hulls import Hull
 from .query import Water
 from .rigid import Contacts, RigidBodies, apply, dot, rotations
@@ -85,7 +85,7 @@ class Floater:
     unreal_ramp: float | None = None
     #: The artist's own unscaled matrix at each frame. Its place and heading, seen from above, are kept.
     track: Array | None = None
-    course: Course | None = None
+    course: Voyage | None = None
     mooring: Mooring | None = None
     collides: bool = setting(True, "", "Collide", "Bump into other floating objects")
     lean: float = setting(

@@ -24,7 +24,7 @@ _MOST_BANK, _BANK_SECONDS = radians(25), 0.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Course:
+class Voyage:
     """A line to follow, or an anchor to go after."""
 
     goal: Array | Anchor
@@ -46,7 +46,7 @@ class Course:
 class Pilot:
     """Pure pursuit. It turns the course over the ground, not the bow, which points off it in a current."""
 
-    def __init__(self, course: Course, hull_length: float, place: Array, heading: float, frames: int) -> None:
+    def __init__(self, course: Voyage, hull_length: float, place: Array, heading: float, frames: int) -> None:
         self.course, self._length, self._heading = course, hull_length, heading
         self._speeds = np.broadcast_to(course.speed, frames)
         self._speed = float(self._speeds[0]) * course.running_start

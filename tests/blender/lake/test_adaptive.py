@@ -4,7 +4,7 @@ import pytest
 from support.lakes import BOW_TIE, LEVEL, area, circle, lake, mesh_of, square, terrain
 
 from water_import.blender.bodies.lake.adaptive import (
-    Detail,
+    LeafSizes,
     bake_adaptive,
     bake_is_stale,
     clear_adaptive,
@@ -32,7 +32,7 @@ def outlines(surface):
 def test_an_aligned_square_has_16_leaves_whose_boxes_reach_the_crests(empty_scene):
     water = lake(square(96), dilation=0)
     water.surface["water_max_wave_height"] = 0.7
-    boxes = bake_adaptive(empty_scene, Detail(shore=24))
+    boxes = bake_adaptive(empty_scene, LeafSizes(shore=24))
     assert len(boxes) == 16
     assert boxes[:, :, 2] == pytest.approx(np.tile([LEVEL - 5, LEVEL + 0.7], (16, 1)))
     assert len(mesh_of(water.surface).positions) == 25
@@ -42,7 +42,7 @@ def test_an_aligned_square_has_16_leaves_whose_boxes_reach_the_crests(empty_scen
 def test_the_surface_is_finer_along_the_cameras_path_and_has_no_cracks(empty_scene):
     water = lake(circle(400, count=90), square(60, (0, 200)), on=[terrain(size=900, cells=90)], dilation=0)
     add_camera(empty_scene, (-200, 0, LEVEL + 2), (200, 0, LEVEL + 2))
-    bake_adaptive(empty_scene, Detail(shore=12, finest=1.5))
+    bake_adaptive(empty_scene, LeafSizes(shore=12, finest=1.5))
     mesh = mesh_of(water.surface, "depth", "fade")
     centres, areas = (
         mesh.positions[mesh.triangles].mean(axis=1),
@@ -62,7 +62,7 @@ def test_overlapping_lakes_share_their_border(empty_scene):
         lake(square(100), name="A", dilation=0),
         lake(square(100, (50, 0)), name="B", dilation=0, priority=1),
     )
-    bake_adaptive(empty_scene, Detail(shore=12))
+    bake_adaptive(empty_scene, LeafSizes(shore=12))
     assert (area(a.surface), area(b.surface)) == pytest.approx((5000, 10_000))
     sides = [mesh_of(water.surface).positions for water in (a, b)]
     assert sorted(sides[0][sides[0][:, 0] == 0, 1]) == sorted(sides[1][sides[1][:, 0] == 0, 1])
@@ -72,7 +72,7 @@ def test_overlapping_lakes_share_their_border(empty_scene):
 def test_a_lake_that_is_wholly_covered_bakes_to_nothing(empty_scene):
     lake(square(100), name="A", dilation=0)
     hidden = lake(square(10), name="B", dilation=0)
-    bake_adaptive(empty_scene, Detail(shore=24))
+    bake_adaptive(empty_scene, LeafSizes(shore=24))
     assert area(hidden.surface) == 0
 
 

@@ -13,7 +13,7 @@ from water_import.blender.bodies.drawn.terrain import apply_carving
 from water_import.blender.bodies.river import rocks
 from water_import.blender.bodies.river.refining import refine_terrains
 from water_import.blender.bodies.river.sketch import lay_on_ground
-from water_import.geometry.splitting import edge_keys
+from water_import.geometry.edges import edge_keys
 
 SLOPE = math.tan(math.radians(31))
 

@@ -10,7 +10,7 @@ from support.scene import select
 
 from water_import.blender import query_water
 from water_import.blender.bodies.river.stones import stones
-from water_import.geometry.splitting import edge_keys
+from water_import.geometry.edges import edge_keys
 from water_import.model import WaterError
 
 #: Of the usual river: two thirds of 8 m by 1.5 m, at 1.28 m/s.

@@ -9,7 +9,7 @@ import numpy as np
 from ...decode import open_source
 from ...decode.contents import Contents, read_contents
 from ...decode.games import GAME_TITLES
-from ...geometry.water_map import WaterMap
+from ...decode.overview.water_map import WaterMap
 from ...model import Array, ImportOptions, Place, Steps, WaterError, World
 from ...model.mesh import transformed
 from ...model.source import Run

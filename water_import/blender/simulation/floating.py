@@ -15,7 +15,7 @@ from ...model.mesh import transformed
 from ...model.summary import counted
 from ...simulate.buoyancy import Floater, FloatResult, float_objects
 from ...simulate.collisions import Mooring
-from ...simulate.directing import Course
+from ...simulate.directing import Voyage
 from ...simulate.hulls import Hull, fit_pontoons, pontoon_hull, voxel_hull
 from ...simulate.loops import float_in_loop
 from ...simulate.query import Water
@@ -153,7 +153,7 @@ class FloatBake(KeyBake):
             goal = self._anchor(settings.target, keyed("target")) if path is None else path
             floater = replace(
                 floater,
-                course=replace(Course(goal=goal, **values_for(Course, settings)), speed=keyed("speed")),
+                course=replace(Voyage(goal=goal, **values_for(Voyage, settings)), speed=keyed("speed")),
             )
         if settings.mooring:
             floater = replace(

@@ -11,7 +11,7 @@ from bpy.types import NodeTree, Object, PropertyGroup, Scene
 from ...model.settings import declared_settings, setting
 from ...simulate.buoyancy import Floater
 from ...simulate.collisions import Mooring
-from ...simulate.directing import Course
+from ...simulate.directing import Voyage
 from ...simulate.swimming import SwimSettings
 from ...simulate.wakes.makers import Maker
 from ...simulate.wakes.windows import WakeSettings
@@ -104,7 +104,7 @@ def _other_object(name: str, description: str) -> Any:
     )
 
 
-_FLOAT = _declared(Floater, Course, Mooring, _Floating) | {
+_FLOAT = _declared(Floater, Voyage, Mooring, _Floating) | {
     "method": _choice(
         "Method",
         ("AUTO", "Automatic", "Its pontoons if it has any, and else voxels"),

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ...model import Array, Progress, Steps
-from ...simulate.wakes.detail import MOST_VIEWPOINTS, Detail
+from ...simulate.wakes.detail import MOST_VIEWPOINTS, WakeDetail
 from ...simulate.wakes.frames import WakeFrame, encode_frame
 from ...simulate.wakes.solving import SolvedWake
 from ...simulate.wakes.windows import WakeSettings
@@ -89,10 +89,10 @@ class StoredWake:
         return all(obj and obj.name in scene.objects for obj in self.record["makers"].values())
 
     @property
-    def detail(self) -> Detail:
+    def detail(self) -> WakeDetail:
         columns, block, *corner = self.record["blocks"]
         need = np.frombuffer(zlib.decompress(self.record["need"]), np.uint8).reshape(-1, columns)
-        return Detail(need, np.array(corner), block, self.record["cell"])
+        return WakeDetail(need, np.array(corner), block, self.record["cell"])
 
     def reaches(self, places: Array) -> bool:
         """Whether it ever stirs the water at one of these places of the scene."""

@@ -13,7 +13,7 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 from gpu_extras.presets import draw_texture_2d
 
-from ...geometry.water_map import MARGIN, Label, WaterMap, labels
+from ...decode.overview.water_map import MARGIN, Label, WaterMap, labels
 from ...model import Array
 from ..importer.survey import Region
 from .worlds import WorldChooser

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Light, Object, PointLight, Scene, SpotLight
 
+from ...geometry.boxes import overlap
 from ...model import tags
 from ..data.objects import ancestry, is_local, world_bounds
 from ..data.stamps import PLACE, amending, identity_edits, sign_parts
@@ -62,8 +63,7 @@ def _built_on(scene: Scene, imported: Sequence[Object], frame: GameFrame, new: G
     margin = max(np.linalg.norm(high - low) / 2, _NEAR_METRES * frame.scale)
 
     def is_near(obj: Object) -> bool:
-        first, last = world_bounds([obj])
-        return bool((first <= high + margin).all() and (last >= low - margin).all())
+        return bool(overlap(world_bounds([obj]), np.array([low - margin, high + margin])))
 
     # A new scale is often chosen to suit the artist's models, so only a plain move takes those along.
     is_move = (new.scale, new.turn) == (frame.scale, frame.turn)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.contour import cut_triangles, grid_triangles, used_vertices
+from ...geometry.raster import bilinear
 from ...model import Array, DamagedDataError
 from .water_components import ROOT_PATCH_SIDE
 
@@ -125,14 +126,7 @@ def _shore_along(coverage: Array, wet: Array, dry: Array) -> Array:
 
 def sample_linear(channel: Array, uv: Array) -> Array:
     height, width = channel.shape
-    x = np.clip(uv[:, 0] * width - 0.5, 0, width - 1)
-    y = np.clip(uv[:, 1] * height - 0.5, 0, height - 1)
-    left, bottom = np.floor(x), np.floor(y)
-    x, y = x - left, y - bottom
-    first, texels = bottom.astype(np.intp) * width + left.astype(np.intp), channel.ravel()
-    # A neighbour beyond the edge has no weight, so any texel may stand for it.
-    a, b, c, d = (texels.take(first + step, mode="clip") for step in (0, 1, width, width + 1))
-    return (a * (1 - x) + b * x) * (1 - y) + (c * (1 - x) + d * x) * y
+    return bilinear(channel, uv[:, 0] * width - 0.5, uv[:, 1] * height - 0.5)
 
 
 def sample_nearest(atlas: Array, uv: Array) -> Array:

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from ...geometry.raster import bilinear
 from ...geometry.splitting import Pieces, refined
 from ...model import Array
 from ..fine_mesh import affordable_growth
-from .frames import sampled
 from .shores import grown
 from .windows import Window
 
@@ -27,7 +27,7 @@ MOST_VIEWPOINTS = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Detail:
+class WakeDetail:
     """For blocks of a wake's cells: 2 where it was ever sharp, 1 where it was ever stirred, and else 0."""
 
     need: Array
@@ -69,7 +69,7 @@ class Detail:
 class _Sizes:
     """The size of mesh cell that one wake asks for at each place. It is a `Demand`."""
 
-    def __init__(self, detail: Detail, viewpoints: Array) -> None:
+    def __init__(self, detail: WakeDetail, viewpoints: Array) -> None:
         self._detail, self._spacing = detail, detail.block * detail.cell
         rows, columns = np.nonzero(detail.need)
         self._wanted = detail.cell * (3 - detail.need[rows, columns])
@@ -93,10 +93,10 @@ class _Sizes:
     def at(self, points: Array) -> Array:
         blocks = (points[:, :2] / self._detail.cell - self._detail.corner) / self._detail.block - 0.5
         beyond = np.abs(blocks - np.clip(blocks, 0, np.array(self._sizes.shape[::-1]) - 1)).sum(axis=1)
-        return sampled(self._sizes, blocks) + _GROWTH * self._spacing * beyond
+        return bilinear(self._sizes, *blocks.T) + _GROWTH * self._spacing * beyond
 
 
-def refine_for_wakes(mesh: Pieces, details: Sequence[Detail], viewpoints: Array, budget: int) -> Pieces:
+def refine_for_wakes(mesh: Pieces, details: Sequence[WakeDetail], viewpoints: Array, budget: int) -> Pieces:
     """Add about `budget` vertices at most. With too few, the wake is coarser far from the viewpoints."""
     fields = [_Sizes(detail, viewpoints) for detail in details]
     growth = affordable_growth([*fields], budget)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.raster import bilinear
 from ...model import Array
 from ...storage.png import decode_png, encode_png
 
@@ -43,17 +44,6 @@ def decode_frame(frame: WakeFrame) -> tuple[Array, Array]:
     return (pixels[..., 0] * 256 + pixels[..., 1] - ZERO) / 1000, pixels[..., 2] / 255
 
 
-def sampled(grid: Array, places: Array) -> Array:
-    """Linear interpolation at (n, 2) columns and rows. The rim is extended."""
-    last = np.array(grid.shape[::-1]) - 1
-    places = np.clip(places, 0, last)
-    first = np.minimum(places.astype(np.intp), last - 1)
-    (x, y), (u, v) = first.T, (places - first).T
-    return (grid[y, x] * (1 - u) + grid[y, x + 1] * u) * (1 - v) + (
-        grid[y + 1, x] * (1 - u) + grid[y + 1, x + 1] * u
-    ) * v
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Wake:
     """Before its first frame and after its last it holds still."""
@@ -77,7 +67,7 @@ class Wake:
             if len(self._recent) > 2:
                 del self._recent[next(iter(self._recent))]
             self._recent[index] = decode_frame(self.frames[index])[0]
-        return sampled(self._recent[index], cells - self.frames[index].corner)
+        return bilinear(self._recent[index], *(cells - self.frames[index].corner).T)
 
     def at(self, plan: Array, time: float) -> tuple[Array, Array, Array]:
         """The height, the slope, and how fast the height grows."""

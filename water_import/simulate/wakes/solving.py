@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry.easing import smoothstep
 from ...model import Array, Progress, Steps
 from ..surroundings import WaterAt
-from .detail import Detail
+from .detail import WakeDetail
 from .foam import LIFETIME, Foam, hull_foam
 from .frames import WakeFrame, encode_frame
 from .makers import Drafts, Patch
@@ -27,7 +27,7 @@ _DETAIL_EVERY = 3
 @dataclass(frozen=True, eq=False)
 class SolvedWake:
     frames: list[WakeFrame]
-    detail: Detail
+    detail: WakeDetail
     drops: Drops
     #: The names of the bodies that it lies on.
     bodies: set[str]
@@ -46,7 +46,7 @@ def steps_of(window: Window) -> Array:
 
 def solve_wake(window: Window, water_at: WaterAt, lead_in: float) -> Steps[SolvedWake]:
     solver, times = _Solver(window), window.passages[0].times
-    detail, frames = Detail.covering(window), []
+    detail, frames = WakeDetail.covering(window), []
     share = 1 - smoothstep(0.0, 1.0, border_share(window.size))
     fade = np.outer(share, share).astype(np.float32)
     for frame, steps in enumerate([0, *steps_of(window).tolist()]):

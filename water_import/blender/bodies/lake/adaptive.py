@@ -30,7 +30,7 @@ _MOST_CAMERA_SAMPLES = 100
 
 
 @dataclass(frozen=True)
-class Detail:
+class LeafSizes:
     """Leaf widths in metres: in open water, along the shore, and at the camera."""
 
     leaf: float = 24.0
@@ -45,9 +45,9 @@ class _Shape:
     rim: Array
 
 
-def bake_adaptive(scene: Scene, detail: Detail | None = None) -> Array:
+def bake_adaptive(scene: Scene, detail: LeafSizes | None = None) -> Array:
     """Replace the live grids of the scene's lakes. Gives each leaf's box (n, 2, 3), from bed to crest."""
-    detail = detail or Detail()
+    detail = detail or LeafSizes()
     lakes = [lake for lake in lakes_in(scene) if is_local(lake.surface)]
     if not lakes:
         raise WaterError("the scene has no lake; Make Editable turns imported water into one")
@@ -138,7 +138,7 @@ def _camera_path(scene: Scene) -> Array:
     return np.array(path)
 
 
-def _leaves(shapes: Sequence[_Shape], camera: Array, detail: Detail) -> Leaves:
+def _leaves(shapes: Sequence[_Shape], camera: Array, detail: LeafSizes) -> Leaves:
     lake = shapes[0].lake
     scale = lake.units_per_metre
     shore = subdivided(np.concatenate([shape.shoreline for shape in shapes]), detail.shore * scale)[:, 0]

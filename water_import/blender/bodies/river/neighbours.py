@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Material, Object
 
+from ....geometry.boxes import box_around, overlap, triangle_boxes
 from ....geometry.columns import ColumnIndex
 from ....geometry.rings import distance_to, segments_of, winding
-from ....geometry.splitting import Pieces, cut
+from ....geometry.splitting import packed, part_above, unpacked
 from ....model import Array, Mesh
 from ....model.attributes import DEPTH, FLOW, FOAM
 from ....model.mesh import transformed
@@ -77,34 +78,33 @@ def _mesh_join(line: Line, reach: Array, end: int, body: WaterBody, metre: float
     ).any():
         return None
     mesh = read_mesh(obj.data, (FLOW, FOAM, DEPTH))
-    flow, foam, depth = mesh.columns(FLOW, 2), mesh.columns(FOAM), mesh.columns(DEPTH, missing=np.nan)
     positions = transformed(mesh.positions.astype(float), np.array(obj.matrix_world))
-    pieces = Pieces.whole(
-        np.column_stack([positions, np.nan_to_num(flow), np.nan_to_num(foam), depth]), mesh.triangles
+    carried = {FLOW: np.nan_to_num(mesh.columns(FLOW, 2)), FOAM: np.nan_to_num(mesh.columns(FOAM)[:, 0])}
+    own = carried | {DEPTH: mesh.columns(DEPTH, missing=np.nan)[:, 0]}
+    around = box_around(line.points[:, :2]) + np.array([[-5], [5]]) * line.widths.max()
+    pieces = packed(positions, mesh.triangles, own).only(
+        overlap(triangle_boxes(positions[:, :2], mesh.triangles), around)
     )
-    corners, margin = positions[mesh.triangles, :2], line.widths.max() * 5
-    first, last = line.points[:, :2].min(axis=0) - margin, line.points[:, :2].max(axis=0) + margin
-    pieces = pieces.only(((corners.max(axis=1) > first) & (corners.min(axis=1) < last)).all(axis=1))
+    depth = unpacked(pieces, own)[DEPTH]
 
     probes = point + np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]) * reach[end] * 0.9
     hits = ColumnIndex(pieces.points, pieces.triangles).hits(probes)
-    under = hits.interpolated(pieces.points[pieces.triangles[hits.triangle]])
-    gaps, is_unknown = abs(under[:, 2] - line.drawn[end]) / metre, np.isnan(under[:, -1])
+    levels, depths = (
+        hits.interpolated(v[pieces.triangles[hits.triangle]]) for v in (pieces.points[:, 2], depth)
+    )
+    gaps = abs(levels - line.drawn[end]) / metre
     # A game's sheet may run on under the land. Without a depth only its height tells where.
-    wet = np.flatnonzero(np.where(is_unknown, gaps < _PASSING_GAP, (under[:, -1] > 0) & (gaps < _END_GAP)))
+    wet = np.flatnonzero(np.where(np.isnan(depths), gaps < _PASSING_GAP, (depths > 0) & (gaps < _END_GAP)))
     if not len(wet):
         return None
-    pieces.points[:, -1] = np.where(
-        np.isnan(pieces.points[:, -1]),
-        _past_seam(line, end, under[wet[0], 2], pieces.points),
-        pieces.points[:, -1],
-    )
     slot = obj.data.loop_triangles[pieces.parents[hits.triangle[wet[0]]]].material_index
-    pieces = cut(pieces, pieces.points[:, -1])
-    pieces = pieces.only(pieces.points[pieces.triangles, -1].mean(axis=1) > 0)
-    values = {FLOW: np.pad(pieces.points[:, 3:5], ((0, 0), (0, 1))), FOAM: pieces.points[:, 5]}
+    pieces = part_above(
+        pieces, np.where(np.isnan(depth), _past_seam(line, end, levels[wet[0]], pieces.points), depth)
+    )
     material = obj.material_slots[slot].material if slot < len(obj.material_slots) else None
-    return Join(body, material, end < 0, Mesh(pieces.points[:, :3], pieces.triangles, values))
+    return Join(
+        body, material, end < 0, Mesh(pieces.points[:, :3], pieces.triangles, unpacked(pieces, carried))
+    )
 
 
 def _past_seam(line: Line, end: int, level: float, points: Array) -> Array:

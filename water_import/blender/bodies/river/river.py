@@ -7,7 +7,7 @@ import numpy as np
 
 from ....geometry.curves import fitted, lengths_along, ribbon
 from ....geometry.rings import crossings
-from ....geometry.splitting import Pieces, cut
+from ....geometry.splitting import Pieces, part_above
 from ....model import Array, Mesh, WaterError
 from ....model.attributes import SHORE_DISTANCE
 from ....model.mesh import transformed
@@ -187,12 +187,11 @@ class River(DrawnBody):
     def open_water(self) -> Mesh:
         mesh = self._still_surface()
         level = mesh.positions - np.outer(mesh.attributes[CHOP], (0, 0, self.units_per_metre))
-        pieces = Pieces.whole(np.column_stack([level, mesh.attributes[SHORE_DISTANCE]]), mesh.triangles)
+        inside = mesh.attributes[SHORE_DISTANCE].astype(float)
         # A falling sheet is left out whole, by the lowest of its corners.
-        pieces = pieces.only(pieces.points[pieces.triangles, 3].min(axis=1) > FALL_DISTANCE / 2)
-        pieces = cut(pieces, pieces.points[:, 3] + 1e-3)
-        pieces = pieces.only(pieces.points[pieces.triangles, 3].min(axis=1) > -2e-3)
-        return Mesh(pieces.points[:, :3], pieces.triangles)
+        triangles = mesh.triangles[inside[mesh.triangles].min(axis=1) > FALL_DISTANCE / 2]
+        pieces = part_above(Pieces.whole(level, triangles), inside + 1e-3)
+        return Mesh(pieces.points, pieces.triangles)
 
     def exact_surface(self) -> Mesh:
         mesh = self._still_surface()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....geometry.nearest import SegmentTree
 from ....geometry.rings import border_edges, subdivided
-from ....geometry.splitting import Pieces, cut
+from ....geometry.splitting import Pieces, part_above
 from ....model import Array, Mesh, Steps
 from ....model.attributes import DEPTH
 from ....simulate.query import Water
@@ -89,18 +89,16 @@ def _wet_part(still: Mesh, bed: Solids) -> Mesh:
     """A game's water runs on under the land."""
     points = still.positions.astype(float)
     depth = np.nan_to_num(points[:, 2] - bed.bed(points).height, nan=1.0) - _SHALLOWEST
-    pieces = cut(Pieces.whole(np.column_stack([points, depth]), still.triangles), depth)
-    pieces = pieces.only(pieces.points[pieces.triangles, 3].mean(axis=1) > 0)
-    return Mesh(pieces.points[:, :3], pieces.triangles)
+    pieces = part_above(Pieces.whole(points, still.triangles), depth)
+    return Mesh(pieces.points, pieces.triangles)
 
 
 def _cross_section(volume: Mesh, water: Water) -> Array:
     """The segments (n, 2, 2) along which a volume meets the water nearest to it."""
     points = volume.positions.astype(float)
     rise = points[:, 2] - water.query(points).location[:, 2]
-    pieces = cut(Pieces.whole(np.column_stack([points, rise]), volume.triangles), rise)
-    below = pieces.triangles[pieces.points[pieces.triangles, 3].mean(axis=1) < 0]
-    return pieces.points[border_edges(below), :2]
+    below = part_above(Pieces.whole(points, volume.triangles), -rise)
+    return below.points[border_edges(below.triangles), :2]
 
 
 def _triangulation(edges: Array, inner: Array, corners: Array) -> tuple[Array, Array]:

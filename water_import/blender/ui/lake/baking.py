@@ -21,13 +21,13 @@ class WATER_OT_bake_adaptive(Action, bpy.types.Operator):
     bl_idname = "water.bake_adaptive"
     bl_label = "Bake Adaptive Surface"
 
-    leaf: _leaf("Open Water", adaptive.Detail.leaf, "Width of the largest leaves")
-    shore: _leaf("Shore", adaptive.Detail.shore, "Width of the leaves along the shore")
-    finest: _leaf("Camera", adaptive.Detail.finest, "Width of the leaves next to the camera")
+    leaf: _leaf("Open Water", adaptive.LeafSizes.leaf, "Width of the largest leaves")
+    shore: _leaf("Shore", adaptive.LeafSizes.shore, "Width of the leaves along the shore")
+    finest: _leaf("Camera", adaptive.LeafSizes.finest, "Width of the leaves next to the camera")
 
     def run(self, context: Context) -> None:
         leave_edit_mode()
-        leaves = adaptive.bake_adaptive(context.scene, adaptive.Detail(self.leaf, self.shore, self.finest))
+        leaves = adaptive.bake_adaptive(context.scene, adaptive.LeafSizes(self.leaf, self.shore, self.finest))
         self.report({"INFO"}, f"Leaves: {len(leaves):,}")
 
 

@@ -4,7 +4,7 @@ import unicodedata
 
 import numpy as np
 
-from ..model import Array
+from ...model import Array
 
 HEIGHT, ADVANCE = 7, 6
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model import Array, Body, Place
+from ...geometry.raster import Raster
+from ...model import Array, Body, Place
 from .lettering import ADVANCE, HEIGHT, lettering
-from .raster import Raster
 
 _PAPER, _GRID, _INK = (36, 38, 42), (255, 255, 255), (215, 218, 222)
 _LAND, _SHALLOW, _DEEP, _OUTLINE = (92, 94, 70), (110, 205, 225), (28, 96, 170), (255, 170, 50)

@@ -2,8 +2,8 @@ from itertools import combinations
 
 import numpy as np
 
-from water_import.geometry.lettering import lettering
-from water_import.geometry.water_map import labels
+from water_import.decode.overview.lettering import lettering
+from water_import.decode.overview.water_map import labels
 from water_import.model import Place
 
 

@@ -1,0 +1,1 @@
+"""The map of a world's water, from which an artist chooses an area."""
