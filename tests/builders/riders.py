@@ -40,6 +40,7 @@ def mesh_range(material, shape=None, uv=(0.75, 0.5), **how):
 class InstallBuilder:
     def __init__(self):
         self.forges = {BASE: [], PATCH: [], SHARED: [], SHARED_PATCH: []}
+        self._nodes, self._layer = {}, None
         self._ids = itertools.count(2_008_284_084_114, 13)
 
     def add(self, kind, name, body, forge=BASE, id=None):
@@ -153,7 +154,9 @@ class InstallBuilder:
                         name = f"Terrain_{level}_{row}_{column}"
                         body = terrain_chunk(heights, level, color_blob(color_at(x, y)) if color_at else b"")
                         nodes[level, row, column] = self.add("TNLChunk", name, body)
-        self.add("TerrainNodeLayer", "Terrain", terrain_layer(nodes))
+        self._nodes |= nodes
+        self._layer = self._layer or self.add("TerrainNodeLayer", "Terrain", b"")
+        self.resource(self._layer).body = terrain_layer(self._nodes)
         return nodes
 
 

@@ -320,8 +320,8 @@ def _add_materials(install):
     )
 
 
-def valley():
-    install = InstallBuilder()
+def valley(builder=InstallBuilder):
+    install = builder()
     river, waterfall, skirt = _add_materials(install)
     points, flow = _river_grid()
     for number, rows in enumerate([slice(85, None), slice(43, 86), slice(0, 44)]):

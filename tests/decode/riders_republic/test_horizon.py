@@ -73,3 +73,11 @@ def test_tiles_decoded_side_by_side_come_back_to_the_step_and_damaged_ones_are_l
     assert [found is None for found in lengths] == [True] * 3 + [False] * 3
     for chunk, heights, found in zip(chunks, tiles, lengths[3:], strict=True):
         assert read_heights(chunk, 8, found) == pytest.approx(heights[2:131, 2:131], abs=1e-3)
+
+
+def test_distant_land_fills_in_where_the_fine_tiles_end(install, load):
+    install.lake([(96, 96, 320, 64)])
+    install.terrain(hills, MAP, [0])
+    install.terrain(hills, (0, 0, 256, 256), [6])
+    points = np.random.default_rng(0).uniform(-300, 500, (500, 2))
+    assert (layers_at(load(ground=True, horizon=True)[1], points)[0] == 1).all()

@@ -80,9 +80,9 @@ def test_only_the_dry_ranges_of_the_restored_city_are_scenery(level, fountains):
         sw.material(6, "Restored", water=False, more={525: sw.u32(1)}),
         sw.material(7, "Jet", water=False, surface=8),
     ]
-    mesh = sw.mesh(2, "Basin", *((number, *sw.grid(z=number)) for number in range(3, 8)))
+    mesh = sw.mesh(2, "Rim", *((number, *sw.grid(z=number)) for number in range(3, 8)))
     path = level(sw.entity(1, "Basin", 2), mesh, WOOD, *materials, sw.collision_surface(8, "Water"))
-    looks = read(path, fountains=fountains)[1]["Basin"].model.looks
+    looks = read(path, fountains=fountains)[1]["Basin Rim"].model.looks
     assert [look.name for look in looks] == ["Wood", "Restored"] + ([] if fountains else ["Jet"])
 
 

@@ -64,9 +64,12 @@ class Block:
 
     def read(self) -> bytes:
         """The whole block, decoded."""
+        return b"".join(self.decoded_chunks())
+
+    def decoded_chunks(self) -> list[bytes]:
         if len(self._sizes) == 2:
-            return self._decode(self._chunks_at, *self._sizes)
-        return b"".join([self._decode(*chunk) for chunk in self.chunks()])
+            return [self._decode(self._chunks_at, *self._sizes)]
+        return [self._decode(*chunk) for chunk in self.chunks()]
 
     def chunks(self) -> list[tuple[int, int, int]]:
         """Each chunk's place in the data, its decoded size and its stored size. Equal sizes mean raw."""

@@ -42,6 +42,19 @@ def merged(rectangles: Array) -> list[Area]:
     return sorted(areas)
 
 
+def fitted(areas: list[Area], blocks: Array) -> list[Area]:
+    """Each rectangle cut down to those of the map's blocks that lie in it. The blocks may be of any size."""
+    side, cut = WORLD_SIDE / len(blocks), []
+    for area in areas:
+        west, south, east, north = (int((edge - WORLD_CORNER) // side) for edge in area)
+        rows, columns = blocks[south:north, west:east].nonzero()
+        if len(rows):
+            edges = west + columns.min(), south + rows.min(), west + columns.max() + 1, south + rows.max() + 1
+            west_edge, south_edge, east_edge, north_edge = (WORLD_CORNER + side * int(edge) for edge in edges)
+            cut.append((west_edge, south_edge, east_edge, north_edge))
+    return cut
+
+
 def _touch(one: Area, other: Area) -> bool:
     return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
 

@@ -41,6 +41,7 @@ PUBLISHED_FORGES = {
 }
 #: A forge smaller than this is a demo or a test, not another build of the game.
 _SMALLEST_BUILD = 512 << 20
+_LONGEST_HEAD = 1 << 16
 _RECORD_HEAD = struct.Struct("<III")
 _RECORD_ID = struct.Struct("<Q")
 
@@ -232,23 +233,27 @@ class Install:
         metadata = Block(forge.data, start, end, self._format)
         block = Block(forge.data, metadata.end, end, self._format)
         self.count_unpacked(block.size)
-        record = block.read()
+        chunks = block.decoded_chunks()
         try:
-            return parse(_body_of(record, entry.id))
+            return parse(_body_of(chunks, block.size, entry.id))
         except (struct.error, IndexError):
             # The parsers of the most numerous resources index their bytes directly, for speed.
             raise DamagedDataError("its data ends early") from None
 
 
-def _body_of(record: bytes, resource_id: int) -> bytes:
-    _, size, name_length = _RECORD_HEAD.unpack_from(record)
+def _body_of(chunks: list[bytes], record_size: int, resource_id: int) -> bytes:
+    """The header is cut off before the chunks are joined, which spares copying a large body twice."""
+    if len(chunks) > 1 and len(chunks[0]) < _LONGEST_HEAD:
+        chunks = [b"".join(chunks)]
+    first = chunks[0]
+    _, size, name_length = _RECORD_HEAD.unpack_from(first)
     start = _RECORD_HEAD.size + name_length
-    start += 8 + 12 * struct.unpack_from("<I", record, start + 4)[0] if record[start] else 1
-    if start + size != len(record):
-        raise DamagedDataError(f"its record claims {size} bytes but holds {len(record) - start}")
-    if _RECORD_ID.unpack_from(record, start)[0] != resource_id:
+    start += 8 + 12 * struct.unpack_from("<I", first, start + 4)[0] if first[start] else 1
+    if start + size != record_size:
+        raise DamagedDataError(f"its record claims {size} bytes but holds {record_size - start}")
+    if _RECORD_ID.unpack_from(first, start)[0] != resource_id:
         raise DamagedDataError("its record has another id than the forge's index")
-    return record[start + 12 :]
+    return b"".join([first[start + 12 :], *chunks[1:]])
 
 
 def _add_if_water(found: dict[int, WaterEntity], entry: Entry) -> None:

@@ -76,7 +76,7 @@ class Level(NamedTuple):
 
 def positions_of(vertices: Array, unit: float | Array) -> Array:
     # w is signed and differs from vertex to vertex; the product does not fit 16 bits.
-    factors = vertices["w"] * np.float32(unit)
+    factors = vertices["w"] * np.asarray(unit, np.float32)
     return vertices["xyz"] * factors[:, None]
 
 

@@ -1,6 +1,7 @@
 """One import: the chosen entities as bodies, then their ground, depth, foam and surroundings."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import cast
@@ -41,7 +42,8 @@ MAX_PATCHES = 200_000
 
 _FAMILY_KINDS = {"lake": ("lake",), "distant": ("distant",), "river": rivers.KINDS}
 _ENTITIES_PER_STEP = 32
-_FOAM_VERTICES_PER_STEP = 40_000
+#: Of rivers that are decoded, or given foam, together. So many still fit the processor's cache.
+_VERTICES_PER_PASS = 40_000
 
 
 class Reading:
@@ -57,6 +59,9 @@ class Reading:
         self._bodies: list[Body] = []
         self._size = 0.0
         self._patches = 0
+        #: The pieces of river that wait to be decoded together, each with its entity, and their size.
+        self._waiting: list[tuple[rivers.Piece, Water, Entry]] = []
+        self._waiting_size = 0
         self._helpers: list[Helper] = []
         #: A lake's grid depends on the ground's, so lakes wait until the ground is planned.
         self._lakes: list[tuple[Lake, Water, Entry, Named]] = []
@@ -85,6 +90,8 @@ class Reading:
                 break
             except TooMuchError as error:
                 cause = error.cause
+                with suppress(TooMuchError):
+                    self._take_waiting()
                 if not self._rivers.could_be_coarser or detail.lod >= LOD_LEVELS:
                     if not self._bodies:
                         raise
@@ -115,6 +122,7 @@ class Reading:
                         self._report_faults(entity, entry)
                 except DamagedDataError as error:
                     self._install.skip(entry, error.cause)
+        self._take_waiting()
 
     def _take(self, entity: Water, entry: Entry, water: WaterEntity) -> None:
         facts: dict[str, object] = {"entity_id": f"{water.id:#x}", "forge": entry.forge.path.name}
@@ -124,13 +132,34 @@ class Reading:
         elif entity.fake_water:
             self._take_fake_water(entity, named)
         elif entity.visuals:
-            kept = [self._keep_if_chosen(body) for body in self._rivers.bodies(entity, entry, named)]
-            if not kept:
-                self._counts["entities without a mesh"] += 1
-            if any(kept):
-                self._take_collision(entity, entry, named)
+            self._take_rivers(entity, entry, named)
         else:
             self._install.warn(entry, "it is named as water, but has no water component and shows nothing")
+
+    def _take_rivers(self, entity: Water, entry: Entry, named: Named) -> None:
+        has_mesh = False
+        for piece in self._rivers.pieces(entity, entry, named):
+            has_mesh = True
+            if self._selection.wants_kind(piece.kind):
+                self._waiting.append((piece, entity, entry))
+                self._waiting_size += max(len(piece.vertices), len(piece.triangles))
+            if self._waiting_size > _VERTICES_PER_PASS:
+                self._take_waiting()
+        if not has_mesh:
+            self._counts["entities without a mesh"] += 1
+
+    def _take_waiting(self) -> None:
+        waiting, self._waiting, self._waiting_size = self._waiting, [], 0
+        for number, body in self._rivers.bodies([piece for piece, _, _ in waiting]):
+            piece, entity, entry = waiting[number]
+            is_first = not self._bodies or self._bodies[-1].facts is not body.facts
+            self._keep(body)
+            try:
+                if is_first:
+                    self._take_collision(entity, entry, piece.named)
+                    self._report_faults(entity, entry)
+            except DamagedDataError as error:
+                self._install.skip(entry, error.cause)
 
     def _report_faults(self, entity: Water, entry: Entry) -> None:
         for fault in entity.faults:
@@ -141,15 +170,9 @@ class Reading:
             raise TooMuchError(_too_many_triangles(), self._install.folder)
         self._size += count
 
-    def _keep_if_chosen(self, body: Body) -> bool:
-        selection = self._selection
-        if not selection.wants_kind(body.kind) or (
-            selection.region and not selection.touches_region(body.bounds)
-        ):
-            return False
+    def _keep(self, body: Body) -> None:
         self._count_triangles(_size_of(body.mesh))
         self._bodies.append(body)
-        return True
 
     def _take_lake(self, entity: Water, entry: Entry, named: Named) -> None:
         for number, lake in enumerate(entity.lakes):
@@ -170,8 +193,8 @@ class Reading:
     def _take_fake_water(self, entity: Water, named: Named) -> None:
         for number, fake in enumerate(entity.fake_water):
             body = lakes.distant_body(fake, _part(named, number)) if len(fake.triangles) else None
-            if body:
-                self._keep_if_chosen(body)
+            if body and self._selection.wants_kind(body.kind) and self._selection.touches_region(body.bounds):
+                self._keep(body)
             if self._selection.touches_region(fake.box):
                 if not body:
                     self._counts["distant tiles that are only a box"] += 1
@@ -179,7 +202,9 @@ class Reading:
                     self._helpers.append(lakes.tile_box(fake, _part(named, number, "box")))
 
     def _take_collision(self, entity: Water, entry: Entry, named: Named, lake: Body | None = None) -> None:
-        for number, shape in enumerate(entity.shapes() if self._selection.collision else ()):
+        if not self._selection.collision:
+            return
+        for number, shape in enumerate(entity.shapes()):
             found = self._install.find(shape)
             if found and found.type != class_id("MeshShape"):
                 self._counts["collision shapes that are no mesh"] += 1
@@ -290,7 +315,7 @@ class Reading:
         # Neighbours have neighbouring names, so in this order most of them share a step.
         waiting = sorted((body for body in self._bodies if body.kind == "river"), key=lambda body: body.name)
         ends = accumulate(len(body.mesh.positions) for body in waiting)
-        steps = groupby(zip(ends, waiting, strict=True), lambda pair: pair[0] // _FOAM_VERTICES_PER_STEP)
+        steps = groupby(zip(ends, waiting, strict=True), lambda pair: pair[0] // _VERTICES_PER_PASS)
         batches = [[body for _, body in pairs] for _, pairs in steps]
         for number, _ in enumerate(in_rounds(_add_foam, batches)):
             yield Progress(number / len(batches), "Finding rapids")

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...model import Array, Selection, Steps, WaterError, finish
 from ...model.report import Area
-from .areas import BLOCK_SIDE, NARROW_MARGIN, WIDE_MARGIN, WORLD_CORNER, blocks_of, merged, widened
+from .areas import BLOCK_SIDE, NARROW_MARGIN, WIDE_MARGIN, WORLD_CORNER, blocks_of, fitted, merged, widened
 from .heights import TILE_CELLS
 from .tiles import Node, Tiles, spacing_at
 
@@ -69,7 +69,8 @@ def plan_ground(tiles: Tiles, boxes: Array, selection: Selection) -> Plan:
         is_fine = spacing_at(level) < 2 and not spacing and level != order[-1]
         for margin in (WIDE_MARGIN,) if is_fine else (WIDE_MARGIN, NARROW_MARGIN):
             blocks, areas = near(margin, max(BLOCK_SIDE, spacing_at(level)))
-            plan = Plan(level, _listed(blocks, tiles.levels[level]), areas)
+            listed = _listed(blocks, tiles.levels[level])
+            plan = Plan(level, listed, fitted(areas, listed))
             if plan.vertices <= (FINE_VERTEX_BUDGET if is_fine else VERTEX_BUDGET):
                 return plan
     if plan.vertices > MAX_VERTICES:

@@ -49,6 +49,7 @@ class SceneryReader:
     ) -> None:
         self._resolver, self._unpacked, self._index, self._selection = resolver, unpacked, index, selection
         self._report, self._level = resolver.report, resolver.level
+        self._wet_entities = {placement.entity for placement in index.placements}
         #: The object that first named each material or texture, beside which that is sought first.
         self._referrers: dict[int, Stored] = {}
 
@@ -181,11 +182,13 @@ class SceneryReader:
     def _prop(self, placed: _Placed, model: Model) -> Prop:
         standing, matrix, world = placed.standing, placed.matrix, level_name(self._level.path)
         key = f"{GAME}:{world}:scenery:{standing.entity:08X}:{standing.target:08X}"
+        # The water of the same entity keeps the plain name.
+        name = f"{standing.name} {model.name}" if standing.entity in self._wet_entities else standing.name
         facts = {"entity_id": f"{standing.entity:08X}", "model": model.name}
         if not is_sheared(matrix[:3, :3]):
             return Prop(
                 id=key,
-                name=standing.name,
+                name=name,
                 world=world,
                 matrix=matrix,
                 mesh=model.mesh,
@@ -195,7 +198,7 @@ class SceneryReader:
         # An object cannot hold a shear, but an instance can.
         return Scatter(
             id=key,
-            name=standing.name,
+            name=name,
             world=world,
             matrix=translation(matrix[:3, 3]),
             mesh=model.mesh,
