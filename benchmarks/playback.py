@@ -60,7 +60,7 @@ def ocean_frame(vertices):
 def compare():
     moving = [obj for obj in bpy.context.scene.objects if "Fine Mesh" in obj.modifiers]
     ours, vertices = changing_frame(), vertices_of(moving)
-    show(f"A frame with {vertices:,} moving vertices", ours, "Ocean with foam", ocean_frame(vertices), 1.0)
+    show(f"A frame with {vertices:,} vertices", ours, "Ocean with foam", ocean_frame(vertices), 1.0)
 
 
 def main():

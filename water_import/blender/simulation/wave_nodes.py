@@ -16,7 +16,6 @@ from ..nodes.geometry import (
     attribute,
     attribute_or,
     inverse,
-    moved,
     on_domain,
     own_transform,
     placed,
@@ -123,11 +122,14 @@ def _displace(graph: Graph, waves: Waves, number: int) -> None:
     ready = graph.call(WAVE_MESH, mesh, unit, budget, float(waves.wavelength.min()), waves.mask_depth)
     cell, time = attribute(graph, WAVE_CELL), graph.node("GeometryNodeInputSceneTime")["Seconds"]
     total = _summed(graph, WAVE, waves, attribute(graph, REST, "FLOAT_VECTOR"), cell, time)
-    offset = graph.node(
-        "FunctionNodeTransformDirection", total * ready["Damping"], inverse(own_transform(graph))
-    ).out
     mesh = stored(ready["Geometry"], DETAIL, graph.vector(ready["Damping"], cell, number))
-    graph.node("NodeGroupOutput", moved(mesh, position(graph) + offset))
+    damping = attribute(graph, DETAIL, "FLOAT_VECTOR").x
+    offset = graph.node("FunctionNodeTransformDirection", total * damping, inverse(own_transform(graph))).out
+    # Blender sums the waves only for these vertices, and not under land or where the mesh holds none.
+    can_move = (damping > 0) * (cell < float(waves.wavelength.max()) / FADE_CELLS[0])
+    graph.node(
+        "NodeGroupOutput", graph.node("GeometryNodeSetPosition", mesh, can_move, {"Offset": offset}).out
+    )
 
 
 def _bump(graph: Graph, waves: Waves, number: int) -> None:
