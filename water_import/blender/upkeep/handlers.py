@@ -16,7 +16,7 @@ from ..simulation import bake_upkeep
 from ..simulation.motion import is_edit
 from ..simulation.wake_store import free_pictures
 from ..water import bodies_in, solids
-from ..water.changes import concerns_water, is_editing, is_running, note_change
+from ..water.changes import concerns_water, is_editing, is_running, note_change, own_edit
 from ..water.ledger import take_all_back
 from .steps import catch_up, is_catching_up
 
@@ -49,6 +49,7 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
     # What we lay over a mesh steps aside while the artist paints or sculpts it.
     is_other_mode, _state.mode = bpy.context.mode != _state.mode, bpy.context.mode
     if relisted or is_other_scene or is_other_mode or (changed and not _is_artist_busy()):
+        _end_update(depsgraph)
         catch_up(scene, rebuild=False)
     elif changed and bpy.context.mode == "OBJECT":
         # A lake keeps up with its water while that is being dragged.
@@ -56,6 +57,15 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
             scene, bodies_in(block for block in changed if isinstance(block, Object) and block.parent)
         )
     _wait_for_pause()
+
+
+def _end_update(depsgraph: Depsgraph) -> None:
+    """Have Blender clear the flags of the update that it is reporting, before a step changes anything.
+
+    While they are set, evaluating again copies the scene without its view layer, and Blender crashes.
+    """
+    with own_edit():
+        depsgraph.update()
 
 
 def _is_artist_busy() -> bool:
