@@ -301,9 +301,11 @@ def test_make_editable_keeps_paint_modifiers_keys_and_children(sea, empty_scene)
     (water,) = lakes_in(empty_scene)
     assert (water.surface["shot"], water.surface.visible_shadow, sea.use_fake_user) == ("A12", False, True)
     assert mesh_of(water.surface, "Oil").attributes["Oil"] == pytest.approx(0.25)
+    # The nodes of Blender 4.2 make a plain attribute of a vertex group, which no modifier reads.
+    lifted = 0.5 if bpy.app.version >= (4, 5) else 1.0
     for frame, tide in ((1, 0), (11, 2)):
         empty_scene.frame_set(frame)
-        assert heights(water.surface) == pytest.approx(z + 0.5 + tide, abs=1e-3)
+        assert heights(water.surface) == pytest.approx(z + lifted + tide, abs=1e-3)
         assert buoy.matrix_world.translation[:] == pytest.approx((x, y, z + tide), abs=1e-3)
 
 

@@ -9,6 +9,7 @@ from ...model import Array
 from ...storage.paths import safe_name
 from ..data.colors import rec709_color
 from ..data.compat import node_tree_of
+from ..data.images import read_pixels
 from ..materials.creation_shaders import SLOT
 from ..nodes import Graph
 
@@ -93,12 +94,10 @@ def _images(tree: NodeTree) -> Iterator[tuple[str, Image]]:
 
 def _pixels(image: Image) -> Array:
     """As stored, from 0 to 1."""
-    pixels = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(pixels)
-    shape = image.size[1], image.size[0], 4
+    pixels = read_pixels(image)
     # Hundreds of unpacked textures would not fit in memory.
     image.buffers_free()
-    return pixels.reshape(shape)
+    return pixels
 
 
 def _looked_up(palette: Image, across: Array, down: float) -> Array:

@@ -68,7 +68,7 @@ def UNDERWATER_FOG(graph: Graph) -> None:
 
 def add_underwater_fog(objects: Sequence[Object], near: Array | None = None) -> list[Object]:
     """Give each level water a box of fog. Sloping water gets one only at the level `near` a point."""
-    boxes = []
+    boxes: list[Object] = []
     for body in bodies_in(obj for obj in objects if tags.KIND in obj):
         if body.materials and (matrix := _box_matrix(body, near)) is not None:
             kept = door.remove(with_role(body.surface.children, tags.FOG))

@@ -17,6 +17,7 @@ from ..export import engines, write_godot
 from ..export.heightmaps import MOST_PIXELS, export_maps
 from ..water import SceneWater
 from .drawn.base import BodyAction, current_body
+from .registering import registration
 from .stepped import SteppedOperator
 
 _ENGINES = [(".fbx", "Unreal (.fbx)", ""), (".glb", "Godot (.glb)", "")]
@@ -134,20 +135,10 @@ _CLASSES = (
     WATER_OT_export_heightmap,
     EXPORT_SCENE_OT_water_godot,
 )
-_EXPORT_MENU: Any = bpy.types.TOPBAR_MT_file_export
 
 
 def _draw_in_menu(menu: bpy.types.Menu, context: Context) -> None:
     menu.layout.operator(EXPORT_SCENE_OT_water_godot.bl_idname, text="Water for Godot (.tscn)")
 
 
-def register() -> None:
-    for cls in _CLASSES:
-        bpy.utils.register_class(cls)
-    _EXPORT_MENU.append(_draw_in_menu)
-
-
-def unregister() -> None:
-    _EXPORT_MENU.remove(_draw_in_menu)
-    for cls in reversed(_CLASSES):
-        bpy.utils.unregister_class(cls)
+register, unregister = registration(_CLASSES, menus={bpy.types.TOPBAR_MT_file_export: _draw_in_menu})

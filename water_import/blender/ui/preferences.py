@@ -13,6 +13,7 @@ from ...decode import cache as index_cache
 from ...decode.games import GAME_TITLES, GAMES
 from ...decode.steam import find_game_folders
 from ...model.summary import counted
+from .registering import registration
 
 _EXTENSION = str(__package__).rsplit(".", 3)[0]
 _GAMES = [key for key, game in GAMES.items() if game.store_titles]
@@ -89,4 +90,4 @@ class WaterPreferences(bpy.types.AddonPreferences):
         layout.operator(WATER_OT_clear_cache.bl_idname, icon="TRASH")
 
 
-register, unregister = bpy.utils.register_classes_factory((WATER_OT_clear_cache, WaterPreferences))
+register, unregister = registration((WATER_OT_clear_cache, WaterPreferences))

@@ -1,6 +1,7 @@
 """Operators and the panel for a finished picture: sky, camera, under water and loops."""
 
 from dataclasses import replace
+from typing import cast
 
 import bpy
 import numpy as np
@@ -48,7 +49,7 @@ def _show_lighting(context: Context) -> None:
         return
     for area in context.screen.areas:
         if area.type == "VIEW_3D":
-            shading = area.spaces.active.shading
+            shading = cast(bpy.types.SpaceView3D, area.spaces.active).shading
             shading.use_scene_world = shading.use_scene_lights = True
             if shading.type in ("WIREFRAME", "SOLID"):
                 shading.type = "MATERIAL"

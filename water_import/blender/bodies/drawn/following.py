@@ -44,7 +44,7 @@ def _follow(surface: Object, curve: Object) -> None:
 def _setting(surface: Object, curve: Object) -> list[float]:
     """What changes when Apply Transform or Set Origin rewrites the water's transform without moving it."""
     first_vertex = surface.data.vertices[0].co if surface.data.vertices else ()
-    inverse = np.ravel(surface.matrix_parent_inverse).tolist()
+    inverse = np.array(surface.matrix_parent_inverse).ravel().tolist()
     return [*inverse, *first_vertex, float(curve.matrix_basis.is_identity)]
 
 
@@ -68,7 +68,7 @@ def _redraw(curve: Object) -> None:
 def is_in_place(surface: Object) -> bool:
     """Whether the water still has the transform that its curve last followed."""
     seen = surface.get(tags.LAST_SEEN)
-    return not seen or np.array_equal(seen["basis"], np.ravel(surface.matrix_basis))
+    return not seen or np.array_equal(seen["basis"], np.array(surface.matrix_basis).ravel())
 
 
 def converted_water(curve: Object) -> Object | None:

@@ -13,13 +13,21 @@ def _body(obj: Object) -> WaterBody:
     return WaterBody.of(obj) or WaterBody(obj)
 
 
+def _priority(obj: Object) -> int:
+    return _body(obj).priority
+
+
+def _set_priority(obj: Object, priority: int) -> None:
+    _body(obj).set_priority(priority)
+
+
 _PRIORITY = IntProperty(
     name="Overlap Priority",
     description="Of water at one level, boats and swimmers use that of the highest priority",
     min=PRIORITY_LIMITS[0],
     max=PRIORITY_LIMITS[1],
-    get=lambda obj: _body(obj).priority,
-    set=lambda obj, value: _body(obj).set_priority(value),
+    get=_priority,
+    set=_set_priority,
 )
 
 register, unregister = registration(
