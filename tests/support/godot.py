@@ -7,10 +7,19 @@ import subprocess
 from base64 import b64decode
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import dedent
 
 import numpy as np
 
 from water_import.geometry.columns import ColumnIndex
+
+_ASKING = """extends SceneTree
+func _initialize():
+\tvar found = await ask()
+\tFileAccess.open("res://found.json", FileAccess.WRITE).store_string(JSON.stringify(found))
+\tquit()
+func ask():
+"""
 
 
 @dataclass
@@ -24,8 +33,16 @@ class Godot:
 
     def call(self, *arguments):
         command = [self.executable, "--headless", "--path", self.project, *arguments]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True)
+        result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
         assert not re.search("ERROR|WARNING", result.stdout + result.stderr), result.stderr
+
+    def ask(self, body):
+        """Import the project, and return what these lines of GDScript return. They may await."""
+        lines = "".join(f"\t{line}\n" for line in dedent(body).strip().replace("    ", "\t").splitlines())
+        (self.project / "ask.gd").write_text(_ASKING + lines)
+        self.call("--import")
+        self.call("--fixed-fps", "60", "--script", "ask.gd")
+        return json.loads((self.project / "found.json").read_bytes())
 
     def run(self, scene, points=(), time=0.0, crates=(), seconds=0, paths=()):
         """Import the project, and do in the scene what in_godot.gd offers."""
@@ -81,7 +98,9 @@ class SceneFile:
 
         positions = on_blender_axes(read("vertex_data", "<f4"))
         triangles = read("index_data", "<u2").reshape(-1, 3)[:, ::-1]
-        return positions, triangles, read("attribute_data", "<f4").reshape(len(positions), -1)
+        # `Mesh.ArrayCustomFormat` 3 is four numbers of 16 bits.
+        kind = "<f2" if int(mesh["format"]) >> 13 & 7 == 3 else "<f4"
+        return positions, triangles, read("attribute_data", kind).reshape(len(positions), -1).astype(float)
 
     def navigation(self, parent):
         (region,) = self.of_type("NavigationRegion3D", parent)

@@ -32,3 +32,28 @@ def write_shore(folder, references, *records, game="fallout4", files=None, bed=-
     world = new_world(0.0).add(0x900, (0, 0), *land, *references)
     bases = scenery.base(ROCK, "Rock", "Rock.nif"), scenery.base(FALL, "Fall", "Effects\\Waterfall.nif")
     return write_master(folder, *bases, *records, world, game=game)
+
+
+def write_layers(folder):
+    """Two places of one model of five boxes: stone, leaves, a decal, mist and a glow.
+
+    All have vertex colours, which the stone's shader does not use.
+    """
+    nif = scenery.ShadedNif(assets.FALLOUT4)
+    parts = [
+        (nif.lit("stone.dds"), None),
+        (nif.lit("stone.dds", "", "VERTEXCOLORS", "TREE"), scenery.CUT_OUT),
+        (nif.lit("stone.dds", "", "VERTEXCOLORS", "DECAL"), scenery.CUT_OUT),
+        (nif.effect("stone.dds", "VERTEXCOLORS"), scenery.BLEND),
+        (nif.effect("stone.dds", "VERTEXCOLORS"), scenery.ADD),
+    ]
+    shapes = []
+    for number, (shader, mode) in enumerate(parts):
+        points, triangles = scenery.box((200 * number, 0, 0), (200 * number + 100, 100, 100))
+        alpha = {"alpha": nif.alpha(mode)} if mode else {}
+        shapes.append(
+            nif.shape(points, triangles, shader, uv=points[:, :2] > 0, colors=(1, 0, 1, 0.6), **alpha)
+        )
+    nif.node(*shapes)
+    references = [build.reference(0x910 + at, ROCK, (700, 700 + 700 * at, 0)) for at in range(2)]
+    return write_shore(folder, references, files={"meshes/rock.nif": bytes(nif)})

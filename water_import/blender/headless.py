@@ -1,7 +1,6 @@
 """Convert game files in a scene of their own."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +29,19 @@ def executable() -> str:
     return str(bpy.app.binary_path)
 
 
-@dataclass(frozen=True)
 class Conversion:
-    options: ImportOptions
-    settings: OutputSettings
-    output: Output
-    preview: Output | None
-    #: Blender holds Python while it renders, so that progress comes by a call.
-    on_render: Callable[[Progress], None]
-    #: A fixed camera, in place of the view that the settings name.
-    view: Viewpoint | None = None
+    def __init__(
+        self,
+        options: ImportOptions,
+        settings: OutputSettings,
+        output: Output,
+        preview: Output | None,
+        on_render: Callable[[Progress], None],
+        view: Viewpoint | None = None,
+    ) -> None:
+        """`view` is a fixed camera. Blender holds Python while it renders, so progress comes by a call."""
+        self.options, self.settings, self.output, self.preview = options, settings, output, preview
+        self.on_render, self.view = on_render, view
 
     @property
     def format(self) -> str:
@@ -131,9 +133,9 @@ class Conversion:
         if self.format == ".blend":
             save_blend(self.output.file)
         elif self.format == ".tscn":
-            yield from write_godot(self.output, self.settings.simplify)
+            yield from write_godot(self.output, self.settings.simplify, self.settings.include)
         else:
-            yield from write_export(self.output, report.looks, self.options, self.settings.simplify)
+            yield from write_export(self.output, report.looks, self.settings.simplify, self.settings.include)
 
 
 def _cause(error: RuntimeError) -> str:

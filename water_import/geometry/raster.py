@@ -1,15 +1,17 @@
 """Triangles seen from above, as a grid of values."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from ..model import Array
-from .columns import plan_frames, plan_weights, runs
+from .columns import runs
 
-_TRIANGLES_AT_ONCE = 200_000
-_PIXELS_AT_ONCE = 2_000_000
+_TRIANGLES_AT_ONCE = 20_000
+_PIXELS_AT_ONCE = 200_000
+_SLACK = 1e-6
 
 
 @dataclass(frozen=True)
@@ -40,36 +42,68 @@ class Raster:
 
     def draw(self, points: Array, triangles: Array, values: Array) -> None:
         """Interpolate a value per vertex over every pixel whose centre a triangle covers."""
-        vertices = np.column_stack([(points[:, :2] - self.corner) / self.spacing - 0.5, values])
+        drawn = self.values.reshape(-1)
+        for pixels, (found,) in self._covered(points, triangles, np.reshape(values, (-1, 1))):
+            # Of repeated indices only one is assigned, so the higher ones try again.
+            while (is_higher := ~(found <= drawn[pixels]) & ~np.isnan(found)).any():
+                pixels, found = pixels[is_higher], found[is_higher]
+                drawn[pixels] = found
+
+    def blend(self, points: Array, triangles: Array, values: Array) -> Array:
+        """A picture (rows, columns, k) of the values (n, k), of any triangle where several overlap."""
+        picture = np.full((values.shape[1], self.values.size), np.nan, np.float32)
+        for pixels, found in self._covered(points, triangles, values):
+            for channel, channel_found in zip(picture, found, strict=True):
+                channel[pixels] = channel_found
+        return picture.T.reshape(*self.values.shape, -1)
+
+    def _covered(self, points: Array, triangles: Array, values: Array) -> Iterator[tuple[Array, list[Array]]]:
+        """Batches of covered pixels, as flat indices, with each column of `values` there."""
+        height, width = self.values.shape
+        xs, ys = np.ascontiguousarray(((points[:, :2] - self.corner) / self.spacing - 0.5).T)
         for start in range(0, len(triangles), _TRIANGLES_AT_ONCE):
-            batch = triangles[start : start + _TRIANGLES_AT_ONCE]
-            a, b, c = (vertices[batch[:, corner], :2] for corner in range(3))
-            first = np.ceil(np.minimum(np.minimum(a, b), c) - 1e-6).clip(0)
-            last = np.floor(np.minimum(np.maximum(np.maximum(a, b), c) + 1e-6, self._last_pixel))
-            seen = (first <= last).all(axis=1)
-            boxes = (last[seen] - first[seen] + 1).astype(np.int64)
-            corners, first = vertices[batch[seen]], first[seen].astype(np.int64)
-            shares = np.cumsum(boxes.prod(axis=1)) // _PIXELS_AT_ONCE
-            for low, high in pairwise([0, *np.flatnonzero(np.diff(shares)) + 1, len(shares)]):
-                self._fill(corners[low:high], first[low:high], boxes[low:high])
+            corners = np.ascontiguousarray(triangles[start : start + _TRIANGLES_AT_ONCE].T)
+            x, y = xs[corners], ys[corners]
+            bottom, rows = _whole_between(y.min(axis=0), y.max(axis=0), height)
+            area = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])
+            rows *= (area != 0) & (_whole_between(x.min(axis=0), x.max(axis=0), width)[1] > 0)
+            for batch in _batches(rows):
+                owner, row = runs(rows[batch])
+                owner += batch.start
+                row += bottom[owner]
+                first, counts, weights, slopes = _spans(x[:, owner], y[:, owner] - row, area[owner], width)
+                for part in _batches(counts):
+                    span, step = runs(counts[part])
+                    found = []
+                    for column in values.T:
+                        around = column[corners[:, owner[part]]]
+                        at, slope = ((around * one[:, part]).sum(axis=0) for one in (weights, slopes))
+                        found.append((at[span] + slope[span] * step).astype(np.float32))
+                    yield (row[part] * width + first[part])[span] + step, found
 
-    @property
-    def _last_pixel(self) -> Array:
-        return np.array(self.values.shape[::-1]) - 1
 
-    def _fill(self, corners: Array, first: Array, boxes: Array) -> None:
-        frames, has_area = plan_frames(*corners[:, :, :2].swapaxes(0, 1))
-        owner, place = runs(boxes.prod(axis=1) * has_area)
-        rows, columns = np.divmod(place, boxes[owner, 0])
-        rows, columns = rows + first[owner, 1], columns + first[owner, 0]
-        u, v = plan_weights(frames.take(owner, axis=0), columns, rows)
-        inside = (u >= -1e-6) & (v >= -1e-6) & (u + v <= 1 + 1e-6)
-        a, b, c = corners[:, :, 2].T
-        drawn = (a[owner] + u * (b - a)[owner] + v * (c - a)[owner])[inside]
-        # Of repeated indices the last assignment stays, so sorting makes the highest win.
-        order = np.argsort(drawn)
-        where = rows[inside][order], columns[inside][order]
-        self.values[where] = np.fmax(self.values[where], drawn[order])
+def _whole_between(low: Array, high: Array, limit: int) -> tuple[Array, Array]:
+    """The first and the count of the whole numbers in each range, from 0 to below `limit`."""
+    first, last = np.ceil(low - _SLACK).clip(0, limit), np.floor(high + _SLACK).clip(-1, limit - 1)
+    return first.astype(np.int64), (last - first + 1).clip(0).astype(np.int64)
+
+
+def _batches(counts: Array) -> Iterator[slice]:
+    shares = np.cumsum(counts) // _PIXELS_AT_ONCE
+    return (slice(*ends) for ends in pairwise([0, *np.flatnonzero(np.diff(shares)) + 1, len(counts)]))
+
+
+def _spans(x: Array, y: Array, area: Array, width: int) -> tuple[Array, Array, Array, Array]:
+    """Where triangles (3, n) cross y = 0: the first pixel, the count, the corners' weights and slopes."""
+    after, before = [1, 2, 0], [2, 0, 1]
+    slopes = (y[after] - y[before]) / area
+    weights = (x[after] * y[before] - x[before] * y[after]) / area
+    with np.errstate(divide="ignore", invalid="ignore"):
+        zero = -(weights + _SLACK) / slopes
+    left = np.maximum(np.where(slopes > 0, zero, -np.inf).max(axis=0), x.min(axis=0))
+    right = np.minimum(np.where(slopes < 0, zero, np.inf).min(axis=0), x.max(axis=0))
+    first, counts = _whole_between(left, right, width)
+    return first, counts, weights + slopes * first, slopes
 
 
 def bilinear(grid: Array, columns: Array, rows: Array) -> Array:

@@ -8,6 +8,8 @@ HELPER = "water_helper"
 HELPER_ID = "water_helper_id"
 #: On the part of the horizon that is not water: `land`, `objects` or `trees`.
 DISTANT = "water_distant"
+#: On water of the horizon that lies in distant land, unlike the sea.
+FAR_WATER = "water_far"
 #: On the artist's own terrain, rocks and piers: the water meets them as ground.
 GROUND = "water_ground"
 #: On water that has no other place for its overlap priority.

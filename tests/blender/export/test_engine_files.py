@@ -8,12 +8,13 @@ import bpy
 import numpy as np
 import pytest
 from support.edits import add_exclusion
-from support.godot import gltf_document
 from support.lakes import LEVEL, area, circle, lake, square, terrain
 
-from water_import.blender.bodies.drawn.physics import build_navigation, navigation_meshes
+from water_import.blender.bodies.drawn.physics import build_navigation
 from water_import.blender.export.engines import export_collision
+from water_import.blender.export.navigation import lone_sheet
 from water_import.blender.upkeep import catch_up
+from water_import.model import finish
 from water_import.model.lake import REFERENCE, Layer
 
 
@@ -58,14 +59,11 @@ def test_a_landscape_has_unreals_sizes_and_lies_where_the_terrain_does(operators
     assert (mud[row, column], mud[0, 0]) == (255, 0)
 
 
-def test_unreal_is_told_where_a_lake_lies_and_godot_gets_no_hint_from_its_name(tmp_path):
+def test_unreal_is_told_where_a_lake_lies(tmp_path):
     water = lake(square(10), name="Pond_col")
     water.handle.location.xy = (2, 5)
     export_collision(water, tmp_path / "pond.fbx")
     assert json.loads((tmp_path / "pond.fbx.json").read_text())["unreal_location"] == [200, -500, LEVEL * 100]
-    export_collision(water, tmp_path / "pond.glb")
-    names = {node["name"] for node in gltf_document(tmp_path / "pond.glb")["nodes"]}
-    assert names == {"Pond col", "Pond_col_00-convcolonly"}
 
 
 def test_the_navigation_sheet_leaves_out_exclusion_volumes(empty_scene):
@@ -76,7 +74,7 @@ def test_the_navigation_sheet_leaves_out_exclusion_volumes(empty_scene):
         volume = add_exclusion(empty_scene, centre, (4, 4, 4))
     catch_up(empty_scene)
     objects = set(bpy.data.objects)
-    assert area(sheet) == area(navigation_meshes(water, False)[0]) == pytest.approx(400 - 16 - 8)
+    assert [area(sheet), area(finish(lone_sheet(water)))] == pytest.approx([400 - 16 - 8] * 2)
     assert set(bpy.data.objects) == objects
     volume.location.z = LEVEL
     assert area(sheet) == pytest.approx(400 - 16 - 8 - 16)

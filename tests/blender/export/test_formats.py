@@ -28,7 +28,8 @@ def converted(tmp_path):
     """Converts a green bay, and then moves the output to another folder."""
 
     def convert(extension, *flags):
-        source = plugins.bay(tmp_path / "Bay.esp", shallow=(20, 150, 60), deep=(20, 150, 60))
+        green, no_silt = (20, 150, 60), (0.0, (0, 0, 0), (0, 0, 0))
+        source = plugins.bay(tmp_path / "Bay.esp", shallow=green, deep=green, silt=no_silt)
         assert (
             main(["convert", str(source), "-o", str(tmp_path / "out" / f"my bay.{extension}"), *flags]) == 0
         )

@@ -17,7 +17,7 @@ from support.scenery import FALL, MIDDLE, ROCK, write_shore
 from water_import.blender import import_water
 from water_import.blender.bodies.drawn.physics import build_navigation
 from water_import.blender.bodies.drawn.terrain import pause_carving
-from water_import.blender.export.godot.colors import DEPTHS
+from water_import.blender.export.colors import DEPTHS
 from water_import.blender.export.godot.preview import preview_text
 from water_import.blender.export.names import without_godot_hint
 from water_import.blender.materials import look_node, shading_of

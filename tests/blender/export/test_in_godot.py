@@ -6,12 +6,13 @@ import bpy
 import numpy as np
 import pytest
 from support.edits import add_exclusion
-from support.lakes import LEVEL, circle, lake, terrain
+from support.lakes import LEVEL, circle, lake, square, terrain
 from support.rivers import river
 from support.scene import select
+from support.scenery import write_layers
 
 import water_import
-from water_import.blender import query_water
+from water_import.blender import ImportOptions, import_water, query_water
 from water_import.blender.bodies.drawn.physics import build_navigation
 from water_import.blender.water import SceneWater
 from water_import.cli import main
@@ -110,3 +111,85 @@ def test_a_drawn_lake_with_its_river(godot, operators, empty_scene):
         )
     assert nearest(cheap["paths"][0], (0, 0)) < 6 < 13 < nearest(dear["paths"][0], (0, 0))
     assert nearest(cheap["paths"][1], (7, 0)) > 1.8
+
+
+def export(godot, name, **options):
+    bpy.ops.export_scene.water_godot(filepath=str(godot.project / f"{name}.tscn"), **options)
+
+
+def test_bodies_of_any_density_come_to_rest_at_their_draught(godot, operators):
+    lake(square(60), depth=6.0)
+    export(godot, "lake")
+    found = godot.ask(f"""
+        root.add_child(load("res://lake.tscn").instantiate())
+        var crates = []
+        var found = []
+        for case in [[900, 1, 1], [500, 1, 1], [30, 1, 1], [1, 1, 1], [0.01, 0.2, 1], [5, 1, -2]]:
+            var crate = load("res://lake_files/floating.gd").new()
+            var solid = CollisionShape3D.new()
+            solid.shape = BoxShape3D.new()
+            crate.size = Vector3.ONE * case[1]
+            solid.shape.size = crate.size
+            crate.add_child(solid)
+            crate.mass = case[0]
+            crate.position = Vector3(4 * crates.size() - 10, {LEVEL} + case[2], 0)
+            crate.rotation = Vector3(0.2, 0.0, 0.1)
+            root.add_child(crate)
+            crates.append(crate)
+            found.append([-INF, 0.0, 0.0, case[1] / 2.0 - case[0] / 1000.0 / case[1] ** 2])
+        for step in 600:
+            await physics_frame
+            for index in crates.size():
+                var rise = crates[index].position.y - {LEVEL}
+                var speed = crates[index].linear_velocity.y
+                found[index] = [max(found[index][0], rise), rise, speed, found[index][3]]
+        return found
+    """)
+    highest, last, speed, draught = np.transpose(found)
+    assert highest.max() < 1.01
+    assert last == pytest.approx(draught, abs=0.02)
+    assert np.abs(speed).max() < 0.01
+
+
+def test_several_scenes_answer_as_one_level_and_a_lone_river_is_an_area_with_its_current(godot, operators):
+    pond = lake(square(20), name="Pond")
+    export(godot, "pond")
+    stream = river([(40, -30, LEVEL + 3), (70, 10, LEVEL + 3)], 6, 1.2)
+    build_navigation(stream)["nav_cost"] = 3
+    select(stream.surface)
+    bpy.ops.water.export_collision(filepath=str(godot.project / "river.tscn"))
+    found = godot.ask(f"""
+        var scenes = ["pond.tscn", "river.tscn", "pond.tscn"].map(func(name): return load(name).instantiate())
+        scenes[2].position.y = 20
+        scenes.map(root.add_child)
+        await physics_frame
+        var points = [Vector3(0, {LEVEL} - 1, 0), Vector3(55, {LEVEL} + 2.5, 10), Vector3(0, {LEVEL} + 19, 0)]
+        var samples = points.map(get_first_node_in_group("water_query").sample)
+        var current = samples[1].current
+        var kinds = scenes[1].find_children("*", "CollisionObject3D").map(func(node): return node.get_class())
+        var cost = scenes[1].find_child("Navigation").travel_cost
+        return [samples.map(func(one): return one.height), [current.x, -current.z], kinds, cost]
+    """)
+    heights, current, kinds, cost = found
+    assert heights == pytest.approx([LEVEL, LEVEL + 3, LEVEL + 20], abs=0.01)
+    assert np.divide(current, np.linalg.norm(current)) == pytest.approx([0.6, 0.8], abs=0.05)
+    assert (kinds, cost, pond.name) == (["Area3D"], 3, "Pond")
+
+
+def test_only_solid_faces_collide_and_glows_add_their_light(godot, operators, tmp_path):
+    import_water(write_layers(tmp_path), ImportOptions(horizon=False))
+    export(godot, "shore")
+    faces, modes = godot.ask("""
+        var shore = load("res://shore.tscn").instantiate()
+        root.add_child(shore)
+        await physics_frame
+        var scenery = shore.get_node("Scenery")
+        var solids = scenery.find_children("*", "CollisionShape3D", true, false)
+        var modes = []
+        for part in scenery.find_children("*", "MeshInstance3D", true, false):
+            for surface in part.mesh.get_surface_count():
+                modes.append(part.mesh.surface_get_material(surface).blend_mode)
+        return [solids.map(func(solid): return solid.shape.get_faces().size() / 3), modes]
+    """)
+    assert faces == [12, 12], "each has five boxes, of which one is stone"
+    assert sorted(modes) == [0] * 8 + [1] * 2

@@ -1,5 +1,7 @@
 import json
 import struct
+from collections import Counter
+from itertools import product
 
 import bpy
 import numpy as np
@@ -8,13 +10,17 @@ from builders import creation as build
 from builders import creation_assets as assets
 from builders import creation_scenery as scenery
 from support.creation import UNIT
-from support.scenery import FALL, MIDDLE, ROCK, write_shore
+from support.godot import gltf_document
+from support.scenery import FALL, MIDDLE, ROCK, write_layers, write_shore
 
+from water_import.blender.export import write_export
 from water_import.cli import main
+from water_import.model import finish
+from water_import.storage.writing import staged
 
 IMPORTERS = {
     "glb": lambda path: bpy.ops.import_scene.gltf(filepath=path),
-    "usdc": lambda path: bpy.ops.wm.usd_import(filepath=path),
+    "usdc": lambda path: bpy.ops.wm.usd_import(filepath=path, support_scene_instancing=False),
     "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path),
     "obj": lambda path: bpy.ops.wm.obj_import(filepath=path),
 }
@@ -81,3 +87,72 @@ def test_a_glb_shares_the_mesh_and_knows_its_cut_out_and_vertex_colors(tmp_path)
 
 def test_a_glb_with_scenery_is_valid(tmp_path, gltf_validator):
     assert gltf_validator(converted(tmp_path, "glb"))["issues"]["numErrors"] == 0
+
+
+def test_vertex_colors_and_blending_reach_a_glb_only_as_far_as_the_game_uses_them(tmp_path):
+    assert main(["convert", str(write_layers(tmp_path)), "-o", str(tmp_path / "a.glb"), "--no-horizon"]) == 0
+    document = gltf_document(tmp_path / "a.glb")
+    (parts,) = (mesh["primitives"] for mesh in document["meshes"] if len(mesh["primitives"]) == 5)
+    parts.sort(key=lambda part: document["accessors"][part["attributes"]["POSITION"]]["min"])
+    modes = [document["materials"][part["material"]].get("alphaMode", "OPAQUE") for part in parts]
+    assert modes == ["OPAQUE", "MASK", "MASK", "BLEND", "BLEND"]
+    colors = [first_color(tmp_path / "a.glb", part) for part in parts]
+    expected = [(1, 1, 1, 1), (1, 0, 1, 1), *[(1, 0, 1, 0.6)] * 3]
+    assert np.array(colors) == pytest.approx(np.array(expected), abs=0.01)
+    others = [part for mesh in document["meshes"] for part in mesh["primitives"] if part not in parts]
+    assert [part for part in others if "COLOR_0" in part["attributes"]] == []
+
+
+def first_color(path, part):
+    document, data = gltf_document(path), path.read_bytes()
+    accessor = document["accessors"][part["attributes"]["COLOR_0"]]
+    start = (
+        28
+        + int.from_bytes(data[12:16], "little")
+        + document["bufferViews"][accessor["bufferView"]]["byteOffset"]
+    )
+    kind, whole = {5121: ("u1", 255), 5123: ("<u2", 65535), 5126: ("<f4", 1)}[accessor["componentType"]]
+    return [*np.frombuffer(data, kind, int(accessor["type"][-1]), start) / whole, 1][:4]
+
+
+def scattered(role):
+    """Four cubes, as node instances on the corners of a square of 20 m."""
+    bpy.ops.mesh.primitive_plane_add(size=20, location=(0, 0, 5))
+    obj, tree = bpy.context.object, bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    obj.name, obj["water_helper"] = role, role
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = "NodeGroupInput", "GeometryNodeMeshCube", "GeometryNodeInstanceOnPoints", "NodeGroupOutput"
+    start, cube, placing, end = map(tree.nodes.new, kinds)
+    for source, target in ((start, placing.inputs[0]), (cube, placing.inputs[2]), (placing, end.inputs[0])):
+        tree.links.new(source.outputs[0], target)
+    obj.modifiers.new("Scatter", "NODES").node_group = tree
+    return obj
+
+
+@pytest.mark.parametrize("include", [(), ("plants", "distance")])
+def test_instances_share_their_mesh_and_extras_come_only_when_asked_for(tmp_path, include):
+    for role in ("scenery", "plants", "spray", "horizon"):
+        scattered(role)["water_distant"] = "trees"
+    with staged(tmp_path / "a.glb") as output:
+        finish(write_export(output, [], include=include))
+    document = gltf_document(output.path)
+    roles = {"scenery", "plants", "horizon"} if include else {"scenery"}
+    assert Counter(node["name"].split()[0] for node in document["nodes"]) == dict.fromkeys(roles, 4)
+    assert len(document["meshes"]) == len(roles)
+    assert {tuple(node["translation"]) for node in document["nodes"]} == set(
+        product((-10, 10), [5], (-10, 10))
+    )
+
+
+def test_usd_stores_a_repeated_model_once(tmp_path):
+    scattered("scenery")
+    with staged(tmp_path / "a.usdc") as output:
+        finish(write_export(output, []))
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.wm.usd_import(filepath=str(output.path))
+    drawn = bpy.context.evaluated_depsgraph_get().object_instances
+    places = [one.matrix_world.translation.to_tuple(3) for one in drawn if one.object.type == "MESH"]
+    assert sorted(places) == sorted(product((-10, 10), (-10, 10), [5]))
+    # Blender 4.2 writes the first of them in full, and has the others refer to that.
+    assert len(bpy.data.meshes) <= 2

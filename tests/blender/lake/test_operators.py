@@ -106,10 +106,10 @@ def test_the_other_buttons(tmp_path, empty_scene):
     ops.make_solid()
     ops.build_navigation()
     ops.export_heightmap(filepath=str(tmp_path / "map"))
-    ops.export_navigation(filepath=str(tmp_path / "nav.glb"))
-    ops.export_collision(filepath=str(tmp_path / "hulls"), engine=".glb")
-    assert {path.name for path in tmp_path.iterdir() if path.suffix != ".json"} == {
-        *("map.png", "map_mud.png", "map_layer_3.png", "nav.glb", "hulls.glb")
+    ops.export_navigation(filepath=str(tmp_path / "nav.fbx"))
+    ops.export_collision(filepath=str(tmp_path / "hulls"), engine=".tscn")
+    assert {path.name for path in tmp_path.iterdir() if path.suffix not in ("", ".json")} == {
+        *("map.png", "map_mud.png", "map_layer_3.png", "nav.fbx", "hulls.tscn")
     }
     ops.remove_helper(role="collision")
     assert not water.helpers("hull")

@@ -11,7 +11,6 @@ from water_import.blender.bodies.drawn.physics import (
     build_navigation,
     collision_is_stale,
     collision_of,
-    navigation_meshes,
     set_solid,
 )
 from water_import.blender.export.engines import export_collision, export_navigation
@@ -23,14 +22,6 @@ from water_import.model import WaterError
 def volume(mesh):
     a, b, c = mesh.positions.astype(float)[mesh.triangles.T]
     return (a * np.cross(b, c)).sum() / 6
-
-
-def gltf_nodes(path):
-    data = path.read_bytes()
-    return {
-        node["name"]: node
-        for node in json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])["nodes"]
-    }
 
 
 @pytest.mark.parametrize(
@@ -119,11 +110,10 @@ def test_bounds_and_navigation_allow_for_the_highest_wave():
     assert mesh_of(sheet).positions[:, 2] == pytest.approx(LEVEL)
     assert area(sheet) == pytest.approx(9600)
     assert [sheet[name] for name in ("nav_area", "nav_cost", "nav_offset_z")] == ["Water", 1, -0.4]
-    assert navigation_meshes(water, as_hulls=True)[0].positions[:, 2].max() == pytest.approx(0, abs=1e-6)
 
 
 def test_a_tangled_shore_refuses_bakes_and_leaves_the_old_export(tmp_path):
-    water, path = lake(BOW_TIE), tmp_path / "lake.glb"
+    water, path = lake(BOW_TIE), tmp_path / "lake.fbx"
     path.write_text("old")
     for refused in (build_collision, build_navigation, lambda water: export_collision(water, path)):
         with pytest.raises(WaterError, match="crosses itself"):
@@ -131,28 +121,21 @@ def test_a_tangled_shore_refuses_bakes_and_leaves_the_old_export(tmp_path):
     assert (path.read_text(), len(bpy.data.objects)) == ("old", 2)
 
 
-def test_godot_exports_have_its_names_and_are_byte_equal(tmp_path, empty_scene):
-    water = lake(U_SHAPE)
+def test_unreal_gets_the_sheet_with_its_area_and_the_lowered_hulls(tmp_path, empty_scene):
+    water = lake(square(20), dilation=0)
+    build_collision(water)
     build_navigation(water)["nav_area"] = "Swim"
+    water.surface["water_max_wave_height"] = 0.4
     names = set(bpy.data.objects.keys())
-    for file in ("a.glb", "b.glb"):
-        export_collision(water, tmp_path / file)
-    export_navigation(water, tmp_path / "nav.glb", as_hulls=True)
-    assert (tmp_path / "a.glb").read_bytes() == (tmp_path / "b.glb").read_bytes()
-    assert b"COLOR_0" in (tmp_path / "a.glb").read_bytes()
-    ids = json.loads((tmp_path / "a.glb.json").read_text())["hulls"]
-    assert "Lake_00-convcolonly" in ids
-    assert set(gltf_nodes(tmp_path / "a.glb")) == {"Lake", *ids}
-    nodes = gltf_nodes(tmp_path / "nav.glb")
-    assert nodes["Lake-navmesh"]["extras"] == {"nav_area": "Swim", "nav_cost": 1, "nav_offset_z": 0}
-    assert "Lake_Navigation_00-convcolonly" in nodes
-    assert json.loads((tmp_path / "nav.glb.json").read_text())["nav_area"] == "Swim"
-    assert (set(bpy.data.objects.keys()), list(bpy.data.scenes), bpy.context.scene) == (
-        names,
-        [empty_scene],
-        empty_scene,
-    )
-    assert len(list(tmp_path.iterdir())) == 6
+    export_navigation(water, tmp_path / "nav.fbx", as_hulls=True)
+    assert json.loads((tmp_path / "nav.fbx.json").read_text())["nav_area"] == "Swim"
+    assert (set(bpy.data.objects.keys()), list(bpy.data.scenes)) == (names, [empty_scene])
+    top = water.hulls()[0].positions[:, 2].max()
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.fbx(filepath=str(tmp_path / "nav.fbx"))
+    sheet, hull = (bpy.data.objects[name] for name in ("Lake_Navigation", "UCX_Lake_Navigation_00"))
+    assert (area(sheet), sheet["nav_area"], sheet["nav_offset_z"]) == pytest.approx((400, "Swim", -0.4))
+    assert mesh_of(hull).positions[:, 2].max() == pytest.approx(top - 0.4, abs=1e-5)
 
 
 def test_an_unreal_export_has_its_names_and_true_size(tmp_path, empty_scene):

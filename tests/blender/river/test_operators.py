@@ -124,9 +124,9 @@ def test_collision_and_navigation_follow_the_slope_and_export(operators, tmp_pat
     water.handle.water_river_width = 4
     catch_up(bpy.context.scene)
     assert volume() == pytest.approx(100 * 4 * 1.5, rel=0.05)
-    ops.export_collision(filepath=str(tmp_path / "river.glb"))
+    ops.export_collision(filepath=str(tmp_path / "river.fbx"))
     ops.export_navigation(filepath=str(tmp_path / "nav.fbx"))
-    facts = json.loads((tmp_path / "river.glb.json").read_text())
+    facts = json.loads((tmp_path / "river.fbx.json").read_text())
     assert len(facts["hulls"]) == len(helpers("hull"))
     assert np.array(facts["bounds"]) == pytest.approx(np.array([[-50, -2, -1.5], [50, 2, 2]]), abs=0.1)
 

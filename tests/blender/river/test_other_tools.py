@@ -8,7 +8,7 @@ from support.rendering import camera_above, render, world_of
 from support.rivers import river
 from support.scene import area, select
 
-from water_import.blender import ImportOptions, query_water
+from water_import.blender import query_water
 from water_import.blender.export import write_export
 from water_import.model import finish
 from water_import.model.looks.presets import RIVER_LOOK
@@ -52,7 +52,7 @@ def test_it_is_exported_with_its_area(tmp_path):
     river()
     path = tmp_path / "river.glb"
     with staged(path) as output:
-        finish(write_export(output, [RIVER_LOOK], ImportOptions()))
+        finish(write_export(output, [RIVER_LOOK]))
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.ops.import_scene.gltf(filepath=str(path))
     # Its skirt runs on under the banks.

@@ -1,25 +1,30 @@
-"""A lake or a river for a game engine: FBX under Unreal's names, or glTF under Godot's."""
+"""One lake or river for Unreal, as FBX under its names. A Godot scene has the same hulls and sheet."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import ID, Scene
 
-from ...model import Array, Mesh, WaterError, tags
+from ...model import Array, Mesh, finish, tags
+from ...storage.paths import check_extension
 from ...storage.writing import Output, staged
 from ..bodies.drawn import DrawnBody
-from ..bodies.drawn.physics import hull_id, hull_name, navigation_facts, navigation_meshes
+from ..bodies.drawn.physics import hull_id, hull_name, navigation_facts
 from ..data.meshes import build_mesh
-from ..data.objects import remove_objects
+from ..data.names import borrowed_names
+from ..data.objects import new_object
 from ..data.properties import store_facts
-from .names import plain_name, without_godot_hint
+from ..data.transaction import scratch_data
+from .gltf import exporting
+from .names import plain_name
+from .navigation import lone_sheet
 
-#: Each part's name, with its mesh and its custom properties.
-Parts = Mapping[str, tuple[Mesh, Mapping[str, Any]]]
+#: Each part's name, with its mesh about the body's origin and its custom properties.
+Parts = Mapping[str, tuple[Mesh, Mapping[str, object]]]
 
 
 def in_unreal(metres: Array) -> list[float]:
@@ -29,63 +34,38 @@ def in_unreal(metres: Array) -> list[float]:
 
 def export_collision(body: DrawnBody, path: Path) -> Output:
     """The exact surface with its hulls. A JSON file beside it lists their ids and the body's bounds."""
-    name = plain_name(body.name)
-    pieces = _named_hulls(name, path, body.hulls(), lambda number: {tags.HELPER_ID: hull_id(body, number)})
-    surface = body.exact_surface()
-    ids = {piece: facts[tags.HELPER_ID] for piece, (_, facts) in pieces.items()}
-    name = name if _is_for_unreal(path) else without_godot_hint(name)
-    return _export(body, path, {name: (surface, {}), **pieces}, {"hulls": ids})
+    name, hulls = plain_name(body.name), body.hulls()
+    ids = {hull_name(name, number): hull_id(body, number) for number in range(len(hulls))}
+    pieces = {piece: (hull, {tags.HELPER_ID: ids[piece]}) for piece, hull in zip(ids, hulls, strict=True)}
+    return _export(body, path, {name: (body.exact_surface(), {}), **pieces}, {"hulls": ids})
 
 
 def export_navigation(body: DrawnBody, path: Path, as_hulls: bool = False) -> Output:
-    """The navigation sheet, or the lowered hulls beside it. A JSON file repeats the area class."""
-    name, facts = plain_name(body.name), navigation_facts(body)
-    sheet = f"{name}_Navigation" if _is_for_unreal(path) else f"{name}-navmesh"
-    parts = {sheet: (navigation_meshes(body, False)[0], facts)}
+    """The navigation sheet, and perhaps the hulls lowered by the highest wave. A JSON file has its area."""
+    name, facts = f"{plain_name(body.name)}_Navigation", navigation_facts(body)
+    sheet = finish(lone_sheet(body))
+    parts = {name: (replace(sheet, positions=sheet.positions * body.units_per_metre - body.origin), facts)}
     if as_hulls:
-        parts |= _named_hulls(f"{name}_Navigation", path, navigation_meshes(body, True), lambda _: facts)
+        for number, hull in enumerate(body.hulls()):
+            lowered = replace(hull, positions=hull.positions - (0, 0, body.max_wave_height))
+            parts[hull_name(name, number)] = lowered, facts
     return _export(body, path, parts, facts)
 
 
-def _is_for_unreal(path: Path) -> bool:
-    if path.suffix.lower() not in (".fbx", ".glb"):
-        raise WaterError("the name must end in .fbx, for Unreal, or .glb, for Godot", path)
-    return path.suffix.lower() == ".fbx"
-
-
-def _named_hulls(
-    name: str, path: Path, meshes: Sequence[Mesh], facts: Callable[[int], dict[str, Any]]
-) -> dict[str, tuple[Mesh, dict[str, Any]]]:
-    return {
-        hull_name(name, n) if _is_for_unreal(path) else f"{name}_{n:02d}-convcolonly": (mesh, facts(n))
-        for n, mesh in enumerate(meshes)
-    }
-
-
-def _export(body: DrawnBody, path: Path, parts: Parts, facts: Mapping[str, Any]) -> Output:
+def _export(body: DrawnBody, path: Path, parts: Parts, facts: Mapping[str, object]) -> Output:
+    check_extension(path, ["fbx"])
     scale = body.units_per_metre
-    sidecar = {
+    place = {
         "name": body.name,
         "origin": (body.origin / scale).tolist(),
         "bounds": (body.bounds() / scale).tolist(),
+        "unreal_location": in_unreal(body.origin / scale),
     }
-    if _is_for_unreal(path):
-        sidecar["unreal_location"] = in_unreal(body.origin / scale)
-    with staged(path) as output, _as_objects(parts, 1 / scale) as scene:
-        write_sidecar(output, {**sidecar, **facts})
-        with exporting(scene):
-            if _is_for_unreal(path):
-                bpy.ops.export_scene.fbx(
-                    filepath=str(output.file), use_custom_props=True, bake_anim=False, mesh_smooth_type="FACE"
-                )
-            else:
-                bpy.ops.export_scene.gltf(
-                    filepath=str(output.file),
-                    use_active_scene=True,
-                    export_extras=True,
-                    export_animations=False,
-                    export_vertex_color="ACTIVE",
-                )
+    with staged(path) as output, _as_objects(parts, 1 / scale) as scene, exporting(scene):
+        bpy.ops.export_scene.fbx(
+            filepath=str(output.file), use_custom_props=True, bake_anim=False, mesh_smooth_type="FACE"
+        )
+        write_sidecar(output, {**place, **facts})
     return output
 
 
@@ -96,36 +76,14 @@ def write_sidecar(output: Output, facts: Mapping[str, object]) -> None:
 
 
 @contextmanager
-def exporting(scene: bpy.types.Scene) -> Iterator[None]:
-    """Have Blender's exporters write another scene. One of them would leave it in the window."""
-    window = bpy.context.window
-    shown = window and window.scene
-    try:
-        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            yield
-    finally:
-        if shown:
-            window.scene = shown
-
-
-@contextmanager
-def _as_objects(parts: Parts, scale: float) -> Iterator[Any]:
-    """A scene of its own, in metres. Engines go by exact names, so those are borrowed from any holder."""
-    holders = {obj.name: obj for obj in bpy.data.objects if obj.name in parts and not obj.library}
-    scene = bpy.data.scenes.new("Lake Export")
-    try:
-        for holder in holders.values():
-            holder.name = "Lake Export"
+def _as_objects(parts: Parts, scale: float) -> Iterator[Scene]:
+    """A scene of its own, in metres. Unreal goes by exact names, so those are borrowed from any holder."""
+    with scratch_data():
+        scene = bpy.data.scenes.new("Export")
+        names: dict[ID, tuple[str, str]] = {}
         for name, (mesh, facts) in parts.items():
             data = build_mesh(name, replace(mesh, positions=mesh.positions * scale))
-            if data.color_attributes:
-                data.color_attributes.active_color_index = data.color_attributes.render_color_index = 0
-            obj = bpy.data.objects.new(name, data)
-            store_facts(obj, facts)
-            scene.collection.objects.link(obj)
-        yield scene
-    finally:
-        remove_objects(scene.objects)
-        bpy.data.scenes.remove(scene)
-        for name, holder in holders.items():
-            holder.name = name
+            store_facts(obj := new_object(name, data, scene.collection), facts)
+            names[obj] = "objects", name
+        with borrowed_names(names):
+            yield scene

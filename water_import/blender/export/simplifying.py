@@ -31,6 +31,9 @@ _UV_ERROR, _COLOR_ERROR = 0.002, 0.02
 #: Thinner triangles would show as streaks in the ground's shading.
 _THINNEST_GROUND = 0.05
 
+#: How far the outline and the level of collision shapes and of navigation may be off, in metres.
+ROUGH_OUTLINE, ROUGH_LEVEL = 0.25, 0.05
+
 #: Values of the vertices, and how far they may be off.
 Channel = tuple[Array, Array | float]
 
@@ -105,8 +108,7 @@ def _simplify(
 ) -> Steps[Mesh]:
     source = Original.of(obj.data)
     triangles = source.mesh.triangles
-    # A mesh that several objects share is written once, which saves more.
-    if obj.data.users > 1 or not len(triangles):
+    if not len(triangles):
         return Mesh(points, triangles)
     on_seam = np.zeros(len(points), bool)
     for name, layer in source.layers.items():
@@ -131,6 +133,8 @@ def _simplify(
     replace_mesh(obj, data)
     for name, layer in source.layers.items():
         Layer(layer.domain, layer.data_type, layer.values[sources[layer.domain]]).write(data, name)
+    if source.color in data.color_attributes:
+        data.attributes.default_color_name = data.attributes.active_color_name = source.color
     if source.uv_map:
         data.uv_layers.active = data.uv_layers[source.uv_map]
         data.uv_layers.active.active_render = True

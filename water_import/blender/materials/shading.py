@@ -31,10 +31,14 @@ class Shading:
     underwater: tuple[tuple[float, ...], float] | None = None
 
     def flat_color(self, depths: Array) -> Array:
-        """`color_at` for Solid view and exports: never black and never invisible."""
-        rgba = self.color_at(np.maximum(depths, 0))
-        alpha = _LEAST_FLAT_ALPHA + (1 - _LEAST_FLAT_ALPHA) * rgba[:, 3]
-        return np.column_stack([rgba[:, :3] + _SKY_SHEEN, alpha]).clip(0, 1)
+        """`color_at` for Solid view."""
+        return made_visible(self.color_at(np.maximum(depths, 0)))
+
+
+def made_visible(rgba: Array) -> Array:
+    """Colours and opacities (n, 4) of water for a view without a sky: never black and never invisible."""
+    alpha = _LEAST_FLAT_ALPHA + (1 - _LEAST_FLAT_ALPHA) * rgba[:, 3]
+    return np.column_stack([rgba[:, :3] + _SKY_SHEEN, alpha]).clip(0, 1)
 
 
 def shading_of(look: Look) -> Shading:

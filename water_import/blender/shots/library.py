@@ -1,7 +1,7 @@
 """Add assets to a .blend file, which keeps all that it holds."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import bpy
 from bpy.types import ID, Material
 
 from ...model import WaterError
+from ..data.names import borrowed_names
 from ..data.stamps import STAMP, is_untouched, sign
 
 #: On a saved look: tells the project and the look that it was saved from. Empty if that is not known.
@@ -42,7 +43,7 @@ def write_library(library: Path, looks: Mapping[Material, str], target: Path) ->
                 names[look] = next(
                     one for name in numbered if (one := ("materials", name)) not in names.values()
                 )
-        with _borrowed(names):
+        with borrowed_names(names):
             bpy.data.libraries.write(
                 str(target), {*wanted, *looks}, path_remap="ABSOLUTE", fake_user=True, compress=True
             )
@@ -78,22 +79,3 @@ def _appended(library: Path) -> Iterator[_Names]:
         }
     finally:
         bpy.data.batch_remove(set(bpy.data.user_map()) - before)
-
-
-@contextmanager
-def _borrowed(names: _Names) -> Iterator[None]:
-    """Give datablocks their names for a while, each by a swap with whatever has that name now."""
-
-    def rename(block: ID, name: str) -> None:
-        undo.callback(setattr, block, "name", block.name)
-        block.name = name
-
-    with ExitStack() as undo:
-        for block, (kind, name) in names.items():
-            holder, own = getattr(bpy.data, kind).get((name, None)), block.name
-            if holder != block:
-                rename(block, "Water Library")
-                if holder:
-                    rename(holder, own)
-                rename(block, name)
-        yield

@@ -8,19 +8,28 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
-from ...model import Steps, WaterError
+from ...model import Steps, WaterError, finish
+from ...model.output import OutputSettings
+from ...model.settings import declared_settings
 from ...storage.paths import check_extension, safe_name
 from ...storage.writing import Output, staged
 from ..bodies.drawn import DrawnBody
 from ..data.objects import in_object_mode
+from ..data.settings import property_for
 from ..export import engines, write_godot
+from ..export.godot import write_godot_body
 from ..export.heightmaps import MOST_PIXELS, export_maps
+from ..upkeep import catch_up
 from ..water import SceneWater
 from .drawn.base import BodyAction, current_body
 from .registering import registration
 from .stepped import SteppedOperator
 
-_ENGINES = [(".fbx", "Unreal (.fbx)", ""), (".glb", "Godot (.glb)", "")]
+_SETTINGS = declared_settings(OutputSettings)
+_ENGINES = [
+    (".fbx", "Unreal (.fbx)", ""),
+    (".tscn", "Godot (.tscn)", "A scene of this water, with its area and navigation"),
+]
 
 
 class _Saving:
@@ -47,12 +56,25 @@ class _Export(_Saving, BodyAction, bpy.types.Operator, ExportHelper):
 
 
 class _EngineExport(_Export):
-    filter_glob: StringProperty(default="*.fbx;*.glb", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.fbx;*.tscn", options={"HIDDEN"})
     engine: EnumProperty(name="Engine", items=_ENGINES)
 
     @property
     def filename_ext(self) -> str:
         return self.engine
+
+    def change(self, context: Context, body: DrawnBody) -> None:
+        check_extension(self.path, ["fbx", "tscn"])
+        if self.path.suffix.lower() == ".fbx":
+            output = self.for_unreal(body)
+        else:
+            with staged(self.path) as output, in_object_mode():
+                catch_up(context.scene)
+                finish(write_godot_body(output, body))
+        self.tell(output)
+
+    def for_unreal(self, body: DrawnBody) -> Output:
+        raise NotImplementedError
 
 
 class WATER_OT_export_collision(_EngineExport):
@@ -61,8 +83,8 @@ class WATER_OT_export_collision(_EngineExport):
     bl_idname = "water.export_collision"
     bl_label = "Export Collision"
 
-    def change(self, context: Context, body: DrawnBody) -> None:
-        self.tell(engines.export_collision(body, self.path))
+    def for_unreal(self, body: DrawnBody) -> Output:
+        return engines.export_collision(body, self.path)
 
 
 class WATER_OT_export_navigation(_EngineExport):
@@ -71,10 +93,12 @@ class WATER_OT_export_navigation(_EngineExport):
     bl_idname = "water.export_navigation"
     bl_label = "Export Navigation"
 
-    as_hulls: BoolProperty(name="Shifted Hulls", description="Add the hulls, lowered by the highest wave")
+    as_hulls: BoolProperty(
+        name="Shifted Hulls", description="For Unreal, add the hulls, lowered by the highest wave"
+    )
 
-    def change(self, context: Context, body: DrawnBody) -> None:
-        self.tell(engines.export_navigation(body, self.path, self.as_hulls))
+    def for_unreal(self, body: DrawnBody) -> Output:
+        return engines.export_navigation(body, self.path, self.as_hulls)
 
 
 class WATER_OT_export_heightmap(_Export):
@@ -110,9 +134,8 @@ class EXPORT_SCENE_OT_water_godot(_Saving, SteppedOperator, bpy.types.Operator, 
 
     filename_ext = ".tscn"
     filter_glob: StringProperty(default="*.tscn", options={"HIDDEN"})
-    simplify: BoolProperty(
-        name="Simplify", description="Leave out vertices that the water and ground do not need", default=True
-    )
+    simplify: property_for(_SETTINGS["simplify"])
+    include: property_for(_SETTINGS["include"], default=set(), options={"ENUM_FLAG"})
 
     def invoke(self, context: Context, event: Event) -> Any:
         return ExportHelper.invoke(self, context, event)
@@ -122,7 +145,8 @@ class EXPORT_SCENE_OT_water_godot(_Saving, SteppedOperator, bpy.types.Operator, 
         if not SceneWater.of(context.scene).bodies:
             raise WaterError("the scene has no visible water")
         with staged(self.path) as output, in_object_mode():
-            yield from write_godot(output, self.simplify)
+            catch_up(context.scene)
+            yield from write_godot(output, self.simplify, self.include)
         return output
 
     def done(self, context: Context, result: Output) -> None:

@@ -92,6 +92,11 @@ def _keep_pools_narrow(obj: Object) -> None:
         obj[tags.PENDING_INPUTS] = {"Pool Width": 1.0}
 
 
+def _record_collision(obj: Object) -> None:
+    if obj.get(tags.HELPER) == tags.COLLISION and isinstance(obj.get(tags.MADE_FROM), str | int):
+        obj[tags.MADE_FROM] = {"inputs": str(obj[tags.MADE_FROM])}
+
+
 def _sign_fog_and_baked_lakes(obj: Object) -> None:
     """They get a stamp and a bake record. A baked surface counts as untouched if it is level and plain."""
     if obj.type != "MESH" or STAMP in obj.data or not obj.data.polygons:
@@ -160,6 +165,7 @@ _STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {
         _unlock_drawn_water,
         _keep_pools_narrow,
         _sign_fog_and_baked_lakes,
+        _record_collision,
         _renew_looks,
         _let_sun_follow_diver,
         sign_imported,

@@ -2,23 +2,19 @@
 
 import uuid
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
 from ....model import Mesh, WaterError, tags
-from ....model.mesh import transformed
 from ...data.compat import get_modifier_input, set_modifier_input
-from ...data.meshes import build_mesh, read_object
-from ...data.objects import is_local, new_object, remove_objects
+from ...data.objects import is_local, remove_objects
 from ...data.properties import store_facts
-from ...data.transaction import scratch_data
 from ...nodes.modifiers import add_modifier, modifier_of
-from ...water.scene import exclusion_collection, exclusion_volumes
+from ...water.bakes import Record
+from ...water.scene import exclusion_collection
 from .authoring import add_child
 from .body import DrawnBody
 from .nodes.navigation import EXCLUDED
@@ -43,7 +39,7 @@ def collision_of(body: DrawnBody) -> Object | None:
 
 def collision_is_stale(body: DrawnBody) -> bool:
     root = collision_of(body)
-    return root is not None and root.get(tags.MADE_FROM) != body.collision_fingerprint()
+    return root is not None and Record(root).is_wrong(bpy.context.scene, body.collision_fingerprint())
 
 
 def _helper(parent: Object, name: str, role: str, mesh: Mesh | None = None) -> Object:
@@ -60,7 +56,7 @@ def build_collision(body: DrawnBody) -> list[bpy.types.Object]:
     remove_objects(body.helpers(HULL))
     # Physics wants no scale or shear, so the curve's is undone.
     root.matrix_parent_inverse = body.curve_matrix.inverted_safe() @ Matrix.Translation(body.origin.tolist())
-    root[tags.MADE_FROM] = body.collision_fingerprint()
+    Record(root).write(bpy.context.scene, body.collision_fingerprint())
     pieces = [_helper(root, hull_name(body.name, n), HULL, mesh) for n, mesh in enumerate(meshes)]
     for number, piece in enumerate(pieces):
         piece[tags.HELPER_ID] = hull_id(body, number)
@@ -117,20 +113,6 @@ def navigation_facts(body: DrawnBody) -> dict[str, Any]:
     sheet: Object | dict[str, Any] = navigation_of(body) or {}
     facts = {name: sheet.get(name, default) for name, default in NAVIGATION_DEFAULTS.items()}
     return facts | {"nav_offset_z": 0.0 - body.max_wave_height / body.units_per_metre}
-
-
-def navigation_meshes(body: DrawnBody, as_hulls: bool) -> list[Mesh]:
-    """About the body's origin: the sheet, or the hulls lowered by the highest wave."""
-    if as_hulls:
-        lowered = np.array(Matrix.Translation((0, 0, -body.max_wave_height)))
-        return [replace(hull, positions=transformed(hull.positions, lowered)) for hull in body.hulls()]
-    if not exclusion_volumes(bpy.context.scene):
-        return [body.open_water()]
-    with scratch_data():
-        sheet = new_object("Sheet", build_mesh("Sheet", body.open_water()), bpy.context.scene.collection)
-        sheet.location = body.origin.tolist()
-        _follow_exclusions(sheet)
-        return [read_object(sheet, bpy.context.evaluated_depsgraph_get())]
 
 
 def follow_shape(body: DrawnBody) -> bool:

@@ -1,97 +1,96 @@
-"""Ground and scenery as .glb files that Godot makes solid. Only copies are changed on the way."""
+"""Ground and scenery as .glb files, whose solid faces Godot gives static bodies. Only copies are changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import bpy
-from bpy.types import ID, Material, Object, Scene
+import numpy as np
+from bpy.types import Object
 from mathutils import Matrix
 
-from ....model import ImportOptions, Mesh, Steps, tags
+from ....geometry.contour import used_vertices
+from ....model import Mesh, Progress, Steps
+from ....model.source import within
 from ....storage.paths import scratch_folder
-from ....storage.streams import muted
-from ...data.objects import rendered, world_mesh
+from ...data.meshes import build_mesh, read_mesh
+from ...data.objects import rendered
 from ...data.transaction import scratch_data
-from ...materials.library import LOOK
+from ...materials.scenery import is_solid
 from ...water import units_per_metre
-from ..engines import exporting
-from ..flat import Flattener
-from ..names import plain_name, without_godot_hint
-from ..simplifying import simplify_ground
+from ...water.solids import solid_mesh
+from ..copies import Place, Shape, copy_shapes, is_extra
+from ..gltf import Node, write_glb
+from ..ground import prepare_ground
+from ..names import plain_name
+from ..plain import PlainMaterials
+from ..scenery import PlainScenery
 from .text import import_settings
 
 #: Godot would round the vertices to 16 bits, and unpack the textures into files of their own.
 _IMPORT = {"meshes/force_disable_compression": True, "gltf/embedded_image_handling": 3}
+#: The endings of a name that ask Godot for a mesh with a static body, and for that body alone.
+_SOLID, _ONLY_SOLID = "-col", "-colonly"
 
 
 def write_ground(path: Path, ground: Sequence[Object], waters: Sequence[Mesh] | None) -> Steps[list[Mesh]]:
-    """With `waters`, it is simplified round them. Returns what was written, in metres."""
-    meshes = []
+    """With `waters`, it is simplified round them. Returns the terrain that was written, in metres."""
+    shown, meshes = rendered(ground), []
+    nodes: list[Node] = []
     with scratch_data(), scratch_folder() as textures:
-        scene, copies = _flat_copies(ground, textures, share=False)
-        for copy in copies:
-            is_whole = waters is None
-            meshes.append(
-                world_mesh(copy, unit=units_per_metre())
-                if is_whole
-                else (yield from simplify_ground(copy, waters, True))
-            )
-        _write(path, scene, is_scenery=False)
-    return [mesh for mesh in meshes if len(mesh.triangles)]
+        # What the artist marked and then hid is an invisible floor.
+        for obj in ground:
+            if obj not in shown and len((mesh := solid_mesh([obj])).triangles):
+                nodes += _nodes(_bare(mesh, [Place(obj, Matrix())]), _ONLY_SOLID)
+                meshes.append(Mesh(mesh.positions / units_per_metre(), mesh.triangles))
+        scenery, shapes = PlainScenery(PlainMaterials(textures)), copy_shapes(shown)
+        for done, shape in enumerate(shapes):
+            nodes += _with_bodies(shape)
+            steps = prepare_ground(shape, scenery, waters, between=True)
+            mesh = yield from within(steps, done / len(shapes), (done + 1) / len(shapes))
+            if len(shape.places) == 1:
+                meshes.append(mesh)
+        # Godot's own levels of detail would move the shore.
+        _write(path, nodes, scenery.plain, has_lods=False)
+    return meshes
 
 
-def write_scenery(path: Path, scenery: Sequence[Object]) -> None:
+def write_scenery(path: Path, objects: Sequence[Object]) -> Steps[None]:
+    nodes: list[Node] = []
     with scratch_data(), scratch_folder() as textures:
-        _write(path, _flat_copies(scenery, textures, share=True)[0], is_scenery=True)
+        scenery, shapes = PlainScenery(PlainMaterials(textures)), copy_shapes(objects)
+        for done, shape in enumerate(shapes):
+            yield Progress(done / len(shapes), "Writing scenery")
+            nodes += _nodes(shape) if is_extra(shape.owner) else _with_bodies(shape)
+            scenery.flatten(shape)
+        _write(path, nodes, scenery.plain, has_lods=True)
 
 
-def _flat_copies(objects: Sequence[Object], textures: Path, share: bool) -> tuple[Scene, list[Object]]:
-    depsgraph, shown = bpy.context.evaluated_depsgraph_get(), set(rendered(objects))
-    meshes: dict[tuple[ID | None, ...], bpy.types.Mesh] = {}
-    stand_ins: dict[Material, Material] = {}
-    copies = []
-    for obj in objects:
-        evaluated = obj.evaluated_get(depsgraph)
-        materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
-        key = (obj.data if share and not obj.modifiers else obj, *materials)
-        if key not in meshes:
-            data = meshes[key] = bpy.data.meshes.new_from_object(evaluated)
-            data.name = without_godot_hint(plain_name(obj.data.name))
-            for slot, material in enumerate(materials[: len(data.materials)]):
-                if material and material not in stand_ins:
-                    stand_ins[material] = _copy_of(material)
-                data.materials[slot] = stand_ins.get(material)
-        # The suffix asks Godot for a static body. It comes last, so no other one counts.
-        name = f"{plain_name(obj.name)}-{'col' if obj in shown else 'colonly'}"
-        copies.append(bpy.data.objects.new(name, meshes[key]))
-        copies[-1].matrix_world = obj.matrix_world
-    scene = bpy.data.scenes.new("Land")
-    for copy in copies:
-        scene.collection.objects.link(copy)
-    Flattener((), ImportOptions(), textures).flatten(copies)
-    return scene, copies
-
-
-def _copy_of(material: Material) -> Material:
-    copy = material.copy()
-    copy.name = without_godot_hint(plain_name(material.name))
-    # A look on land is no water, and gets a plain colour as our other materials do.
-    if copy.pop(LOOK, None):
-        copy[tags.HELPER] = "land"
-    return copy
-
-
-def _write(path: Path, scene: Scene, is_scenery: bool) -> None:
-    to_metres = Matrix.Scale(1 / units_per_metre(), 4)
-    for obj in scene.objects:
-        obj.matrix_world = to_metres @ obj.matrix_world
-    with muted(), exporting(scene):
-        bpy.ops.export_scene.gltf(
-            filepath=str(path),
-            use_active_scene=True,
-            export_animations=False,
-            export_vertex_color="ACTIVE" if is_scenery else "MATERIAL",
+def _with_bodies(shape: Shape) -> Iterator[Node]:
+    """Its nodes, with a static body for its solid faces. Mist, decals and leaves get none."""
+    data, solid = shape.obj.data, [is_solid(material) for material in shape.materials]
+    yield from _nodes(shape, _SOLID if all(solid) else "")
+    if any(solid) and not all(solid):
+        slots = np.empty(len(data.loop_triangles), np.int32)
+        data.loop_triangles.foreach_get("material_index", slots)
+        mesh = read_mesh(data)
+        used, triangles = used_vertices(
+            mesh.triangles[np.take(solid, slots, mode="clip")], len(mesh.positions)
         )
-    # Godot's own levels of detail would move the shore.
-    settings = {**_IMPORT, "meshes/generate_lods": is_scenery}
-    path.with_name(f"{path.name}.import").write_bytes(import_settings("scene", settings))
+        yield from _nodes(_bare(Mesh(mesh.positions[used], triangles), shape.places), _ONLY_SOLID)
+
+
+def _bare(mesh: Mesh, places: list[Place]) -> Shape:
+    data = build_mesh("Solid", mesh)
+    return Shape("Solid", bpy.data.objects.new(data.name, data), places)
+
+
+def _nodes(shape: Shape, hint: str = "") -> Iterator[Node]:
+    ending = " Body" if hint == _ONLY_SOLID else ""
+    return (Node(shape, matrix, plain_name(owner.name) + ending, hint) for owner, matrix in shape.places)
+
+
+def _write(path: Path, nodes: Sequence[Node], plain: PlainMaterials, has_lods: bool) -> None:
+    if nodes:
+        write_glb(path, nodes, plain.names)
+        settings = {**_IMPORT, "meshes/generate_lods": has_lods}
+        path.with_name(f"{path.name}.import").write_bytes(import_settings("scene", settings))

@@ -10,20 +10,19 @@ from ....geometry.contour import used_vertices
 from ....model import Array, Mesh, Steps, tags
 from ....model.attributes import COLOR, DEPTH, FADE, FLOW, FOAM, SHORE_DISTANCE, WAVE_CELL
 from ....model.color import srgb_of
-from ....simulate.waves import Waves
+from ....simulate.waves import FADE_CELLS, Waves
 from ...bodies.looks import atlas_values
 from ...data.meshes import read_attribute
 from ...materials import look_node
 from ...materials.library import ATLAS_VALUES
 from ...simulation.wave_nodes import DETAIL, REST
 from ...water import WaterBody, units_per_metre
+from ..colors import DEPTHS, Shade, assumed_depth, input_of, measured_ramps, measures_depth, shade_of
 from ..simplifying import simplified_mesh, water_channels
-from .colors import DEPTHS, Shade, measured_ramps, shade_of
 from .text import Code, SceneText, numbers, on_godot_axes
 
 #: The inputs of a look that the shader has too, with their values for a material that is no look.
 _CONTROLS = {"Ripple Size": 1.0, "Ripple Strength": 1.0, "Ripple Speed": 1.0, "Foam": 0.0}
-_ASSUMED_DEPTH = 2.0
 #: A share of the way through a lake's water types.
 _TYPE_ERROR = 0.04
 #: As in Blender, where nothing tells how far the shore is.
@@ -31,11 +30,12 @@ _BED_SLOPE = 0.2
 
 
 def wave_table(waves: Waves | None) -> dict[str, Code]:
-    """For each wave, its vector along X and Z, amplitude and shift; and its phase and frequency."""
+    """Each wave's vector along X and Z, amplitude and shift; its phase and frequency; and the fading."""
     if waves is None:
         return {}
     shapes = np.column_stack([waves.vector * (1, -1), waves.amplitude, waves.shift])
     return {
+        "fade_cells": numbers("Vector2", FADE_CELLS),
         "waves": numbers("PackedVector4Array", shapes),
         "wave_timing": numbers("PackedVector2Array", np.column_stack([waves.phase, waves.frequency])),
     }
@@ -84,7 +84,7 @@ class SurfaceWriter:
         else:
             values |= {"own_color": self._ramp(own), "passed_light": self._ramp(passed), "metre": metre}
             for name, default in _CONTROLS.items():
-                values[name.lower().replace(" ", "_")] = _input(material, name, default)
+                values[name.lower().replace(" ", "_")] = input_of(material, name, default)
             values |= {"wave_count": len(waves.amplitude) if waves else 0, **wave_table(waves)}
         properties = {
             "resource_name": material and material.name,
@@ -125,11 +125,6 @@ def _is_white_water(material: Material | None) -> bool:
     return "Assumed Depth" not in node.inputs if node else bool(material and tags.HELPER in material)
 
 
-def _input(material: Material | None, name: str, default: float) -> float:
-    node = look_node(material)
-    return float(node.inputs[name].default_value) if node and name in node.inputs else default
-
-
 def _attributes(body: WaterBody, material: Material | None, mesh: Mesh, used: Array) -> dict[str, Array]:
     """All that the shader reads, as the material would see it."""
 
@@ -137,8 +132,8 @@ def _attributes(body: WaterBody, material: Material | None, mesh: Mesh, used: Ar
         return mesh.columns(name, part + 1, missing)[used, part]
 
     depth = column(DEPTH, missing=np.nan)
-    is_known = np.isfinite(depth) & bool(_input(material, "Measured Depth", 1))
-    depth = np.where(is_known, depth, _input(material, "Assumed Depth", _ASSUMED_DEPTH))
+    is_known = np.isfinite(depth) & measures_depth(material)
+    depth = np.where(is_known, depth, assumed_depth(material))
     shore = column(SHORE_DISTANCE) if SHORE_DISTANCE in mesh.attributes else depth / _BED_SLOPE
     return {
         DEPTH: depth,
@@ -152,14 +147,16 @@ def _attributes(body: WaterBody, material: Material | None, mesh: Mesh, used: Ar
 
 
 def _customs(mesh: Mesh) -> list[Array]:
-    """In the order that the shaders name."""
+    """In the order that the shaders name. To be looked at, 16 bits are enough."""
     found, corners = mesh.attributes, mesh.positions[mesh.triangles].astype(float)
     faces = np.repeat(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), 3, axis=0)
     normals: Array = np.column_stack([np.bincount(mesh.triangles.ravel(), axis) for axis in faces.T])
     normals[:, 2] += 1e-12
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    return [
+    customs = [
         np.column_stack([found[FLOW] * (1, -1), found[DEPTH], found[FOAM]]),
         np.column_stack([on_godot_axes(normals), found[FADE]]),
         np.column_stack([found[DETAIL], found[WAVE_CELL], found[SHORE_DISTANCE], found[ATLAS_VALUES]]),
     ]
+    most = np.finfo(np.float16).max
+    return [values.clip(-most, most).astype(np.float16) for values in customs]

@@ -8,11 +8,11 @@ from ....model.attributes import DEPTH, FLOW
 from ....model.mesh import triangle_areas
 from ....simulate.surfaces import Surfaces
 from ....simulate.waves import Waves
-from ..simplifying import rough_mesh, simplified_mesh, water_channels
+from ...bodies.drawn import DrawnBody
+from ...water import WaterBody, units_per_metre
+from ..simplifying import ROUGH_LEVEL, ROUGH_OUTLINE, rough_mesh, simplified_mesh, water_channels
 
 DAMPING, CELL = "damping", "cell"
-#: How far the outline and the level of areas and of navigation may be off, in metres.
-ROUGH_OUTLINE, ROUGH_LEVEL = 0.25, 0.05
 #: How deep an area is at least, and where the depth is unknown, in metres.
 _LEAST_DEPTH, _UNKNOWN_DEPTH = 0.5, 10.0
 #: What answers for foam or a fall is noted at points this many metres apart, or at about this many.
@@ -58,13 +58,25 @@ def _upward(points: Array, triangles: Array) -> Array:
 def still_customs(mesh: Mesh) -> list[Array]:
     """In the order that water.gd reads."""
     found = mesh.attributes
-    return [
-        np.column_stack([found[FLOW] * (1, -1), found[DAMPING], found[CELL]]),
-        np.pad(found[DEPTH][:, None], ((0, 0), (0, 3))),
-    ]
+    return [np.column_stack([found[FLOW] * (1, -1), found[DAMPING], found[CELL]]), found[DEPTH]]
 
 
-def prisms(still: Mesh, wave_height: float) -> Steps[Array]:
+def convex_solids(body: WaterBody, still: Mesh) -> Steps[list[Array]]:
+    """The corners, in metres, of solids that fill a body up to its highest wave.
+
+    A lake or a river has hulls of its own, which Blender's physics and Unreal get too.
+    """
+    unit = units_per_metre()
+    if not isinstance(body, DrawnBody):
+        return list((yield from _prisms(still, body.max_wave_height / unit)))
+    solids = []
+    for hull in body.hulls():
+        corners = hull.positions + body.origin
+        solids.append(np.vstack([corners, corners + np.array([0, 0, body.max_wave_height])]) / unit)
+    return [np.unique(corners, axis=0) for corners in solids]
+
+
+def _prisms(still: Mesh, wave_height: float) -> Steps[Array]:
     """The corners (n, 6, 3) of solids that fill a body, from its deepest bed up to its highest wave."""
     depth = max(np.nan_to_num(still.attributes[DEPTH], nan=_UNKNOWN_DEPTH).max(), _LEAST_DEPTH)
     rough = yield from rough_mesh(still, ROUGH_LEVEL, ROUGH_OUTLINE)

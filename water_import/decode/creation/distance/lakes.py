@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....model import Array, Helper, Mesh, Progress
+from ....model import Array, Helper, Mesh, Progress, tags
 from ....model.mesh import translation
 from ..water.cell_table import CellTable
 from ..water.cells import CELL_METRES, UNIT
@@ -47,5 +47,5 @@ def build_lakes(
                 matrix=translation(origin),
                 mesh=mesh,
                 look=look,
-                facts={"water_type": look.facts["form_id"]},
+                facts={"water_type": look.facts["form_id"], tags.FAR_WATER: True},
             )

@@ -1,6 +1,7 @@
 extends Node3D
 ## Answers where the water is and how it moves, and keeps its surfaces at the same time.
 ## Find it with [code]get_tree().get_first_node_in_group("water_query")[/code].
+## In a level with several exported scenes, each one answers for them all.
 
 ## Water this close in height is at one level, and the body listed first answers for it.
 const SAME_LEVEL := 0.01
@@ -36,8 +37,26 @@ func _ready() -> void:
 			if solid.shape is ConcavePolygonShape3D:
 				faces += global_transform.affine_inverse() * solid.global_transform * solid.shape.get_faces()
 	_ground = Sheet.new(faces)
+	if has_node("Scenery"):
+		_blend_scenery()
 	if preview and get_tree().current_scene == self:
 		add_child(preview.instantiate())
+
+
+## A .glb cannot say that a glow adds its light, or that mist casts no shadow. Its materials' extras do.
+func _blend_scenery() -> void:
+	for part in $Scenery.find_children("*", "MeshInstance3D", true, false):
+		var is_mist := true
+		for surface in part.mesh.get_surface_count():
+			var material: Material = part.mesh.surface_get_material(surface)
+			var facts: Dictionary = material.get_meta("extras", {}) if material else {}
+			is_mist = is_mist and (bool(facts.get("is_effect", false)) or bool(facts.get("is_decal", false)))
+			if facts.get("blend", "") == "add" and material is BaseMaterial3D:
+				material.blend_mode = BaseMaterial3D.BLEND_MODE_ADD
+				material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+				material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+		if is_mist:
+			part.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
 
 
 func _physics_process(delta: float) -> void:
@@ -55,11 +74,25 @@ func _process(_delta: float) -> void:
 ## [code]height[/code] is the surface's Y, [code]depth[/code] the metres from there to the bed (NAN if unknown),
 ## [code]current[/code] the velocity with that of the waves, and [code]body[/code] the Area3D.
 func sample(point: Vector3) -> Dictionary:
+	var best := {}
+	var least := INF
+	for scene in get_tree().get_nodes_in_group("water_query"):
+		var found: Dictionary = scene.sample_own(point) if scene.has_method("sample_own") else {}
+		if found:
+			var cost := _cost(found.height - point.y, found.depth, found.body)
+			if cost < least - SAME_LEVEL:
+				best = found
+				least = cost
+	return best
+
+
+## The same for the water of this scene alone.
+func sample_own(point: Vector3) -> Dictionary:
 	var at := to_local(point)
 	var hit := _choose(at)
 	if hit == null or _volumes.any(func(volume: Sheet) -> bool: return volume.contains(at)):
 		return {}
-	var flow := hit.blend(0)
+	var flow := hit.blend()
 	var current := Vector3(flow.x, hit.slope.dot(Vector2(flow.x, flow.y)), flow.y)
 	var height := hit.height
 	if hit.sheet.area.has_meta("waves"):
@@ -77,7 +110,12 @@ func sample(point: Vector3) -> Dictionary:
 	}
 
 
-## Of stacked water, the nearest above the point whose bed is below it, or else the nearest.
+## Of stacked water, the one that answers is the nearest that holds the point, or else the nearest.
+func _cost(rise: float, depth: float, body: Area3D) -> float:
+	var holds := rise >= 0.0 and rise <= depth
+	return absf(rise) + (0.0 if holds else 1e5) + (1e6 if body.get_meta("is_overlay") else 0.0)
+
+
 func _choose(at: Vector3) -> Hit:
 	var hits: Array[Hit] = []
 	for body in _bodies:
@@ -86,9 +124,7 @@ func _choose(at: Vector3) -> Hit:
 	var best: Hit = hits[0] if hits.size() == 1 else null
 	var least := INF
 	for hit in hits if hits.size() > 1 else []:
-		var holds: bool = hit.height >= at.y and _bed_under(hit, at) <= at.y
-		var cost := absf(hit.height - at.y) + (0.0 if holds else 1e5)
-		cost += 1e6 if hit.sheet.area.get_meta("is_overlay") else 0.0
+		var cost := _cost(hit.height - at.y, hit.height - _bed_under(hit, at), hit.sheet.area)
 		if cost < least - SAME_LEVEL:
 			best = hit
 			least = cost
@@ -97,7 +133,7 @@ func _choose(at: Vector3) -> Hit:
 
 ## The highest ground under the surface, or else the lowest over it, or else what the surface stores.
 func _bed_under(hit: Hit, at: Vector3) -> float:
-	var bed := hit.height - hit.blend(1).x
+	var bed := hit.height - hit.depth()
 	for ground in _ground.column(at):
 		bed = ground.height
 		if bed <= hit.height:
@@ -109,18 +145,20 @@ func _bed_under(hit: Hit, at: Vector3) -> float:
 func _on_waves(hit: Hit, at: Vector3) -> Array:
 	var waves: PackedVector4Array = hit.sheet.area.get_meta("waves")
 	var timing: PackedVector2Array = hit.sheet.area.get_meta("wave_timing")
+	var fade: Vector2 = hit.sheet.area.get_meta("fade_cells")
 	var offset := Vector3.ZERO
 	var moved: Vector3
 	var velocity: Vector3
 	for attempt in 24:
-		var stored := hit.blend(0)
+		var stored := hit.blend()
 		moved = Vector3.ZERO
 		velocity = Vector3.ZERO
 		for index in waves.size():
 			var wave := waves[index]
 			var number := Vector2(wave.x, wave.y).length()
-			# The mesh carries no wave that is shorter than eight of its cells.
-			var gain := stored.z * clampf((TAU / number / maxf(stored.w, 1e-9) - 8.0) / 2.0, 0.0, 1.0)
+			# The mesh carries no wave that is too short for its cells.
+			var cells := TAU / number / maxf(stored.w, 1e-9)
+			var gain := stored.z * clampf(inverse_lerp(fade.x, fade.y, cells), 0.0, 1.0)
 			var speed := TAU * timing[index].y
 			var angle := wave.x * (at.x + offset.x) + wave.y * (at.z + offset.z) + timing[index].x - speed * time
 			var swing := Vector3(wave.x, 0.0, wave.y) * (wave.w / number * gain)
@@ -158,13 +196,20 @@ class Hit:
 		height = first.y + along_u * u.y + along_v * v.y
 		slope = Vector2(u.y * v.z - v.y * u.z, v.y * u.x - u.y * v.x) / area
 
-	## Array 0 holds the flow along X and Z, the share of the waves and the cell's size; array 1 the depth.
-	func blend(array: int) -> Vector4:
-		var values: PackedFloat32Array = sheet.arrays[Mesh.ARRAY_CUSTOM0 + array]
+	## The flow along X and Z, the share of the waves and the cell's size.
+	func blend() -> Vector4:
+		var values: PackedFloat32Array = sheet.arrays[Mesh.ARRAY_CUSTOM0]
 		var sum := Vector4.ZERO
 		for corner in 3:
 			var start: int = 4 * sheet.arrays[Mesh.ARRAY_INDEX][3 * face + corner]
 			sum += Vector4(values[start], values[start + 1], values[start + 2], values[start + 3]) * weights[corner]
+		return sum
+
+	func depth() -> float:
+		var values: PackedFloat32Array = sheet.arrays[Mesh.ARRAY_CUSTOM1]
+		var sum := 0.0
+		for corner in 3:
+			sum += values[sheet.arrays[Mesh.ARRAY_INDEX][3 * face + corner]] * weights[corner]
 		return sum
 
 

@@ -26,6 +26,8 @@ uniform int wave_count = 0;
 /** Each wave's vector along X and Z, amplitude and sideways shift; and its phase and frequency. */
 uniform vec4 waves[64];
 uniform vec2 wave_timing[64];
+/** The mesh carries none of a wave that is x of its cells long, and all of one that is y long. */
+uniform vec2 fade_cells = vec2(0.0, 1.0);
 group_uniforms;
 
 uniform sampler2D screen : hint_screen_texture, repeat_disable, filter_linear;
@@ -51,8 +53,8 @@ void vertex() {
 	for (int index = 0; index < wave_count; index++) {
 		vec4 wave = waves[index];
 		float number = length(wave.xy);
-		// The mesh carries no wave that is shorter than eight of its cells.
-		float gain = detail.x * clamp((TAU / number / max(detail.y, 1e-6) - 8.0) / 2.0, 0.0, 1.0);
+		float cells = TAU / number / max(detail.y, 1e-6);
+		float gain = detail.x * clamp((cells - fade_cells.x) / (fade_cells.y - fade_cells.x), 0.0, 1.0);
 		float angle = wave_angle(index, place, now);
 		VERTEX.xz -= wave.xy * (wave.w / number * gain * sin(angle));
 		VERTEX.y += wave.z * gain * cos(angle);

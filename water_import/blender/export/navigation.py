@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 
+import bpy
 import numpy as np
 
-from ....geometry.nearest import SegmentTree
-from ....geometry.rings import border_edges, subdivided
-from ....geometry.splitting import Pieces, part_above
-from ....model import Array, Mesh, Steps
-from ....model.attributes import DEPTH
-from ....simulate.query import Water
-from ....simulate.solids import Solid, Solids
-from ....simulate.surfaces import Surface, Surfaces
-from ...bodies.lake.exact import compacted, triangulated
-from ..simplifying import rough_mesh
-from .volumes import ROUGH_LEVEL, ROUGH_OUTLINE
+from ...geometry.nearest import SegmentTree
+from ...geometry.rings import border_edges, subdivided
+from ...geometry.splitting import Pieces, part_above
+from ...model import Array, Mesh, Steps, WaterError
+from ...simulate.query import Water
+from ...simulate.solids import Solid, Solids
+from ...simulate.surfaces import Surface, Surfaces
+from ..bodies.drawn import DrawnBody
+from ..bodies.lake.exact import compacted, triangulated
+from ..data.objects import world_mesh
+from ..water import units_per_metre
+from ..water.scene import exclusion_volumes
+from .simplifying import ROUGH_LEVEL, ROUGH_OUTLINE, rough_mesh
 
 LAND = -1
 #: Godot joins edges by the cells that their ends lie in, so no two vertices may be nearer than this.
@@ -24,6 +27,22 @@ _LAND_ERROR, _SHALLOWEST = 0.4, 0.01
 #: Godot takes a path from edge to edge, and long triangles would mislead it about the cost.
 _STEPS_ACROSS, _SHORTEST_STEP = 40, 2.0
 _STEEPEST = 1.0
+
+
+def exclusion_meshes() -> list[Mesh]:
+    """The scene's exclusion volumes, in metres."""
+    volumes = (world_mesh(obj, unit=units_per_metre()) for obj in exclusion_volumes(bpy.context.scene))
+    return [mesh for mesh in volumes if len(mesh.triangles)]
+
+
+def lone_sheet(body: DrawnBody) -> Steps[Mesh]:
+    """The sheet of one lake or river without any land, in the scene's metres."""
+    water = body.open_water()
+    still = Mesh((water.positions + body.origin) / units_per_metre(), water.triangles)
+    sheets = yield from navigation_sheets({0: still}, [], exclusion_meshes(), [0])
+    if not sheets:
+        raise WaterError("has no water that is wide and level enough to navigate", place=body.name)
+    return sheets[0]
 
 
 def navigation_sheets(
@@ -41,10 +60,8 @@ def navigation_sheets(
     ]
     water = Water(Surfaces(bodies))
     edges, inner = [_cross_section(volume, water) for volume in exclusions], []
-    for mesh in (*stills.values(), *ground):
-        is_water = DEPTH in mesh.attributes
-        part = _wet_part(mesh, bed) if is_water else mesh
-        error = ROUGH_LEVEL if is_water else _LAND_ERROR
+    parts = [(_wet_part(still, bed), ROUGH_LEVEL) for still in stills.values()]
+    for part, error in (*parts, *((mesh, _LAND_ERROR) for mesh in ground)):
         rough = yield from rough_mesh(part, error, ROUGH_OUTLINE)
         edges.append(rough.positions[border_edges(rough.triangles), :2].astype(float))
         inner.append(rough.positions[:, :2])

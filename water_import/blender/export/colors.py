@@ -11,25 +11,27 @@ import bpy
 import numpy as np
 from bpy.types import Material, Scene
 
-from ....geometry.contour import grid_triangles
-from ....model import Array, Mesh, WaterError
-from ....model.attributes import COLOR, DEPTH, SHORE_DISTANCE
-from ....storage.paths import scratch_folder
-from ....storage.streams import muted
-from ...bodies.looks import without_atlases
-from ...data.colors import rec709_color
-from ...data.compat import node_tree_of
-from ...data.images import read_pixels
-from ...data.meshes import build_mesh
-from ...data.objects import new_object
-from ...data.transaction import scratch_data
-from ...materials.library import ATLAS_VALUES, copy_without_hulls
-from ...nodes import Graph
+from ...geometry.contour import grid_triangles
+from ...model import Array, Mesh, WaterError
+from ...model.attributes import COLOR, DEPTH, SHORE_DISTANCE
+from ...storage.paths import scratch_folder
+from ...storage.streams import muted
+from ..bodies.looks import without_atlases
+from ..data.colors import rec709_color
+from ..data.compat import node_tree_of
+from ..data.images import read_pixels
+from ..data.meshes import build_mesh
+from ..data.objects import new_object
+from ..data.transaction import scratch_data
+from ..materials import look_node
+from ..materials.library import ATLAS_VALUES, copy_without_hulls
+from ..nodes import Graph
 
-#: A depth d lies at sqrt(d / (d + 4)) along a ramp, which gives the shallows most of it. So does the shader.
+#: A depth d lies at sqrt(d / (d + 4)) along a ramp, which gives the shallows most of it. So does Godot's.
 _STOPS = (np.arange(32) + 0.5) / 32
 DEPTHS = 4 * _STOPS**2 / (1 - _STOPS**2)
 _TYPES = 8
+_ASSUMED_DEPTH = 2.0
 #: The side of each pixel's own square of water, in metres. It is wide, so that bent rays stay under it.
 _SIDE = 100.0
 #: From straight above. So low a sun does not glitter into the camera.
@@ -49,6 +51,20 @@ class Ramps(NamedTuple):
 
     own: Array
     passed: Array
+
+
+def input_of(material: Material | None, name: str, default: float) -> float:
+    """The value of one of a look's controls. `default` is for a material that lacks it."""
+    node = look_node(material)
+    return float(node.inputs[name].default_value) if node and name in node.inputs else default
+
+
+def assumed_depth(material: Material | None) -> float:
+    return input_of(material, "Assumed Depth", _ASSUMED_DEPTH)
+
+
+def measures_depth(material: Material | None) -> bool:
+    return bool(input_of(material, "Measured Depth", 1))
 
 
 def shade_of(material: Material | None, types: Array | None) -> tuple[Shade, Array | None]:
