@@ -224,7 +224,11 @@ def crowded_square():
         tree = _conifer(
             install, bark, _foliage(install, f"Needles{number}", (58, 84, 48), number), number, 4, 400
         )
-        points = random.uniform((5, 5, 51), (495, 495, 51), (len(range(number, PLANTS, SPECIES)), 3))
+        points = random.uniform((5, 5, 49), (495, 495, 49), (PLANTS // 4, 3))
+        x, y, _ = points.T
+        points = points[(np.hypot(x - 250, y - 120) > 80) & (np.abs(x - 250) > 8)][
+            : len(range(number, PLANTS, SPECIES))
+        ]
         _scatter(install, f"TREE_{number}", tree, points, random.uniform(0.6, 1.3, len(points)), random)
     return install
 

@@ -98,6 +98,7 @@ def write_harbour(folder):
         "Lamp", (iron, post), (level.paint("GFX_Lamp", (1, 0.85, 0.6), more={87: sw.f32(1.5)}), globe)
     )
     bollard = level.mesh("Bollard", (iron, turned([(0.22, 0), (0.18, 0.5), (0.3, 0.6), (0, 0.75)])))
+    level.place("Corner", level.mesh("Corner", (stone, box((-400, 0.02, -8), (0, 400, -0.02)))), 0, 600)
     for number, x in enumerate(range(15, 400, 30)):
         level.place(f"Quay_{number}", quay, x, 600)
         level.place(f"Side_Quay_{number}", quay, 0, 615 - x - 15, -0.01, 90)

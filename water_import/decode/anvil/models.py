@@ -9,6 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...geometry.contour import used_vertices
 from ...geometry.layers import parted
@@ -162,7 +163,7 @@ def shape_of(name: str, vertices: Vertices, ranges: Sequence[tuple[Draft, Array]
     )
 
 
-def touch(bounds: Array, rectangles: Sequence[Sequence[float]]) -> Array:
+def touch(bounds: Array, rectangles: ArrayLike) -> Array:
     """Which boxes (n, 2, 2 or 3) reach into any of the rectangles, each given as west, south, east, north."""
     areas = np.reshape(rectangles, (-1, 1, 4))
     overlaps: Array = (bounds[:, 0, :2] <= areas[..., 2:]) & (bounds[:, 1, :2] >= areas[..., :2])

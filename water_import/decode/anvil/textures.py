@@ -33,5 +33,5 @@ def stored_content(codec: str, width: int, height: int, pixels: bytes | memoryvi
 def upright(texture: Texture) -> Texture:
     """The texture with its first stored row at v = 1, where Blender puts that of a DDS file."""
     if isinstance(texture.content, bytes):
-        return texture
+        return Texture(f"{texture.name}.dds", texture.content, texture.is_color)
     return Texture(texture.name, texture.content[::-1], texture.is_color)

@@ -76,15 +76,20 @@ def distant_water(
     install: Install, entities: Sequence[WaterEntity], bodies: Sequence[Body], earlier: Sequence[Area]
 ) -> list[Helper]:
     """The game's own stand-ins, less their triangles at imported water and in earlier imports' areas."""
-    taken = [*(body.bounds[:, :2].ravel().tolist() for body in bodies if body.kind != "distant"), *earlier]
+    boxes = [body.bounds[:, :2] for body in bodies if body.kind != "distant"]
+    taken = np.concatenate([np.reshape(boxes, (-1, 2, 2)), np.reshape(earlier, (-1, 2, 2))])
     meshes = []
     for water in entities:
         entity = install.read(water.copies[0], Water) if water.family == "distant" else None
         if entity is None:
             continue
         for fake in entity.fake_water:
-            corners = fake.positions[fake.triangles]
-            is_taken = touch(np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1), taken)
+            if not len(fake.triangles):
+                continue
+            corners = fake.positions[fake.triangles, :2]
+            low, high = corners.min(axis=1), corners.max(axis=1)
+            near = taken[touch(taken, [(*low.min(axis=0), *high.max(axis=0))])]
+            is_taken = touch(np.stack([low, high], axis=1), near)
             if mesh := lakes.facing_up(fake.positions, fake.triangles[~is_taken]):
                 meshes.append(mesh)
     if not meshes:
