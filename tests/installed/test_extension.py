@@ -66,7 +66,9 @@ def test_a_blender_without_usd_says_so(blender, bay, tmp_path):
 
 
 def test_a_batch_inside_blender(blender, bay, tmp_path):
-    blender.water_import("batch", bay, "-o", tmp_path, "--world", "Pond", "--format", "obj")
+    # A relocated Linux build takes its loader for itself, so it must be named.
+    flags = ("--world", "Pond", "--format", "obj", "--blender", blender.path)
+    blender.water_import("batch", bay, "-o", tmp_path, *flags)
     assert "o PondWater" in (tmp_path / "Bay-Pond.obj").read_text()
 
 

@@ -36,12 +36,25 @@ class Godot:
         result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
         assert not re.search("ERROR|WARNING", result.stdout + result.stderr), result.stderr
 
-    def ask(self, body):
+    def ask(self, body, draws=False):
         """Import the project, and return what these lines of GDScript return. They may await."""
         lines = "".join(f"\t{line}\n" for line in dedent(body).strip().replace("    ", "\t").splitlines())
         (self.project / "ask.gd").write_text(_ASKING + lines)
         self.call("--import")
-        self.call("--fixed-fps", "60", "--script", "ask.gd")
+        if draws:
+            window = [
+                "xvfb-run",
+                "-a",
+                self.executable,
+                "--rendering-driver",
+                "opengl3",
+                "--resolution",
+                "64x64",
+            ]
+            command = [*window, "--audio-driver", "Dummy", "--path", self.project, "--script", "ask.gd"]
+            subprocess.run(command, capture_output=True, timeout=120, check=True)
+        else:
+            self.call("--fixed-fps", "60", "--script", "ask.gd")
         return json.loads((self.project / "found.json").read_bytes())
 
     def run(self, scene, points=(), time=0.0, crates=(), seconds=0, paths=()):
@@ -98,9 +111,7 @@ class SceneFile:
 
         positions = on_blender_axes(read("vertex_data", "<f4"))
         triangles = read("index_data", "<u2").reshape(-1, 3)[:, ::-1]
-        # `Mesh.ArrayCustomFormat` 3 is four numbers of 16 bits.
-        kind = "<f2" if int(mesh["format"]) >> 13 & 7 == 3 else "<f4"
-        return positions, triangles, read("attribute_data", kind).reshape(len(positions), -1).astype(float)
+        return positions, triangles, read("attribute_data", "<f4").reshape(len(positions), -1)
 
     def navigation(self, parent):
         (region,) = self.of_type("NavigationRegion3D", parent)

@@ -1,10 +1,12 @@
 """Exports opened in Godot itself, which must print no error and no warning."""
 
+import shutil
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
+from support import plugins
 from support.edits import add_exclusion
 from support.lakes import LEVEL, circle, lake, square, terrain
 from support.rivers import river
@@ -193,3 +195,36 @@ def test_only_solid_faces_collide_and_glows_add_their_light(godot, operators, tm
     """)
     assert faces == [12, 12], "each has five boxes, of which one is stone"
     assert sorted(modes) == [0] * 8 + [1] * 2
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs xvfb-run")
+def test_godot_draws_level_water_and_water_with_waves_in_their_colours(godot, operators, tmp_path):
+    green = (20, 200, 60)
+    source = plugins.bay(tmp_path / "Bay.esp", pond=False, shallow=green, deep=green, silt=(0, green, green))
+    import_water(source, ImportOptions(horizon=False, ground=False))
+    select(lake(square(20)).surface)
+    bpy.ops.water.add_waves(preset="LAKE")
+    export(godot, "both")
+    bay, pond, nothing = godot.ask(
+        f"""
+        root.add_child(load("res://both.tscn").instantiate())
+        RenderingServer.set_default_clear_color(Color.RED)
+        var sun = DirectionalLight3D.new()
+        sun.rotation.x = -0.8
+        var camera = Camera3D.new()
+        camera.rotation.x = -PI / 2
+        [sun, camera].map(root.add_child)
+        var colors = []
+        for place in [Vector2({2.5 * plugins.CELL}, {-2 * plugins.CELL}), Vector2.ZERO, Vector2(-99, 99)]:
+            camera.position = Vector3(place.x, 30, place.y)
+            await process_frame
+            await RenderingServer.frame_post_draw
+            var color = root.get_texture().get_image().get_pixel(32, 32)
+            colors.append([color.r, color.g, color.b])
+        return colors
+        """,
+        draws=True,
+    )
+    assert nothing == pytest.approx([1, 0, 0], abs=0.02)
+    assert bay[1] > max(bay[0], bay[2]) + 0.2
+    assert pond[0] < 0.8

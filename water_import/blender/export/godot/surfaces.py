@@ -27,6 +27,8 @@ _CONTROLS = {"Ripple Size": 1.0, "Ripple Strength": 1.0, "Ripple Speed": 1.0, "F
 _TYPE_ERROR = 0.04
 #: As in Blender, where nothing tells how far the shore is.
 _BED_SLOPE = 0.2
+#: Water is level if its heights are within this many metres.
+_LEVEL = 1e-3
 
 
 def wave_table(waves: Waves | None) -> dict[str, Code]:
@@ -66,16 +68,21 @@ class SurfaceWriter:
             if self.simplify and not (waves or is_white):
                 channels = water_channels(mesh.positions[:, 2], attributes)
                 mesh = yield from simplified_mesh(mesh, [*channels, (attributes[ATLAS_VALUES], _TYPE_ERROR)])
-            key = shade, waves, metre, is_white
+            is_level = np.ptp(mesh.positions[:, 2]) < _LEVEL
+            is_plain = bool(is_level and not (waves or is_white or shade.types or attributes[FADE].any()))
+            key = shade, waves, metre, is_white, is_plain
             if key not in self.materials:
                 self.materials[key] = self._material(*key)
             margin = waves.height if waves else 0.0
+            customs = _customs(mesh, is_plain)
             meshes.append(
-                self.text.mesh(mesh.positions, mesh.triangles, _customs(mesh), self.materials[key], margin)
+                self.text.mesh(mesh.positions, mesh.triangles, customs, self.materials[key], margin)
             )
         return meshes
 
-    def _material(self, shade: Shade, waves: Waves | None, metre: float, is_white: bool) -> Code:
+    def _material(
+        self, shade: Shade, waves: Waves | None, metre: float, is_white: bool, is_plain: bool
+    ) -> Code:
         text, material, (own, passed) = self.text, shade.material, self.ramps[shade]
         values: dict[str, object] = {"pattern": text.file("Texture2D", "ripples.png")}
         if is_white:
@@ -83,6 +90,7 @@ class SurfaceWriter:
             values["color"] = numbers("Color", [*srgb_of(own.mean(axis=(0, 1)) / cover), cover])
         else:
             values |= {"own_color": self._ramp(own), "passed_light": self._ramp(passed), "metre": metre}
+            values["is_plain"] = is_plain
             for name, default in _CONTROLS.items():
                 values[name.lower().replace(" ", "_")] = input_of(material, name, default)
             values |= {"wave_count": len(waves.amplitude) if waves else 0, **wave_table(waves)}
@@ -146,17 +154,19 @@ def _attributes(body: WaterBody, material: Material | None, mesh: Mesh, used: Ar
     }
 
 
-def _customs(mesh: Mesh) -> list[Array]:
-    """In the order that the shaders name. To be looked at, 16 bits are enough."""
-    found, corners = mesh.attributes, mesh.positions[mesh.triangles].astype(float)
+def _customs(mesh: Mesh, is_plain: bool) -> list[Array]:
+    """In the order that the shaders name."""
+    found = mesh.attributes
+    water = np.column_stack([found[FLOW] * (1, -1), found[DEPTH], found[FOAM]])
+    if is_plain:
+        return [water, found[SHORE_DISTANCE]]
+    corners = mesh.positions[mesh.triangles].astype(float)
     faces = np.repeat(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), 3, axis=0)
     normals: Array = np.column_stack([np.bincount(mesh.triangles.ravel(), axis) for axis in faces.T])
     normals[:, 2] += 1e-12
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    customs = [
-        np.column_stack([found[FLOW] * (1, -1), found[DEPTH], found[FOAM]]),
+    return [
+        water,
         np.column_stack([on_godot_axes(normals), found[FADE]]),
         np.column_stack([found[DETAIL], found[WAVE_CELL], found[SHORE_DISTANCE], found[ATLAS_VALUES]]),
     ]
-    most = np.finfo(np.float16).max
-    return [values.clip(-most, most).astype(np.float16) for values in customs]

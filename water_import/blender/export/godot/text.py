@@ -13,8 +13,8 @@ from ....model import Array
 _TO_GODOT = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 # The bits of `Mesh.ArrayFormat`: positions, indices and today's layout; the first custom array and its type.
 _PLAIN_MESH, _CUSTOM, _CUSTOM_TYPE = 1 | 1 << 12 | 1 << 35, 6, 13
-#: `Mesh.ArrayCustomFormat`, by the bytes of a number and the count of numbers.
-_CUSTOM_TYPES = {(2, 4): 3, (4, 1): 4, (4, 4): 7}
+#: `Mesh.ArrayCustomFormat`, by the count of floats. The Compatibility renderer misreads the smaller types.
+_CUSTOM_TYPES = {1: 4, 4: 7}
 _TRIANGLES = 3
 
 
@@ -105,16 +105,10 @@ class SceneText:
         material: Code | None = None,
         margin: float = 0.0,
     ) -> Code:
-        """`customs` are (n,) or (n, 4), and reach a shader as CUSTOM0 and so on. Waves need a `margin`.
-
-        Customs of 16 bits stay so, and others get 32.
-        """
+        """`customs` are (n,) or (n, 4), and reach a shader as CUSTOM0 and so on. Waves need a `margin`."""
         points = on_godot_axes(positions).astype("<f4")
         low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
-        columns = [
-            one.reshape(len(points), -1).astype("<f2" if one.itemsize == 2 else "<f4") for one in customs
-        ]
-        types = (_CUSTOM_TYPES[one.itemsize, one.shape[1]] for one in columns)
+        types = (_CUSTOM_TYPES[one.size // len(points)] for one in customs)
         kinds = (1 << _CUSTOM + n | kind << _CUSTOM_TYPE + 3 * n for n, kind in enumerate(types))
         surface = {
             "aabb": numbers("AABB", [low, high - low]),
@@ -125,7 +119,7 @@ class SceneText:
             "index_count": triangles.size,
             # Godot's faces run clockwise.
             "index_data": triangles[:, ::-1].astype("<u2" if len(points) <= 1 << 16 else "<u4").tobytes(),
-            **({"attribute_data": np.hstack(columns).tobytes()} if customs else {}),
+            **({"attribute_data": np.column_stack(customs).astype("<f4").tobytes()} if customs else {}),
             **({"material": material} if material else {}),
         }
         return self.resource("ArrayMesh", {"_surfaces": [surface]})

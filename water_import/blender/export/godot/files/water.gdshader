@@ -22,6 +22,8 @@ group_uniforms Motion;
 uniform float time = -1.0;
 /** The size of the game's metre, for water that was imported at another scale. */
 uniform float metre = 1.0;
+/** The mesh is level, and stores only its distance to the shore besides flow, depth and foam. */
+uniform bool is_plain = false;
 uniform int wave_count = 0;
 /** Each wave's vector along X and Z, amplitude and sideways shift; and its phase and frequency. */
 uniform vec4 waves[64];
@@ -47,8 +49,8 @@ float wave_angle(int index, vec2 at, float now) {
 void vertex() {
 	place = VERTEX.xz;
 	water = CUSTOM0;
-	still = CUSTOM1;
-	detail = CUSTOM2;
+	still = is_plain ? vec4(0.0, 1.0, 0.0, 0.0) : CUSTOM1;
+	detail = is_plain ? vec4(0.0, 0.0, CUSTOM1.x, 0.0) : CUSTOM2;
 	float now = time < 0.0 ? TIME : time;
 	for (int index = 0; index < wave_count; index++) {
 		vec4 wave = waves[index];
