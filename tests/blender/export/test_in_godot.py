@@ -226,5 +226,5 @@ def test_godot_draws_level_water_and_water_with_waves_in_their_colours(godot, op
         draws=True,
     )
     assert nothing == pytest.approx([1, 0, 0], abs=0.02)
-    assert bay[1] > max(bay[0], bay[2]) + 0.2
+    assert bay[1] > bay[0] > bay[2], "green water, through which some of the red shows"
     assert pond[0] < 0.8
