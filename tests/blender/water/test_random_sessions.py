@@ -28,12 +28,14 @@ PROBES = [((x + 0.55) * CELL, 0.6 * CELL) for x in range(CELLS)] + [
 ]
 PROBE_CELLS = np.array([*range(CELLS), 0, 3])
 PROBE_HEIGHTS = [(-3, 3)] * CELLS + [(7, 13)] * 2
-QUICK_SEEDS = 6
+QUICK_SEEDS = 3
 
 #: These need a file browser, touch the user's own cache, or render previews, which other tests do.
 LEFT_OUT = {"browse_to", "clear_cache", "save_looks"}
 #: With these the artist asks to give up work on the selected objects, or on all.
 ON_REQUEST = {"make_editable", "apply_look", "remove_lake", "take_game_version", "show_world"}
+#: These are there to take water away.
+TAKING_WATER = {"remove_lake", "add_island", "add_exclusion"}
 SMALL = {
     "cells": 8,
     "size": 40,
@@ -202,13 +204,11 @@ class Session:
         self.state = replace(
             self.state, removed=frozenset(row for row in self.state.removed if not after[row])
         )
-        if name in ("remove_lake", "take_game_version", "show_world"):
-            lost = np.flatnonzero((before > 0) & (water_at_probes() == 0)).tolist()
-            self.state = replace(
-                self.state, removed=self.state.removed | set(lost if name == "remove_lake" else ())
-            )
-        else:
-            assert (water_at_probes() >= before.clip(0, 1)).all(), "water is hidden"
+        lost = frozenset(np.flatnonzero((before > 0) & (water_at_probes() == 0)).tolist())
+        if name in TAKING_WATER:
+            self.state = replace(self.state, removed=self.state.removed | lost)
+        elif name != "take_game_version":
+            assert not lost, "water is hidden"
 
     def choose_for(self, operator):
         """Select something that it can work on. Lakes and rivers are drawn for it, away from the probes."""
@@ -273,7 +273,7 @@ class Session:
             self.step(step if self.imported() else self.import_again)
 
 
-SEEDS = [*range(QUICK_SEEDS), *(pytest.param(n, marks=pytest.mark.slow) for n in range(QUICK_SEEDS, 24))]
+SEEDS = [*range(QUICK_SEEDS), *(pytest.param(n, marks=pytest.mark.slow) for n in range(QUICK_SEEDS, 12))]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -11,12 +11,13 @@ from itertools import chain
 
 from bpy.types import Object
 
-from ...model import Body
+from ...model import Body, tags
 from ..data.checksums import checksum
 from ..water import door
 from ..water.claims import CLAIM, Claim
 from ..water.identity import LEVEL
 from ..water.record import world_key, world_of
+from ..water.stack import Stage, stage_of
 from .covering import Cover
 from .judging import Judge
 from .pieces import REST, Piece
@@ -205,7 +206,7 @@ class Matcher:
         if not one.claim.grid and not self._goes_whole(one) and not _has_faces_of(obj, one.claim):
             return False
         if judge.is_given_up(obj):
-            one.is_worked_on = bool(obj.modifiers)
+            one.is_worked_on = bool(_stages_asked_for(obj))
             return True
         if not all(judge.may_replace(obj, piece) for piece in one.pieces):
             return False
@@ -213,7 +214,11 @@ class Matcher:
         # New water must not join water that the artist has hidden.
         if obj.hide_get() or (is_edited and (obj.hide_render or not obj.visible_get())):
             return False
-        if not is_edited and not obj.modifiers:
+        stages = _stages_asked_for(obj)
+        if not is_edited and not stages:
+            return True
+        # Waves belong to the whole sea, and so reach its pieces from any one of them.
+        if not is_edited and stages == {Stage.WAVES} and inheriting.issuperset(one.pieces):
             return True
         if is_edited and (len(one.pieces) > 1 or not self._goes_whole(one)):
             return False
@@ -241,6 +246,12 @@ class Matcher:
             if one.is_worked_on:
                 matches.parents |= dict.fromkeys(free, one.obj)
         return heirs
+
+
+def _stages_asked_for(obj: Object) -> set[Stage | None]:
+    """Those of its modifiers that upkeep did not add by itself."""
+    stages = set(map(stage_of, obj.modifiers)) - {Stage.STILL, Stage.FINE}
+    return stages if tags.MEASURED in obj else stages - {Stage.SOLIDS}
 
 
 def _has_faces_of(obj: Object, claim: Claim) -> bool:

@@ -60,6 +60,8 @@ class _Job:
     #: Whether its data is the game's, or will be; and whether that is made to suit the origin that it has.
     is_current: bool = True
     keeps_origin: bool = False
+    #: Whether it keeps data that the artist has changed, and so its place too.
+    is_reshaped: bool = False
 
 
 class SceneBuilder:
@@ -228,6 +230,7 @@ class SceneBuilder:
         elif not self._has_changed(job, shift):
             job.keeps_origin = shift is not None
             if is_local(obj) and self._judge.data_edits(obj) - {SLOTS, UNSIGNED}:
+                job.is_reshaped = True
                 self.outcome.kept.append(obj.data.name if obj.data.users > 1 else obj.name)
         elif self._judge.may_replace(obj, piece):
             job.keeps_origin = shift is not None and self._counts_on_origin(obj)
@@ -235,7 +238,7 @@ class SceneBuilder:
             for slot, material in self._judge.own_materials(obj, piece).items():
                 job.data.materials[slot] = material
         else:
-            job.is_current = False
+            job.is_current, job.is_reshaped = False, True
             (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)
 
     def _has_changed(self, job: _Job, shift: Array | None) -> bool:
@@ -382,7 +385,7 @@ class SceneBuilder:
         matrix = self._frame_of(placed.world).matrix @ placed.matrix
         has_moved = not job.keeps_origin and not _is_same(obj[tags.MATRIX][:], matrix)
         is_displaced = PLACE in identity_edits(obj)
-        if is_displaced and not self._judge.is_given_up(obj):
+        if (is_displaced or (has_moved and job.is_reshaped)) and not self._judge.is_given_up(obj):
             (self.outcome.kept if has_moved else self.outcome.adjusted).append(obj.name)
             job.keeps_origin = True
         elif has_moved or is_displaced:
