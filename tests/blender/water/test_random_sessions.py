@@ -38,7 +38,7 @@ ON_REQUEST = {"make_editable", "apply_look", "remove_lake", "take_game_version",
 TAKING_WATER = {"remove_lake", "add_island", "add_exclusion"}
 SMALL = {
     "cells": 8,
-    "size": 40,
+    "size": 10,
     "radius": 8,
     "spacing": 8,
     "pixels": 9,
