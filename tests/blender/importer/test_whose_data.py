@@ -209,3 +209,14 @@ def test_an_earlier_releases_file_tells_its_edits_and_remembers_deletions(operat
     before = census()["objects"]
     import_water(plugins.bay(tmp_path / "Bay.esp"), ImportOptions(horizon=False, ground_spacing=20))
     assert (census()["objects"], len(ground.data.vertices) < count) == (before, True)
+
+
+def test_a_baked_flow_outlasts_an_overlapping_area_and_never_lies_on_other_water(coast, empty_scene):
+    coast((0, 1))
+    empty_scene.water_flow.resolution, empty_scene.water_flow.lead_in = 8, 0.1
+    select(baked := sea())
+    bpy.ops.water.bake_flow()
+    coast((1, 3))
+    assert (cells_of(waters()), [item.show_viewport for item in baked.modifiers]) == (4, [True])
+    bpy.ops.water.take_game_version()
+    assert cells_of(waters()) == 4

@@ -70,6 +70,8 @@ class Matches:
     #: Objects that stay in the place of new pieces: as the artist's, or for what damage kept from being read.
     kept: list[Object] = field(default_factory=list)
     spared: list[Object] = field(default_factory=list)
+    #: Objects that the artist gives up and whose extent changes, so that no baked flow fits them.
+    unbaked: list[Object] = field(default_factory=list)
     #: The names of pieces that were left out, in whole or in part, since the artist has deleted them.
     left_out: list[str] = field(default_factory=list)
 
@@ -207,6 +209,7 @@ class Matcher:
             return False
         if judge.is_given_up(obj):
             one.is_worked_on = bool(_stages_asked_for(obj))
+            self._matches.unbaked.append(obj)
             return True
         if not all(judge.may_replace(obj, piece) for piece in one.pieces):
             return False
@@ -215,6 +218,9 @@ class Matcher:
         if obj.hide_get() or (is_edited and (obj.hide_render or not obj.visible_get())):
             return False
         stages = _stages_asked_for(obj)
+        # A baked flow takes the place of the whole surface, which therefore must keep its extent.
+        if Stage.FLOW in stages:
+            return False
         if not is_edited and not stages:
             return True
         # Waves belong to the whole sea, and so reach its pieces from any one of them.

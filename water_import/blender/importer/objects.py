@@ -23,9 +23,10 @@ from ..data.objects import is_local
 from ..data.properties import storable_facts
 from ..data.stamps import PLACE, SLOTS, UNSIGNED, Signer, amending, identity_edits, sign, sign_parts
 from ..data.transforms import set_basis
-from ..water import GameFrame, door
+from ..water import GameFrame, door, stack
 from ..water.claims import CLAIM, Claim
 from ..water.frame import game_matrix_of, imported_matrix
+from ..water.holders import remove_unused
 from ..water.identity import key_of
 from ..water.moving import change_frame
 from ..water.record import ImportRecord, world_key, world_of
@@ -120,6 +121,9 @@ class SceneBuilder:
         self.outcome.adjusted += [material.name for material in self._materials.edited_water()]
         self._materials.update()
         self._line_up()
+        for obj in self._matches.unbaked:
+            for modifier in stack.modifiers_at(obj, stack.Stage.FLOW):
+                remove_unused(stack.remove(modifier))
         # The Outliner lists collections as they are made: water first, swatches last.
         for job in sorted(self._jobs, key=_outliner_rank):
             if job.is_new or self.options.worlds:
