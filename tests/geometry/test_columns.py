@@ -21,9 +21,12 @@ def test_hits_are_those_of_a_search_through_every_triangle(seed, count):
     sizes = 10 ** random.uniform(-2, 3, (count, 1, 1))
     corners = random.normal(size=(count, 1, 3)) * sizes + random.normal(size=(count, 3, 3)) * sizes
     points = np.vstack([corners.mean(axis=1), random.normal(size=(50, 3)) * 2000])
-    hits = ColumnIndex(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3)).hits(points)
+    index = ColumnIndex(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
+    # It builds its grids only once it has been asked a few times.
+    hits, *_, later = (index.hits(points) for _ in range(4))
+    assert set(zip(later.point, later.triangle, strict=True)) == hits_by_brute_force(corners, points)
     assert set(zip(hits.point, hits.triangle, strict=True)) == hits_by_brute_force(corners, points)
-    assert (np.diff(hits.point) >= 0).all()
+    assert (np.diff([hits.point, later.point]) >= 0).all()
     rebuilt = np.einsum("ij,ijk->ik", hits.weights, corners[hits.triangle])
     assert rebuilt[:, :2] == pytest.approx(points[hits.point, :2], abs=1e-6)
 

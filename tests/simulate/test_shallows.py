@@ -7,7 +7,7 @@ from water_import.geometry.edges import open_edges
 from water_import.geometry.splitting import Pieces
 from water_import.model import Mesh
 from water_import.model.mesh import translation
-from water_import.simulate import shallows
+from water_import.simulate import shallows, stand_ins
 from water_import.simulate.shallows import SCENERY_GAUGE, Gauge, measure
 from water_import.simulate.solids import Instances
 
@@ -82,6 +82,17 @@ def test_much_scenery_is_measured_more_coarsely(monkeypatch):
     coarse, _, _, foam = round_box((40, 40, 6), -1)
     assert foam.any()
     assert len(coarse.points) < min(len(fine.points) / 3, 600)
+
+
+def test_a_dense_model_is_measured_by_a_stand_in_that_keeps_its_depth_and_its_thin_post(monkeypatch):
+    slab, post = sheet((-4, -4), (4, 4), -2, cells=(100, 100)), box((0.1, 0.1, 6), (7.2, 0.2, 0))
+    model = np.vstack([slab[0], post[0]]), np.vstack([slab[1], post[1] + len(slab[0])])
+    monkeypatch.setattr(stand_ins, "MOST_TRIANGLES", 1500)
+    many = placed(model, (0, 0, 0), (0, 20, 0), (0, -20, 0))
+    assert sum(len(read().triangles) for read in stand_ins.stand_ins(many, 0.1).meshes) < 1500
+    points, depth, foam = marked(measure(SEA, [(many, SCENERY_GAUGE)]))
+    assert depth[np.abs(points[:, :2]).max(axis=1) < 3] == pytest.approx(2)
+    assert foam[np.hypot(points[:, 0] - 7.2, points[:, 1]) < 1].max() > 0.5
 
 
 def test_measuring_only_round_a_moved_rock_gives_what_measuring_all_does():

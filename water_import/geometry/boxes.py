@@ -1,5 +1,7 @@
 """Boxes along the axes. Each is (2, d): its lowest and its highest corner. Several are (n, 2, d)."""
 
+from functools import reduce
+
 import numpy as np
 
 from ..model import Array
@@ -24,7 +26,9 @@ def triangle_boxes(points: Array, triangles: Array) -> Array:
 
 def overlap(first: Array, second: Array) -> Array:
     """Whether boxes overlap or touch. Their leading axes are broadcast."""
-    return ((first[..., 0, :] <= second[..., 1, :]) & (first[..., 1, :] >= second[..., 0, :])).all(axis=-1)
+    meets = (first[..., 0, :] <= second[..., 1, :]) & (first[..., 1, :] >= second[..., 0, :])
+    # Many times as fast as `all` over so short an axis.
+    return reduce(np.logical_and, np.moveaxis(meets, -1, 0))
 
 
 def placed_boxes(boxes: Array, matrices: Array) -> Array:

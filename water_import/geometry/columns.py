@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import Array
 from .area import Area
-from .boxes import box_around, point_boxes, triangle_boxes
+from .boxes import box_around, overlap, point_boxes, triangle_boxes
 
 #: A cell with more triangles than this becomes a grid of its own.
 _CROWDED = 28
@@ -16,6 +16,10 @@ _MOST_LEVELS = 6
 _SLACK = 1e-7
 #: So few triangles are all indexed at once, and so are all of a mesh of which this share is wanted.
 _FEW, _MOST = 4000, 0.4
+#: Many an index is asked only so often, and then its grids would cost more than they save.
+_QUESTIONS_WITHOUT_GRIDS = 2
+#: Without grids, at most so many pairs of a point and a triangle are tried, for each that there is of either.
+_MOST_PAIRS = 10
 
 
 class Hits(NamedTuple):
@@ -74,7 +78,7 @@ class ColumnIndex:
         self._area = Area(box_around(self._plan)) if len(triangles) > _FEW else None
         #: The triangles that touch the area so far, and which of those are more than a line from above.
         self.nearby, self.nearby_covers = np.zeros(0, np.intp), np.zeros(0, bool)
-        self._is_nearby = np.zeros(len(triangles), bool)
+        self._is_nearby, self._questions = np.zeros(len(triangles), bool), 0
         self._levels: list[_Level] | None = None
         if self._area is None:
             self._take(np.arange(len(triangles)))
@@ -172,10 +176,45 @@ class ColumnIndex:
         u, v = u[hit], v[hit]
         return Hits(point[hit], triangle[hit], np.column_stack([1 - u - v, u, v]))
 
+    def _among_points(self, plan: Array) -> tuple[Array, Array] | None:
+        """`_candidates` from a grid of the points, which is quickly made. None if it gives too many."""
+        members = self.nearby[self.nearby_covers]
+        if not len(members) or not len(plan):
+            return members[:0], members[:0]
+        extent = box_around(plan)
+        boxes = triangle_boxes(self._plan, self._triangles[members]) + np.array([[-1e-3], [1e-3]])
+        reaches = overlap(boxes, extent)
+        size = extent[1] - extent[0]
+        side = max(np.sqrt(size.prod() / (4 * len(plan))), size.max() / 2048, 1e-3)
+        width, height = (size / side).astype(np.intp) + 1
+
+        def cells(places: Array) -> Array:
+            return ((places - extent[0]) / side).clip(0, (width - 1, height - 1)).astype(np.intp).T
+
+        column, row = cells(plan)
+        order = np.argsort(row * width + column)
+        starts = np.append([0], np.bincount(row * width + column, minlength=width * height).cumsum())
+        (west, south), (east, north) = cells(boxes[reaches, 0]), cells(boxes[reaches, 1])
+        most = _MOST_PAIRS * (len(plan) + len(members))
+        if (north - south + 1).sum() > most:
+            return None
+        # The points of one row of a triangle's box lie together.
+        box, step = runs(north - south + 1)
+        first, end = (starts[(south[box] + step) * width + edge[box]] for edge in (west, east + 1))
+        if (end - first).sum(dtype=np.int64) > most:
+            return None
+        run, place = runs(end - first)
+        point = order[first[run] + place]
+        by_point = np.argsort(point, kind="stable")
+        return point[by_point], members[reaches][box[run[by_point]]]
+
     def _candidates(self, plan: Array) -> tuple[Array, Array]:
         if self._area:
             self.cover(point_boxes(plan))
+        self._questions += 1
         if self._levels is None:
+            if self._questions <= _QUESTIONS_WITHOUT_GRIDS and (pairs := self._among_points(plan)):
+                return pairs
             self._levels = self._build()
         point, grid = np.arange(len(plan)), np.zeros(len(plan), np.intp)
         points, triangles = [point[:0]], [point[:0]]

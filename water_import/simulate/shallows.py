@@ -14,6 +14,7 @@ from ..geometry.splitting import Pieces, level_lines, refined
 from ..model import Array
 from .query import Water
 from .solids import Instances, Solids
+from .stand_ins import stand_ins
 from .surfaces import Surface, Surfaces
 
 #: About the most vertices that one kind of solid adds to one water. With more, their spacing grows.
@@ -113,6 +114,7 @@ def measure(
     inner.grow(changed)
     outer.grow(inner.squares + margin)
     heights, pieces, lines = _Heights(water), last.pieces, []
+    kinds = [(_meeting(instances, gauge, heights), gauge) for instances, gauge in kinds]
     for instances, gauge in kinds:
         line, bed = _contacts(instances, gauge, heights, outer)
         lines.append(line)
@@ -152,13 +154,18 @@ class _Heights:
         return gaps < np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1) + gauge.reach + gauge.deepest
 
 
+def _meeting(instances: Instances, gauge: Gauge, heights: _Heights) -> Instances:
+    """Those that may mark the water. A shore is measured exactly, and all else as finely as its marks are."""
+    near = instances.only(np.flatnonzero(heights.may_meet(instances.boxes, gauge)))
+    return near if gauge.is_shore else stand_ins(near, 1.1 * gauge.spacing)
+
+
 def _contacts(instances: Instances, gauge: Gauge, heights: _Heights, area: Area) -> tuple[Array, Array]:
     """Segments (n, 2, 3) in the area: of the waterline, and the edges of the faces that make a bed.
 
     For the second, Z is the height over the water.
     """
-    rows = np.flatnonzero(area.touches(instances.boxes))
-    solid = instances.solid(rows[heights.may_meet(instances.boxes[rows], gauge)])
+    solid = instances.solid(np.flatnonzero(area.touches(instances.boxes)))
     if solid is None:
         return np.zeros((0, 2, 3)), np.zeros((0, 2, 3))
     over = heights.of(solid.positions)
@@ -166,7 +173,8 @@ def _contacts(instances: Instances, gauge: Gauge, heights: _Heights, area: Area)
     is_wet = np.minimum(np.minimum(first, second), third) <= 0
     is_wet &= np.maximum(np.maximum(first, second), third) > -gauge.deepest
     triangles = solid.triangles[is_wet]
-    triangles = triangles[area.touches(triangle_boxes(solid.positions[:, :2], triangles))]
+    if not area.holds(solid.bounds[None]):
+        triangles = triangles[area.touches(triangle_boxes(solid.positions[:, :2], triangles))]
     corners, over = solid.positions[triangles], over[triangles]
     line, _ = level_lines(corners, over)
     corners[..., 2] = over
@@ -179,14 +187,13 @@ def _refined_near(pieces: Pieces, line: Array, bed: Array, gauge: Gauge, area: A
     segments, longest = np.concatenate([line, bed]), 1.5 * gauge.spacing
     if not len(segments):
         return pieces
-    boxes = triangle_boxes(pieces.points[:, :2], pieces.triangles)
-    among = area.touches(boxes)
+    among = area.touches(triangle_boxes(pieces.points[:, :2], pieces.triangles))
     while True:
         wanted = np.append(np.full(len(line), longest), np.maximum(-bed[..., 2].max(axis=1), 2 * longest))
         near = Nearness(segments, wanted, longest, area.box)
         if (excess := near.vertex_estimate / MOST_NEW_VERTICES) <= 1:
             return refined(pieces, near.too_long, among)
-        longest *= max(excess**0.5, 1.2)
+        longest *= max(1.1 * excess**0.5, 1.3)
 
 
 def _distances(points: Array, line: Array, reach: float) -> Array:
