@@ -1,8 +1,6 @@
 """Textures as packed images, so that a saved file needs nothing beside it."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import bpy
 import numpy as np
@@ -14,25 +12,6 @@ from .objects import find_tagged
 from .tagged import index_by_tag
 
 KEY = "water_image"
-
-_encoded: dict[Texture, Future[bytes | None]] = {}
-
-
-@contextmanager
-def encoding_ahead(textures: Iterable[Texture]) -> Iterator[None]:
-    """Encode the textures that are about to become images on another core, while Blender does other work."""
-    stored = {image.get(KEY) for image in bpy.data.images}
-
-    def encode(texture: Texture) -> bytes | None:
-        return None if _key_of(texture) in stored else _file_of(texture)
-
-    pool = ThreadPoolExecutor(1)
-    try:
-        _encoded.update({texture: pool.submit(encode, texture) for texture in dict.fromkeys(textures)})
-        yield
-    finally:
-        pool.shutdown(cancel_futures=True)
-        _encoded.clear()
 
 
 def image_for(texture: Texture) -> bpy.types.Image:
@@ -59,9 +38,8 @@ def made_once(key: str, make: Callable[[], Texture]) -> bpy.types.Image:
 
 
 def _new_image(key: str, texture: Texture) -> bpy.types.Image:
-    ahead = _encoded.pop(texture, None)
     # Packed file bytes are decoded only when drawn, which is much quicker than setting `pixels`.
-    data = (ahead and not ahead.cancel() and ahead.result()) or _file_of(texture)
+    data = texture.content if isinstance(texture.content, bytes) else encode_png(texture.content, level=0)
     image = packed_image(texture.name, data, texture.is_color)
     image[KEY] = key
     return image
@@ -69,10 +47,6 @@ def _new_image(key: str, texture: Texture) -> bpy.types.Image:
 
 def _key_of(texture: Texture) -> str:
     return f"{texture.digest}/{texture.is_color}"
-
-
-def _file_of(texture: Texture) -> bytes:
-    return texture.content if isinstance(texture.content, bytes) else encode_png(texture.content, level=0)
 
 
 def packed_image(name: str, data: bytes, is_color: bool = False) -> bpy.types.Image:

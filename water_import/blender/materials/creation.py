@@ -123,7 +123,7 @@ def _noise_layer(texture: Texture | None) -> NodeGroup:
         flat = phases.blend(lean(phases.first), lean(phases.second), tile * 0.03) * (1, 1, 0)
         graph.output("Normal", flat + graph.vector(z=(1 - flat.dot(flat)).max(0.05).sqrt()))
 
-    return NodeGroup("Water Noise Layer", build, version=2, variant=texture.digest if texture else "")
+    return NodeGroup("Water Noise Layer", build, version=3, variant=texture.digest if texture else "")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from ...model.attributes import COLOR
 from ...model.scenery import VERTEX_DATA
 from ..nodes import Node, Operand, Socket
 from .shared import Phases, scrolling
-from .surfaces import SLOT as SLOT
 from .surfaces import Parts, Surface, times
 
 #: Keeps a clamped lookup off the opposite edge of its picture.

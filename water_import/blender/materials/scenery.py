@@ -96,14 +96,6 @@ class SceneryMaterials:
         return parts
 
 
-def scenery_material(look: SceneryLook) -> Material:
-    return SceneryMaterials().of(look)
-
-
-def update_textures(material: Material, look: SceneryLook) -> None:
-    SceneryMaterials().update(look)
-
-
 def stored_values(material: Material | None) -> scenery.Material | None:
     """The game's values that a material of scenery or of a waterfall was made from. None for any other."""
     if material is None or "is_effect" not in material:

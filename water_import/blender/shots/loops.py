@@ -13,6 +13,7 @@ from ..data.compat import get_modifier_input
 from ..data.objects import ancestry, is_local, rendered
 from ..data.timeline import frames_of, loop_seconds, returning, switched_off
 from ..materials import look_node
+from ..materials.shared.flow import follow_loops
 from ..materials.shared.space import LOOP, TIME
 from ..nodes import NodeGroup
 from ..simulation import keys
@@ -50,6 +51,7 @@ def make_loop(scene: Scene) -> Steps[list[str]]:
 def set_loop(scene: Scene, frames: int) -> None:
     """0 ends the loop."""
     scene[tags.LOOP_FRAMES] = frames
+    follow_loops()
     # A shader's driver looks for the property only when it is tagged itself.
     for block in (scene, *filter(LOOP.made, bpy.data.node_groups)):
         block.update_tag()

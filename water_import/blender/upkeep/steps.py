@@ -13,6 +13,7 @@ from ..bodies.drawn import linking as drawn
 from ..bodies.lake import linking as lakes
 from ..bodies.river import joining, rocks
 from ..data.objects import is_local
+from ..materials.shared.flow import follow_loops
 from ..simulation import bake_upkeep, dry_hulls, flow_store, refining, wave_nodes, waves
 from ..water import WaterBody, bodies_in, holders, sheets, still
 from ..water.identity import disown_copies
@@ -49,6 +50,7 @@ STEPS = (
     Step(flow_store.follow_materials),
     Step(bake_upkeep.follow_at_once),
     Step(waves.follow_scale),
+    Step(follow_loops),
     Step(dry_hulls.follow_hulls),
     Step(joining.join_rivers, is_slow=True),
     # Again, since a join changes the modifiers that the twin follows.

@@ -124,3 +124,19 @@ def test_only_tints_are_in_the_color_and_only_walls_and_trunks_are_solid(tmp_pat
         colors[:, (0, 3)], [(0, 1), (1, 1), (1, 1), (0, 1), (0, 0.2), (1, 1)], atol=0.01
     )
     assert prop.model.solid.triangles.tolist() == prop.mesh.triangles[:6].tolist()
+
+
+@pytest.mark.parametrize(
+    ("record", "angle", "color", "start"),
+    [
+        (("SnowMaterialObject1P", (0.5, 0.5, 1)), 90, (0.5**2.2, 0.5**2.2, 1), 0.4),
+        (("MossMaterialObject",), 60, (0.085, 0.105, 0.042), 0.7),
+        (("Nameless",), 90, (), 0),
+    ],
+)
+def test_a_statics_material_object_covers_it(tmp_path, record, angle, color, start):
+    base = scenery.base(0x820, "Snowy", "Rock.nif", build.packed("DNAM", "fI", angle, 0x821))
+    records = base, scenery.material_object(0x821, *record)
+    path = write_shore(tmp_path, [build.reference(0x910, 0x820, MIDDLE)], *records, game="skyrim")
+    material = with_role(decode(path, horizon=False))[0].model.looks[0].material
+    assert (*material.cover_color, material.cover_from) == pytest.approx((*color, start))

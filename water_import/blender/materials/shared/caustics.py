@@ -13,7 +13,7 @@ _FINE, _CROSSING, _COARSE = (4.5, 0, (0.024, 0.018)), (6.2, 37, (-0.028, 0.011))
 _BLUR_METRES = 14.0
 
 
-@node_group("Water Caustics")
+@node_group("Water Caustics", version=2)
 def CAUSTICS(graph: Graph) -> None:
     """A factor for light that came through the surface at a place, and has gone some way since."""
     position = graph.input("Position", "Vector") * (1, 1, 0)

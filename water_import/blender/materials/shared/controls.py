@@ -11,7 +11,7 @@ LOOK_CONTROLS = (
 )
 RAY_TRACED = "Ray Traced"
 #: Of every look's group that has these controls. Raise it when a shared group that they hold changes.
-LOOK_VERSION = 2
+LOOK_VERSION = 3
 RENDER_CONTROLS = ("Measured Depth", "Assumed Depth", "Refraction", "Volume", "Unlit")
 
 

@@ -6,11 +6,22 @@ Where one copy of a pattern would stretch, or not come back in time, two drift, 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import bpy
+
+from ....model import tags
 from ...nodes import Graph, Operand, Socket, node_group
 from .space import LOOP, TIME
+from .switches import Switch
 
 #: A scrolling tile changes its speed by at most this share to come back in time.
 _MOST_ROUNDING = 0.1
+
+_LOOPING = Switch("Loop")
+
+
+def follow_loops(*_: object) -> None:
+    """Materials hold what closes a loop only while some scene has one."""
+    _LOOPING.turn(any(scene.get(tags.LOOP_FRAMES) for scene in bpy.data.scenes))
 
 
 @dataclass(frozen=True)
@@ -22,10 +33,12 @@ class Phases:
     weight: Socket
     #: The distance between the two.
     separation: Socket
+    #: While this is off, the first alone counts.
+    switch: Switch | None = None
 
     def mean(self, first: Socket, second: Socket) -> Socket:
-        """A plain cross-fade. Cycles drops what is multiplied by 0, so an unused second copy is free."""
-        return first * self.weight + second * (1 - self.weight)
+        """A plain cross-fade."""
+        return self._switched(first, self._faded(first, second))
 
     def blend(self, first: Socket, second: Socket, feature_size: "Operand | None" = None) -> Socket:
         """Cross-fade two samples of zero mean at constant contrast, where a plain fade pulses by 30%.
@@ -35,7 +48,13 @@ class Phases:
         lost = self.weight * (1 - self.weight) * 2
         if feature_size is not None:
             lost = lost * self.weight.graph.smoothstep(0, feature_size, self.separation)
-        return self.mean(first, second) / (1 - lost).sqrt()
+        return self._switched(first, self._faded(first, second) / (1 - lost).sqrt())
+
+    def _faded(self, first: Socket, second: Socket) -> Socket:
+        return first * self.weight + second * (1 - self.weight)
+
+    def _switched(self, first: Socket, both: Socket) -> Socket:
+        return self.switch.choose(first, both) if self.switch else both
 
     def sampled(self, sample: Callable[[Socket], Socket]) -> Socket:
         """`blend`, for a pattern given as a function of the place."""
@@ -72,10 +91,10 @@ def flow_phases(
 ) -> Phases:
     """`jump` moves each restart by up to that many metres. At 0, still water keeps its pattern exactly."""
     node = graph.call(FLOW_PHASES, position, flow, speed, period, jump)
-    return Phases(*(node[index] for index in range(4)))
+    return Phases(node["First"], node["Second"], node["Weight"], node["Separation"])
 
 
-@node_group("Water Scroll")
+@node_group("Water Scroll", version=2)
 def SCROLL(graph: Graph) -> None:
     """A position that moves steadily. In a loop that it cannot close, it takes turns with a second."""
     position, velocity = graph.input("Position", "Vector"), graph.input("Velocity", "Vector")
@@ -87,7 +106,8 @@ def SCROLL(graph: Graph) -> None:
     is_double *= travel.length() > 0.0
     clock = time / loop + lead
     steady = (velocity + rounding / loop) * time
-    graph.output("First", position + graph.mix(steady, travel * (clock.fract() - 0.5), is_double))
+    looped = graph.mix(steady, travel * (clock.fract() - 0.5), is_double)
+    graph.output("First", position + _LOOPING.choose(velocity * time, looped))
     # The second copy lies further along the same line, so a strip's edges stay where they are.
     apart = travel.normalize() * 1.37
     graph.output("Second", position + travel * ((clock + 0.5).fract() - 0.5) + apart)
@@ -100,4 +120,4 @@ def scrolling(
 ) -> Phases:
     """`position` plus `velocity` a second. A tile repeats at whole numbers; `lead` shifts the restarts."""
     node = graph.call(SCROLL, position, velocity, float(is_tile), lead)
-    return Phases(*(node[index] for index in range(4)))
+    return Phases(node["First"], node["Second"], node["Weight"], node["Separation"], _LOOPING)

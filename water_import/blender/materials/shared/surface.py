@@ -7,7 +7,7 @@ from ...nodes import Graph, Operand, Socket, node_group
 from .caustics import CAUSTICS
 from .controls import RAY_TRACED, Controls
 from .depth import WATER_IOR, Depth
-from .space import GAME_SPACE, object_property, object_scale, scene_value
+from .space import GAME_SPACE, object_property, object_scale, scene_value, without_shadow_map
 
 _FOAM_ALBEDO = 0.66
 _UNBENT_IOR = 1.02
@@ -67,7 +67,7 @@ def FOG(graph: Graph) -> None:
     graph.output("Volume", _add(graph, absorption, graph.node("ShaderNodeEmission", color * extinction).out))
 
 
-@node_group("Water Surface", version=2)
+@node_group("Water Surface", version=3)
 def SURFACE(graph: Graph) -> None:
     """The water's body, reflection, foam and underside, for every engine and again for Cycles."""
     transmittance, scatter = graph.input("Transmittance", "Color"), graph.input("Scatter", "Color")
@@ -91,8 +91,7 @@ def SURFACE(graph: Graph) -> None:
     reflectance = graph.mix(reflectance, window, below)
     froth, nothing = _diffuse(graph, _FOAM_ALBEDO), _clear(graph)
 
-    def shade(colored: Socket, gain: Operand, bent: Socket, index: Operand, passed: Socket) -> Socket:
-        through = graph.mix(1.0, transmittance * gain, colored)
+    def shade(colored: Socket, through: Socket, bent: Socket, index: Operand, passed: Socket) -> Socket:
         inputs = {"Color": through, "Roughness": 0.0, "IOR": index, "Normal": normal}
         view = graph.mix(_clear(graph, through), graph.node("ShaderNodeBsdfRefraction", inputs).out, bent)
         body = _add(graph, view, _matte(graph, scatter * colored, unlit))
@@ -108,17 +107,21 @@ def SURFACE(graph: Graph) -> None:
     # Dithered transparency is grey, so ray-traced water shows its bed by a refraction that hardly bends.
     traced = graph.input(RAY_TRACED) * scene_value(graph, "Ray Tracing", "on", on="eevee.use_raytracing")
     index = graph.mix(_UNBENT_IOR, WATER_IOR, below)
-    graph.output("Surface", shade(1 - below, net, traced, index, nothing))
+    # In EEVEE's shader for shadows this is a plain 0. That leaves none of the look there to be compiled.
+    is_view = path["Is Camera Ray"].max(path["Is Glossy Ray"])
+    through = graph.mix(transmittance * net, 1.0, below) * is_view
+    graph.output("Surface", shade(1 - below, through, traced, index, nothing))
 
     # The net is put on the light itself, so it reaches every object and the fog. It may brighten.
     lit = graph.call(CAUSTICS, position, path["Ray Length"] / object_scale(graph), *caustics)["Light"]
     passed = graph.mix(nothing, _clear(graph, lit), path["Is Shadow Ray"] * below * (caustics[0] > 0.0))
     colored = (1 - below) * (1 - volume)
-    graph.output("Cycles Surface", shade(colored, 1.0, refraction.max(below), WATER_IOR, passed))
+    through = graph.mix(1.0, transmittance, colored)
+    graph.output("Cycles Surface", shade(colored, through, refraction.max(below), WATER_IOR, passed))
 
 
 def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optics) -> None:
-    """Give a look's group its three outputs."""
+    """Give a look's group its outputs."""
     tinted = graph.mix(1.0, controls.tint, depth.true)
     surface = graph.call(
         SURFACE,
@@ -148,3 +151,4 @@ def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optic
     graph.output("Surface", surface["Surface"])
     graph.output("Cycles Surface", surface["Cycles Surface"])
     graph.output("Volume", graph.node("ShaderNodeMixShader", controls.volume, None, fog).out)
+    graph.output("EEVEE Displacement", without_shadow_map(graph))

@@ -3,9 +3,6 @@
 Noise nodes give blobs without crests, and cost more to render than one image lookup.
 """
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -87,12 +84,3 @@ def caustics_tile() -> Texture:
         light = 0.7 * light + 0.15 * (np.roll(light, 1, axis) + np.roll(light, -1, axis))
     light = np.minimum(light / np.minimum(light, RANGE).mean(), RANGE)
     return _texture("Caustics", *[light / light.mean() - RANGE / 2] * 3)
-
-
-@contextmanager
-def making_tiles_ahead() -> Iterator[None]:
-    """Make the tiles on another core, during work that needs none yet."""
-    with ThreadPoolExecutor(1) as pool:
-        for tile in (flow_tile, caustics_tile, wind_tile):
-            pool.submit(tile)
-        yield

@@ -42,7 +42,7 @@ class Looks:
         # Records often have the number wrong, so it counts only where the name cannot tell.
         by_name = {name: key for name, _, key in retexturing.alternates if name and names[name] == 1}
         by_number = {at: key for name, at, key in retexturing.alternates if not name or names[name] > 1}
-        final, cover = [], self._cover(*retexturing.cover) if getattr(retexturing, "cover", None) else {}
+        final, cover = [], self._cover(*retexturing.cover) if retexturing.cover else {}
         for shape, material in shapes:
             key = by_name.get(shape.name) or by_number.get(shape.number)
             if key == self._order.keys.main << 24 | _NULL_TEXTURE_SET:
