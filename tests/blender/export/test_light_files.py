@@ -32,7 +32,8 @@ def errors(before, after, name=None):
 def test_convert_simplifies_unless_told_not_to(tmp_path, bay):
     for name, flags in (("light", []), ("whole", ["--no-simplify"])):
         assert main(["convert", str(bay), "-o", str(tmp_path / f"{name}.glb"), *flags]) == 0
-    whole = sum(len(obj.data.polygons) for obj in bpy.context.scene.objects)
+    shown = [obj for obj in bpy.context.visible_objects if obj.type == "MESH"]
+    whole = sum(len(obj.data.polygons) for obj in shown)
     assert triangles_in(tmp_path / "light.glb") * 10 < triangles_in(tmp_path / "whole.glb") == whole
 
 
