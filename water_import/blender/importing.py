@@ -1,5 +1,8 @@
 """The one way in: operators, the command line and scripts all import through here."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -62,6 +65,22 @@ def taking_steps(objects: list[Object] | None = None) -> Steps[Imported]:
 
 def import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None = None) -> Steps[Imported]:
     """`import_water` in small steps, which also gives the objects. Closing it early leaves nothing."""
+    with _rare_garbage_collection():
+        return (yield from _import_steps(paths, given, takeover))
+
+
+@contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    """An import makes millions of objects that stay in use, which Python would search again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None) -> Steps[Imported]:
     yield Progress(0.0, "Opening")
     scene = bpy.context.scene
     with open_source(paths, given) as source:
@@ -83,14 +102,16 @@ def import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None =
         builder = SceneBuilder(scene, report, options, origin, frame_of, takeover)
         yield from within(builder.prepare(plan_pieces(contents, options.join)), _DECODING_SHARE, 1.0)
         objects = builder.commit()
-        catch_up(scene, rebuild=False)
-        bpy.context.view_layer.update()
-        refit_fog(bodies_in(builder.remeshed))
         memory.remember(given, {obj[tags.WORLD] for obj in objects})
         store_weathers(scene, report)
-        if options.underwater_fog:
-            add_underwater_fog([obj for obj in objects if obj.visible_get()])
         if objects and options.sky and has_default_lighting(scene):
             add_sky(scene)
+        # Blender takes seconds to evaluate a city, and again after each new object, so this comes last.
+        if options.underwater_fog or builder.remeshed:
+            catch_up(scene, rebuild=False)
+            bpy.context.view_layer.update()
+            refit_fog(bodies_in(builder.remeshed))
+        if options.underwater_fog:
+            add_underwater_fog([obj for obj in objects if obj.visible_get()])
     _last_imports[scene.session_uid] = _Request(paths, given, builder.outcome.has_edits)
     return report, objects

@@ -216,7 +216,9 @@ def test_a_baked_flow_outlasts_an_overlapping_area_and_never_lies_on_other_water
     empty_scene.water_flow.resolution, empty_scene.water_flow.lead_in = 8, 0.1
     select(baked := sea())
     bpy.ops.water.bake_flow()
+    before = cells_of([baked])
     coast((1, 3))
-    assert (cells_of(waters()), [item.show_viewport for item in baked.modifiers]) == (4, [True])
+    assert (cells_of([baked]), cells_of(set(waters()) - {baked})) == (before, 2)
+    assert [item.show_viewport for item in baked.modifiers] == [True]
     bpy.ops.water.take_game_version()
     assert cells_of(waters()) == 4

@@ -60,13 +60,19 @@ _UNCOUNTED = {
 _PASSING = (".select_", ".hide_", ".uv_select_", ".vs.", ".es.", ".corner_edge")
 #: Blender adds and drops these while they are all zero.
 _ZERO_IF_ABSENT = ("material_index", "sharp_face", "sharp_edge", "uv_seam", "sculpt_mask", "pn.")
-#: For a type of attribute: its field, and its type in numpy.
+#: For a type of attribute: its field, its type in numpy and its width.
 _FIELDS = {
-    **dict.fromkeys(("FLOAT2", "FLOAT_VECTOR"), ("vector", np.float32)),
-    **dict.fromkeys(("FLOAT_COLOR", "BYTE_COLOR"), ("color", np.float32)),
-    **dict.fromkeys(("INT", "INT8", "INT32_2D"), ("value", np.int32)),
-    **dict.fromkeys(("FLOAT", "QUATERNION", "FLOAT4X4"), ("value", np.float32)),
-    "BOOLEAN": ("value", np.bool_),
+    "FLOAT": ("value", np.float32, 1),
+    "FLOAT2": ("vector", np.float32, 2),
+    "FLOAT_VECTOR": ("vector", np.float32, 3),
+    "FLOAT_COLOR": ("color", np.float32, 4),
+    "BYTE_COLOR": ("color", np.float32, 4),
+    "QUATERNION": ("value", np.float32, 4),
+    "FLOAT4X4": ("value", np.float32, 16),
+    "INT": ("value", np.int32, 1),
+    "INT8": ("value", np.int32, 1),
+    "INT32_2D": ("value", np.int32, 2),
+    "BOOLEAN": ("value", np.bool_, 1),
 }
 
 Parts = dict[str, str]
@@ -128,7 +134,7 @@ def sign_as_new(obj: Object, *names: str) -> None:
 
 
 class Signer:
-    """Signs many new objects quickly, by walking only the first of those that were made alike."""
+    """Signs many new datablocks quickly, by walking the settings of only the first of those made alike."""
 
     def __init__(self) -> None:
         self._settings: dict[object, str] = {}
@@ -138,6 +144,12 @@ class Signer:
         if kind not in self._settings:
             self._settings[kind] = _text(_object_settings(obj))
         obj[STAMP] = _text(_object_identity(obj)) + self._settings[kind]
+
+    def sign_mesh(self, data: Mesh) -> None:
+        """It must differ from the others only in its geometry, attributes, slots and tags."""
+        if Mesh not in self._settings:
+            self._settings[Mesh] = _text(_summed(_common(data) | _setting_parts(data)))
+        data[STAMP] = _text(_summed(_mesh(data) | _slots(data))) + self._settings[Mesh]
 
 
 def _text(parts: Parts) -> str:
@@ -164,12 +176,20 @@ def _differences(stored: Parts, now: Parts) -> set[str]:
 def _parts(block: ID) -> Parts:
     if isinstance(block, Object):
         return _object_identity(block) | _object_settings(block)
-    found = _common(block) | {_SETTING + name: [value] for name, value in _settings(block).items()}
+    found = _common(block) | _setting_parts(block) | _slots(block)
     if isinstance(block, Mesh):
         found |= _mesh(block)
     if tree := block if isinstance(block, NodeTree) else _own_tree(block):
         found |= _nodes(tree)
     return _summed(found)
+
+
+def _setting_parts(block: ID) -> dict[str, Any]:
+    return {_SETTING + name: [value] for name, value in _settings(block).items()}
+
+
+def _slots(block: ID) -> dict[str, Any]:
+    return {SLOTS: [_key_of(material) for material in getattr(block, "materials", ())]}
 
 
 def _summed(found: dict[str, Any]) -> Parts:
@@ -225,7 +245,6 @@ def _common(block: Any) -> dict[str, Any]:
         "properties": sorted(key for key in custom if not key.startswith(_OURS)),
         "keys": _keys(block),
         "add-ons": _added_settings(block),
-        SLOTS: [_key_of(material) for material in getattr(block, "materials", ())],
         "shape keys": [(key.name, key.value, _shape(key)) for key in shapes.key_blocks] if shapes else (),
     }
 
@@ -285,8 +304,8 @@ def _mesh(data: Mesh) -> dict[str, Any]:
         if attribute.data_type not in _FIELDS:
             found[f"@{name}"] = [_settings(item) for item in items]
             continue
-        field, kind = _FIELDS[attribute.data_type]
-        values = _values(items, field, kind, items[0].bl_rna.properties[field].array_length or 1)
+        field, kind, width = _FIELDS[attribute.data_type]
+        values = _values(items, field, kind, width)
         if not name.lstrip(".").startswith(_ZERO_IF_ABSENT) or values.any():
             found[f"@{name}"] = values
     if data.has_custom_normals and "@custom_normal" not in found:

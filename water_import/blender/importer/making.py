@@ -18,7 +18,7 @@ from ...model.scenery import Lamp, Model, Prop
 from ..data.checksums import checksum
 from ..data.meshes import build_mesh
 from ..data.objects import is_local
-from ..data.stamps import edits_of, sign
+from ..data.stamps import Signer, edits_of, sign
 from ..water import GameFrame
 from ..water.claims import Claim
 from .lamps import build_light, lamp_checksum
@@ -41,6 +41,7 @@ class DataMaker:
             self._earlier.setdefault(data.get(tags.MESH_CHECKSUM), []).append(data)
         self._model_checksums: dict[Model, str] = {}
         self._models: dict[str, Mesh] = {}
+        self._signer = Signer()
 
     def checksum(self, piece: Piece, frame: GameFrame, shift: Array | None = None) -> str:
         """`shift` leads from the piece's coordinates to those of an object that keeps another origin."""
@@ -72,7 +73,10 @@ class DataMaker:
                 if np.linalg.det(shift) < 0:
                     data.flip_normals()
         data[tags.MESH_CHECKSUM] = self.checksum(piece, frame, shift)
-        sign(data)
+        if isinstance(data, Mesh):
+            self._signer.sign_mesh(data)
+        else:
+            sign(data)
         return data
 
     def model(self, piece: Piece) -> Mesh:
@@ -87,7 +91,7 @@ class DataMaker:
             if data is None:
                 data = self._mesh(piece, model.name, dict(model.mesh.attributes))
                 data[tags.MESH_CHECKSUM] = imported
-                sign(data)
+                self._signer.sign_mesh(data)
             self._models[imported] = data
         return self._models[imported]
 

@@ -101,16 +101,18 @@ class SceneBuilder:
         self._jobs = [_Job(piece, obj) for piece, obj in self._matches.pieces.items()]
         self._name_new_objects()
         # Each new material slot makes Blender visit every object, so all meshes come before any object.
-        for index, job in enumerate(self._jobs):
+        new = _in_quickest_order(
+            sorted((j for j in self._jobs if j.is_new), key=lambda job: job.name.lower())
+        )
+        for index, job in enumerate([*new, *(job for job in self._jobs if not job.is_new)]):
             self._prepare_data(job)
             if (job.data and not isinstance(job.piece.placed, Prop)) or not index % _OBJECTS_PER_STEP:
                 yield Progress(0.2 + 0.4 * index / len(self._jobs), "Building meshes")
         self._cuts = {obj: self._cut(obj, rest) for obj, rest in self._matches.cut.items()}
-        new = [job for job in self._jobs if job.is_new and job.data]
-        for index, job in enumerate(_in_quickest_order(sorted(new, key=lambda job: job.name.lower()))):
+        for index, job in enumerate(new):
             if not index % _OBJECTS_PER_STEP:
                 yield Progress(0.6 + 0.4 * index / len(new), "Placing objects")
-            if job.piece not in self._matches.parents:
+            if job.data and job.piece not in self._matches.parents:
                 self._make_object(job)
 
     def commit(self) -> list[Object]:
@@ -415,6 +417,8 @@ class SceneBuilder:
 
 def _shift(obj: Object, placed: Placed) -> Array | None:
     """From a piece's coordinates to those of the object that stands for it, unless they are the same."""
+    if _is_same(obj[tags.MATRIX][:], GameFrame.of(obj).matrix @ placed.matrix):
+        return None
     shift = np.linalg.pinv(game_matrix_of(obj)) @ placed.matrix
     return None if np.abs(shift - np.eye(4)).max() < 1e-5 else shift
 

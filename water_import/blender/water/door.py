@@ -41,7 +41,9 @@ def swap_data(changes: Mapping[Object, ID]) -> None:
         sign_parts(obj, DATA)
     names = {old: old.name for old in heirs if not old.users and not old.library}
     renamed = [(heirs[old], name) for old, name in names.items() if heirs[old].name.startswith(f"{name}.")]
-    bpy.data.batch_remove(list(names))
+    # Even removing nothing makes Blender work out the whole scene's relations again.
+    if names:
+        bpy.data.batch_remove(list(names))
     for data, name in renamed:
         data.name = name
 
