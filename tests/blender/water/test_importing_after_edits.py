@@ -142,7 +142,7 @@ def test_a_copy_of_our_material_stays_assigned_and_unchanged(path):
     assert [look_node(m).inputs["Clarity"].default_value for m in (ours, copy)] == [4, 1]
 
 
-@pytest.mark.parametrize("deleted", ["material", "look", "Water Game Space", "Water Ground", "image"])
+@pytest.mark.parametrize("deleted", ["material", "look", "inner group", "Water Ground", "image"])
 def test_what_was_deleted_of_a_material_is_restored(path, deleted):
     def parts(tree):
         found = [node.node_tree if node.type == "GROUP" else getattr(node, "image", 1) for node in tree.nodes]
@@ -152,6 +152,7 @@ def test_what_was_deleted_of_a_material_is_restored(path, deleted):
     (water,), (ground,) = waters(), helpers("ground")
     counts = [len(parts(obj.active_material.node_tree)) for obj in (water, ground)]
     blocks = {"material": [water.active_material], "look": [look_node(water.active_material).node_tree]}
+    blocks["inner group"] = [part for part in parts(blocks["look"][0]) if hasattr(part, "nodes")][-1:]
     bpy.data.batch_remove(
         list(bpy.data.images)
         if deleted == "image"
