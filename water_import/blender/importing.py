@@ -22,7 +22,7 @@ from .importer.objects import SceneBuilder
 from .importer.pieces import plan_pieces
 from .importer.remembering import WorldMemory
 from .importer.sources import source_of
-from .shots.sky import add_sky, has_default_lighting
+from .shots.sky import add_sky, follow_place, has_default_lighting
 from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
 from .upkeep import catch_up, editing
@@ -106,6 +106,8 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         store_weathers(scene, report)
         if objects and options.sky and has_default_lighting(scene):
             add_sky(scene)
+        elif objects and options.sky:
+            follow_place(scene)
         # Blender takes seconds to evaluate a city, and again after each new object, so this comes last.
         if options.underwater_fog or builder.remeshed:
             catch_up(scene, rebuild=False)

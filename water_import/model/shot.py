@@ -18,3 +18,16 @@ class ShotSettings:
         None, "Shot", "Time", "The hour of the day, from 0 to 24", limits=(0, 24), metavar="HOUR"
     )
     view: str = setting("shore", "Shot", "View", "Where the camera stands", choices=tuple(VIEWS))
+    #: Without these, the air stays as it is, and a new sky has its weather's haze and no mist.
+    haze: float | None = setting(
+        None,
+        "Shot",
+        "Haze",
+        "How much the air hides of the distance: 1 is the weather's own fog, and 0 is clear air",
+        limits=(0, 20),
+        soft_max=4,
+        metavar="AMOUNT",
+    )
+    mist: float | None = setting(
+        None, "Shot", "Mist", "Low mist over the water, from 0 to 1", limits=(0, 1), metavar="AMOUNT"
+    )

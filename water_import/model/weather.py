@@ -1,7 +1,7 @@
-"""The colors that a game gives its sky through the day."""
+"""The colors that a game gives its sky and its air through the day, or an interior at all times."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -11,6 +11,17 @@ from .errors import UsageError
 OWN_WEATHER = "Default"
 #: In the order that a game stores them. Skyrim has the first four.
 TIMES = ("sunrise", "day", "sunset", "night", "early sunrise", "late sunrise", "early sunset", "late sunset")
+#: The kind of weather that an interior has. Its one time is the day.
+INDOORS = "indoors"
+#: Where ambient light comes from, in the order of `AirColors.ambient`.
+SIDES = {
+    "West": (-1, 0, 0),
+    "East": (1, 0, 0),
+    "South": (0, -1, 0),
+    "North": (0, 1, 0),
+    "Below": (0, 0, -1),
+    "Above": (0, 0, 1),
+}
 
 
 class SkyColors(NamedTuple):
@@ -22,14 +33,40 @@ class SkyColors(NamedTuple):
     sunlight: tuple[int, ...]
 
 
+class AirColors(NamedTuple):
+    """Each as the game's three bytes."""
+
+    near_fog: tuple[int, ...]
+    far_fog: tuple[int, ...]
+    #: Multiplies the color of water.
+    water: tuple[int, ...]
+    #: The light from each of `SIDES`.
+    ambient: tuple[tuple[int, ...], ...]
+
+
+class Fog(NamedTuple):
+    """At a distance d in metres, it hides `min(most, ((d - near) / (far - near)) ** power)` of a surface."""
+
+    near: float = 0.0
+    far: float = 3000.0
+    power: float = 0.7
+    most: float = 0.9
+
+
 @dataclass(frozen=True)
 class Weather:
     name: str
-    #: `pleasant`, `cloudy`, `rain`, `snow`, or empty.
+    #: `pleasant`, `cloudy`, `rain`, `snow`, `INDOORS`, or empty.
     kind: str
     colors: Mapping[str, SkyColors]
     #: In a game whose sun stands still, the unit vector towards it.
     sun: tuple[float, ...] = ()
+    #: For the same times as `colors`. Without it, the air takes the sky's colors.
+    air: Mapping[str, AirColors] = field(default_factory=dict)
+    #: By day and by night. Without it, the air has our own haze.
+    fog: tuple[Fog, ...] = ()
+    #: From 0 to 1.
+    wind: float = 0.1
 
 
 class Climate(NamedTuple):

@@ -39,7 +39,8 @@ def test_a_copy_shows_its_own_look_and_leaves_the_first_alone():
 
 def test_a_plain_look_has_no_node_for_what_it_lacks():
     nodes = SceneryMaterials().of(look_of("a")).node_tree.nodes
-    assert sorted(node.type for node in nodes) == ["BSDF_PRINCIPLED", "GROUP", "OUTPUT_MATERIAL", "TEX_IMAGE"]
+    own = [node.type for node in nodes if "water_air" not in node]
+    assert sorted(own) == ["BSDF_PRINCIPLED", "GROUP", "OUTPUT_MATERIAL", "TEX_IMAGE"]
 
 
 def test_mist_is_not_solid_and_the_artists_own_material_is():

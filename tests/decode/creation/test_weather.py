@@ -1,8 +1,10 @@
 import json
+import math
 
 import pytest
 from builders import creation as build
 from builders import creation_weather as sky
+from support.plugins import UNIT
 
 from water_import.decode import Selection, WaterError, read_water
 from water_import.decode.creation.water import climates
@@ -91,3 +93,56 @@ def test_real_weathers_of_both_games(samples):
         for time in ("day", "sunset"):
             rows = [tuple(one[time][row]) for row in ("sky_upper", "sky_lower", "horizon", "sunlight")]
             assert list(found[one["editor_id"]].colors[time]) == rows
+
+
+def test_fog_ambient_light_and_tint_of_real_weathers(samples):
+    folder = samples / "creation-atmosphere"
+    expected = json.loads((folder / "expected.json").read_bytes())
+    for name in ("weather/TrueStormsFO4-FarHarbor.esp", "weather/vFFP_ShrineOfHeroes.esp"):
+        report = read_water(folder / name, Selection(ground=False, scenery=False, horizon=False)).report
+        found = {weather.name: weather for weather in report.weathers}
+        for one in expected[name]["weathers"]:
+            weather, (near, far, _, _, power, _, most, _) = found[one["editor_id"]], one["fog"]
+            for time in ("day", "night"):
+                rows = [tuple(one[time][row]) for row in ("near_fog", "far_fog", "water_multiplier")]
+                assert list(weather.air[time][:3]) == rows
+            *_, below, above = weather.air["day"].ambient
+            assert [list(below), list(above)] == [one["day_dalc_z_plus"], one["day_dalc_z_minus"]]
+            assert round(weather.wind * 255) == one["wind_speed_byte"]
+            assert weather.fog[0].most == pytest.approx(most)
+            if most:
+                assert weather.fog[0][:3] == pytest.approx((near * UNIT, far * UNIT, power), rel=1e-5)
+
+
+@pytest.mark.parametrize("law", [(0, 900, 0, 1), (900, 900, 1, 1), (0, math.nan, 1, 1), (0, 900, 1, -1)])
+def test_a_law_that_makes_no_sense_gives_no_fog(tmp_path, law):
+    report = read(tmp_path, sky.weather(0x805, "Odd", extra=sky.fog(law, night=(70, 700, 0.5, 2))))
+    day, night = report.weathers[-1].fog
+    assert (day.most, night) == (0, pytest.approx((70 * UNIT, 700 * UNIT, 0.5, 1)))
+
+
+@pytest.mark.parametrize(
+    ("inherit", "template", "above", "color", "far"),
+    [
+        (0x000, 0x822, (9, 9, 9), (1, 2, 3), 700),
+        (0x001, 0x822, (0, 90, 0), (1, 2, 3), 700),
+        (0x014, 0x822, (9, 9, 9), (4, 5, 6), 1400),
+        (0x7FF, 0x999, (9, 9, 9), (1, 2, 3), 700),
+    ],
+)
+def test_an_interior_takes_from_its_template_what_it_inherits(tmp_path, inherit, template, above, color, far):
+    own = sky.lighting(light=(9, 9, 9), fog_color=(1, 2, 3), law=(0, 700, 1, 1), inherit=inherit)
+    theirs = sky.lighting("DATA", (50, 50, 50), fog_color=(4, 5, 6), law=(0, 1400, 1, 1))
+    records = (
+        build.record("LGTM", 0x822, theirs, sky.ambient(*[(0, 20, 0)] * 5, (0, 90, 0))),
+        build.cell(0x910, editor_id="Cave", height=70.0, extra=own + build.packed("LTMP", "I", template)),
+    )
+    report = read(tmp_path, *records, worlds=("Cave",), interior_planes=True)
+    room = report.weathers[-1]
+    assert (report.climates["Cave"].weather, room.name, room.kind) == (
+        "Inside Cave",
+        "Inside Cave",
+        "indoors",
+    )
+    assert (room.air["day"].ambient[-1], room.air["day"].far_fog) == (above, color)
+    assert room.fog[0].far == pytest.approx(far * UNIT)

@@ -11,6 +11,7 @@ from ...storage.paths import safe_name
 from ...storage.png import encode_png
 from ..data.colors import set_color_space
 from ..data.compat import node_tree_of
+from ..materials.air_wiring import HAS_AIR, remove_air
 from ..nodes import Graph, Node, Operand, Socket
 
 #: Twice as fast as zlib's usual level, for files that are a tenth larger.
@@ -36,6 +37,14 @@ class PlainMaterials:
         shader = graph.node("ShaderNodeBsdfPrincipled", inputs)
         graph.node("ShaderNodeOutputMaterial", shader.out)
         return material, graph, shader
+
+    def without_air(self, material: Material) -> Material:
+        """An artist's material as it was before it was given the air."""
+        if HAS_AIR not in material:
+            return material
+        remove_air(copy := material.copy())
+        self.names[copy] = material.name
+        return copy
 
     def picture(self, name: str, pixels: Array, is_color: bool = True) -> Image:
         """Of RGB or RGBA bytes, the bottom row first."""

@@ -51,7 +51,7 @@ class PlainScenery:
     def _stand_in(self, original: Material) -> Material:
         values = stored_values(original)
         if not (values or tags.HELPER in original or LOOK in original):
-            return original
+            return self.plain.without_air(original)
         color = rec709_color(original.diffuse_color[:3])
         material, graph, shader = self.plain.new(original.name, {"Base Color": color, "Roughness": 0.9})
         material.diffuse_color = (*color, 1)

@@ -18,6 +18,7 @@ from ..nodes.graph import fitted
 from ..nodes.groups import BROKEN
 from ..nodes.groups import KEY as GROUP_KEY
 from ..nodes.modifiers import swap_group
+from .air_wiring import add_air
 from .shading import Shading, shading_of
 from .shared.controls import RAY_TRACED
 
@@ -50,6 +51,7 @@ def material_for(look: Look, options: ImportOptions | None = None) -> Material:
     if any(node.type == "GROUP" and _is_lost(node.node_tree) for node in material.node_tree.nodes):
         _build_nodes(material, shading)
     _update(material, look, shading, options or ImportOptions())
+    add_air(material)
     return material
 
 
@@ -129,6 +131,7 @@ def built_material(name: str, build: Callable[[Graph], object]) -> Material:
     node_tree_of(material).nodes.clear()
     build(graph := Graph(material.node_tree))
     graph.finish()
+    add_air(material)
     return material
 
 

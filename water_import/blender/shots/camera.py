@@ -11,14 +11,26 @@ from mathutils import Matrix, Vector
 
 from ...geometry.viewpoint import Viewpoint
 from ...model import Mesh, tags
+from ...model.shot import ShotSettings
 from ..data.animation import curves_of
 from ..data.objects import is_local
 from ..data.stamps import is_as_written, sign
 from ..materials.library import look_node, set_raytraced, water_materials
 from ..materials.shared.controls import RAY_TRACED
+from .air import lay_mist_under
 from .sky import add_sky
 from .spots import Surroundings
-from .sun import NOON_HEIGHT, SUN, direction_of, find_own, own_object, set_hour, set_noon_height, turn_towards
+from .sun import (
+    NOON_HEIGHT,
+    SUN,
+    direction_of,
+    find_own,
+    is_fixed,
+    own_object,
+    set_hour,
+    set_noon_height,
+    turn_towards,
+)
 from .underwater import add_underwater_fog, follow_diver
 
 CAMERA = "camera"
@@ -34,14 +46,18 @@ _MOONRISE, _LOW_SUN, _HIGH_SUN = np.sin(np.radians((-8, 10, 25)))
 
 
 def add_sky_and_camera(
-    scene: Scene, view: str | Viewpoint = "shore", hour: float | None = None, weather: str = ""
+    scene: Scene, settings: ShotSettings, weather: str = "", fixed: Viewpoint | None = None
 ) -> Object:
-    """Returns the camera. A `Viewpoint` is in the scene's metres. Doing it again reuses all that it made."""
+    """Returns the camera. Doing it again reuses all that it made.
+
+    A `fixed` viewpoint, in the scene's metres, takes the place of the settings' view.
+    """
+    view = fixed or settings.view
     surroundings = Surroundings(scene)
     spot = next(surroundings.spots(view)) if isinstance(view, str) else view
-    sun = add_sky(scene, weather)
-    if hour is not None:
-        set_hour(sun, hour)
+    sun = add_sky(scene, weather, settings.haze, settings.mist)
+    if settings.time is not None:
+        set_hour(sun, settings.time)
     materials = {material for obj in surroundings.waters for material in water_materials(obj)}
     for material in filter(is_local, materials):
         if (node := look_node(material)) and RAY_TRACED in node.inputs:
@@ -81,9 +97,11 @@ def _place(surroundings: Surroundings, spot: Viewpoint, view: str, rank: int) ->
     if view == "underwater" and (water := surroundings.water_over(spot.location)):
         add_underwater_fog([water], spot.location * unit)
     follow_diver(scene)
+    lay_mist_under(scene, camera)
     if sun := find_own(scene, SUN):
         sun.location = (spot.location + np.array([0, 0, 10])) * unit
-        _aim_sun(sun, surroundings, spot, view == "underwater")
+        if not is_fixed(sun):
+            _aim_sun(sun, surroundings, spot, view == "underwater")
     return camera
 
 

@@ -1,5 +1,6 @@
-"""The colors of sky and sun by the sun's height: our own, or made from a game's weather."""
+"""The colors of sky, sun and air by the sun's height: our own, or made from a game's weather."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...model import Array
 from ...model.looks.creation import GAMMA
-from ...model.weather import Weather
+from ...model.weather import INDOORS, TIMES, Fog, Weather
 
 #: The sun's heights in degrees at which the colors are given, from night to day.
 HEIGHTS = np.array([-18.0, -9.0, -6.0, -2.0, 0.0, 2.0, 6.0, 10.0, 20.0, 25.0])
@@ -27,6 +28,7 @@ class Daylight:
     disc: Array
     #: The sun's light, as a share of `FULL_SUN`.
     lamp: Array
+    has_moon: bool = True
 
     @property
     def brightness(self) -> Array:
@@ -63,6 +65,7 @@ OWN = Daylight(
 
 #: The sun's height at each of a game's times, by their count. Fallout 4's "sunrise" is still twilight.
 _GAME_TIMES = {
+    1: ((0,), (("day",), ("day",))),
     4: ((-18, 2, 25), (("night", "sunrise", "day"), ("night", "sunset", "day"))),
     8: (
         (-18, -9, -2, 6, 25),
@@ -75,33 +78,91 @@ _GAME_TIMES = {
 _OVERCAST = {"cloudy": 0.5, "rain": 1.0, "snow": 1.0}
 #: The games' colors are not physical, so these were chosen by eye.
 _DAY_SKY, _ADAPTATION, _SUN_GAIN = 0.4, 0.6, 2.4
+#: Fallout 4's fog reaches the picture at this share of its stored colors, but for the far one by day.
+_FALLOUT_FOG = 0.47
+
+
+@dataclass(frozen=True)
+class Air:
+    """As `Daylight`, a row for each half of the day and each of `HEIGHTS`."""
+
+    #: The numbers of a `Fog`.
+    law: Array
+    #: None where the haze takes the sky's colors.
+    near_fog: Array | None = None
+    far_fog: Array | None = None
+    #: Only a hue, since the lamps already darken the water.
+    water: Array | None = None
+    #: The light from each of `SIDES`, along a first axis of its own.
+    ambient: Array | None = None
 
 
 def overcast(weather: Weather | None) -> float:
     return _OVERCAST.get(weather.kind, 0.0) if weather else 0.0
 
 
+def is_indoors(weather: Weather | None) -> bool:
+    return weather is not None and weather.kind == INDOORS
+
+
+def _through_day(by_time: Mapping[str, ArrayLike]) -> Array:
+    """Several colors for each of a game's times, as linear ones through the day, one after the other."""
+    heights, halves = _GAME_TIMES[len(by_time)]
+    stored = np.array([_spread(heights, [by_time[time] for time in half]) for half in halves])
+    return np.moveaxis((stored / 255) ** GAMMA, 2, 0)
+
+
+def _gain(weather: Weather) -> float:
+    """As an eye does, it makes up for part of a dull day. Indoors, the exposure does that."""
+    day = _through_day(weather.colors)[:3, 0, -1].mean(axis=0) @ LUMINANCE
+    return 1.0 if is_indoors(weather) else min((_DAY_SKY / max(day, 1e-3)) ** _ADAPTATION, 4.0)
+
+
+def _strength(colors: Array) -> Array:
+    return colors.max(axis=-1, keepdims=True)
+
+
 def daylight_of(weather: Weather | None) -> Daylight:
     if weather is None:
         return OWN
-    heights, halves = _GAME_TIMES[len(weather.colors)]
-    stored = np.array([_spread(heights, [weather.colors[time] for time in half]) for half in halves])
-    upper, lower, horizon, sunlight = np.moveaxis((stored / 255) ** GAMMA, 2, 0)
-    # As an eye does, it makes up for part of a dull day.
-    day = (upper + lower + horizon)[0, -1] @ LUMINANCE / 3
-    gain = min((_DAY_SKY / max(day, 1e-3)) ** _ADAPTATION, 4.0)
-    hue = sunlight / sunlight.max(axis=-1, keepdims=True).clip(1e-4)
-    clear = 1 - overcast(weather)
-
-    def strength(colors: Array) -> Array:
-        return colors.max(axis=-1, keepdims=True)
-
+    upper, lower, horizon, sunlight = _through_day(weather.colors)
+    if is_indoors(weather):
+        dark = sunlight * 0
+        return Daylight(upper, lower, horizon, dark, dark, dark, dark, has_moon=False)
+    gain, clear = _gain(weather), 1 - overcast(weather)
+    hue, lamp = sunlight / _strength(sunlight).clip(1e-4), sunlight * _SUN_GAIN
     return Daylight(
         zenith=upper * gain,
         middle=lower * gain,
         horizon=horizon * gain,
-        glow=(hue * strength(OWN.glow) + OWN.glow) * (0.35 * clear),
-        cloud=(horizon + strength(horizon)) * (0.5 * gain) + sunlight * strength(OWN.disc) * (1.2 * clear),
-        disc=hue * strength(OWN.disc) * clear**2,
-        lamp=(sunlight * _SUN_GAIN).clip(0, 1) * (HEIGHTS / 6).clip(0, 1)[:, None],
+        glow=(hue * _strength(OWN.glow) + OWN.glow) * (0.35 * clear),
+        cloud=(horizon + _strength(horizon)) * (0.5 * gain) + sunlight * _strength(OWN.disc) * (1.2 * clear),
+        disc=hue * _strength(OWN.disc) * clear**2,
+        lamp=lamp / _strength(lamp).clip(1) * (HEIGHTS / 6).clip(0, 1)[:, None],
     )
+
+
+def air_of(weather: Weather | None) -> Air:
+    day, night = weather.fog if weather and weather.fog else (Fog(), Fog())
+    law = np.array([_spread((-9, 10), (night, day))] * 2)
+    if weather is None or not weather.air:
+        return Air(law)
+    rows = {time: (one.near_fog, one.far_fog, one.water, *one.ambient) for time, one in weather.air.items()}
+    colors = _through_day(rows)
+    (near, far), water, ambient = colors[:2] * _gain(weather), colors[2] + 1e-6, colors[3:]
+    if len(rows) == len(TIMES):
+        near, far = near * _FALLOUT_FOG, far * np.interp(HEIGHTS, (6, 25), (_FALLOUT_FOG, 1))[:, None]
+    return Air(
+        law,
+        *((near, far) if weather.fog else (None, None)),
+        water=water / _strength(water),
+        ambient=ambient if is_indoors(weather) else _as_bright_as_sky(ambient, daylight_of(weather)),
+    )
+
+
+def _as_bright_as_sky(ambient: Array, daylight: Daylight) -> Array | None:
+    """Scaled so that by day it lights level ground as the sky would. None if it is black."""
+    # Level ground takes half of its light from above, and half from the four sides.
+    own = (ambient[-1] + ambient[:4].mean(axis=0))[0, -1] @ LUMINANCE / 2
+    sky = (daylight.zenith + daylight.middle + daylight.horizon)[0, -1] @ LUMINANCE / 3
+    return ambient * (sky / own) if own > 1e-4 else None

@@ -4,17 +4,18 @@ Its X rotation is the hour, 15 degrees each from noon; Y leans its path, and Z t
 """
 
 import math
-from collections.abc import Callable
-from typing import cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, cast
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, FCurve, Light, Object, Scene
 from mathutils import Euler, Vector
 
 from ...model import Array, tags
 from ...model.tags import SUBMERGED
 from ...model.weather import Climate
+from ..data.animation import curves_of
 from ..data.colors import working_color
 from ..data.drivers import Variable, drive, map_through
 from ..data.objects import find_tagged, is_local, new_object
@@ -27,6 +28,12 @@ TIMES_OF_DAY = {"Dawn": 6, "Day": 90, "Sunset": 2.6, "Dusk": -4, "Night": -18}
 NOON_HEIGHT = 32
 #: On the sun: the hours of sunrise and sunset.
 _HOURS = "water_sun_hours"
+#: On a sun that stands where a game has it, until another time is chosen.
+_FIXED = "water_sun_fixed"
+#: On a lamp's data: its color and its angle under a clear sky.
+_CLEAR_COLOR, _CLEAR_ANGLE = "water_clear_color", "water_clear_angle"
+#: An overcast sky takes this share of the sun's light, and spreads the rest by this angle.
+_CLOUD_LOSS, _CLOUD_SPREAD = 0.88, math.radians(29)
 
 _MOONLIGHT, _MOON_COLOR = 0.5, (0.6, 0.75, 1.0)
 #: A diver's eyes open wider.
@@ -38,6 +45,18 @@ PHASES = 0.5 + np.array([-_TO_NIGHT, _TO_NIGHT]) / 2
 #: Of the direction in `sun_variables`, which has the scale of the sun and its parents.
 LENGTH = "max(sqrt(x * x + y * y + z * z), 1e-9)"
 PHASE = f"(0.5 + clamp(({_DAY:.6f} - z / {LENGTH}) / {_DAY - _NIGHT:.6f}) * (0.5 if west > 0 else -0.5))"
+
+
+class Clouds(NamedTuple):
+    """Where drivers find the sky's Clouds, and the amount above which they dull the day."""
+
+    amount: Variable
+    grey_from: float
+
+    @property
+    def dullness(self) -> str:
+        """An expression of the variable `clouds`, from 0 to 1."""
+        return f"clamp((clouds - {self.grey_from}) / {1 - self.grey_from})" if self.grey_from < 1 else "0"
 
 
 def find_own(scene: Scene, role: str) -> Object | None:
@@ -83,17 +102,33 @@ def hour_of(sun: Object) -> float:
 
 def set_hour(sun: Object, hour: float) -> None:
     _lean(sun)
+    sun.pop(_FIXED, None)
     sun.rotation_euler.x = np.interp(hour, *_clock(sun))
 
 
 def set_time_of_day(sun: Object, name: str) -> None:
     """The sun stands as high as the name says, at whatever hour that is in its climate."""
+    sun.pop(_FIXED, None)
     share = math.sin(math.radians(TIMES_OF_DAY[name])) / math.cos(_lean(sun))
     sun.rotation_euler.x = math.acos(min(max(share, -1), 1)) * (-1 if name == "Dawn" else 1)
 
 
 def set_noon_height(sun: Object, degrees: float) -> None:
     sun.rotation_mode, sun.rotation_euler.y = "XYZ", math.radians(90 - degrees)
+
+
+def fix_sun(sun: Object, towards: Sequence[float], turn: float) -> None:
+    """Make noon the place of a game's sun, on axes turned by `turn`. No direction sets the sun free."""
+    sun.pop(_FIXED, None)
+    if towards and not curves_of(sun):
+        x, y, z = towards
+        sun.rotation_mode, sun[_FIXED] = "XYZ", True
+        sun.rotation_euler = Euler((0, math.atan2(math.hypot(x, y), z), math.atan2(y, x) + turn))
+
+
+def is_fixed(sun: Object) -> bool:
+    """Whether it stands where the game has it, so that no camera may turn it."""
+    return _FIXED in sun
 
 
 def _lean(sun: Object) -> float:
@@ -133,16 +168,41 @@ def follow_day(
     owner: ID, name: str, sun: Object, values: Array, dived: Array | None = None, index: int = -1
 ) -> None:
     """Drive a number by the time of day. `dived` takes the place of `values` for a camera under water."""
+    variables = sun_variables(sun) | {"dived": (sun, f'["{SUBMERGED}"]')}
+    map_day(drive(owner, name, f"100 * {PHASE} + 200 * dived", variables, index), values, dived)
+
+
+def map_day(curve: FCurve, values: Array, dived: Array | None = None) -> None:
+    """Give a driver of `follow_day` its table."""
     # Keys less than a hundredth apart count as one.
     places = in_order(PHASES) * 100
-    variables = sun_variables(sun) | {"dived": (sun, f'["{SUBMERGED}"]')}
-    curve = drive(owner, name, f"100 * {PHASE} + 200 * dived", variables, index)
     rows = in_order(values), in_order(values if dived is None else dived)
     map_through(curve, np.concatenate([places, places + 200]), np.concatenate(rows))
 
 
-def light_scene(scene: Scene, sun: Object, daylight: Daylight) -> None:
-    """Only colors are driven, so the Strength of the sun and of the moon stay the artist's."""
+def follow_day_in_color(owner: ID, tag: str, sun: Object, colors: Array, dived: Array | None = None) -> None:
+    """Make a custom property of three numbers that follow the time of day."""
+    owner[tag] = colors[0, -1].tolist()
+    for index in range(3):
+        below = None if dived is None else dived[..., index]
+        follow_day(owner, f'["{tag}"]', sun, colors[..., index], below, index)
+
+
+def _dim(light: Light, clouds: Clouds | None) -> None:
+    """Have the clouds dim a lamp and soften its shadows."""
+    variables: Mapping[str, Variable] = {"clouds": clouds.amount} if clouds else {}
+    loss = f"{_CLOUD_LOSS} * {clouds.dullness}" if clouds else "0"
+    for index in range(3):
+        clear = light, f'["{_CLEAR_COLOR}"][{index}]'
+        drive(light, "color", f"clear * (1 - {loss})", {**variables, "clear": clear}, index)
+    if _CLEAR_ANGLE not in light:
+        light[_CLEAR_ANGLE] = cast(bpy.types.SunLight, light).angle
+    spread = f"{_CLOUD_SPREAD:.4f} * pow(clamp(2 * clouds - 1), 2)" if clouds else "0"
+    drive(light, "angle", f"clear + {spread}", {**variables, "clear": (light, f'["{_CLEAR_ANGLE}"]')})
+
+
+def light_scene(scene: Scene, sun: Object, daylight: Daylight, clouds: Clouds | None) -> None:
+    """Tie the lamps to the hour and the clouds. The Strength of the sun and of the moon stay the artist's."""
     # A low lamp would burn a white bar into the water, and Cycles does not bend light that enters it.
     # So in twilight and for a diver, a second lamp takes over, which casts no highlights.
     soft = _own_lamp(scene, SOFT_SUN, "Water Sun Soft")
@@ -167,13 +227,12 @@ def light_scene(scene: Scene, sun: Object, daylight: Daylight) -> None:
     sine = np.sin(np.radians(HEIGHTS.clip(0)))[:, None]
     # The steeper lamp must put no more light on the bed than the sun did.
     entering = sine / np.sqrt(1 - (1 - sine**2) / WATER_IOR**2) * _DIVING_GAIN
-    moonlight = np.array([((-2 - HEIGHTS) / 7).clip(0, 1)[:, None] * _MOON_COLOR] * 2)
+    moonlight = np.array([((-2 - HEIGHTS) / 7).clip(0, 1)[:, None] * _MOON_COLOR] * 2) * daylight.has_moon
     to_working = np.transpose([working_color(primary) for primary in np.eye(3).tolist()])
     for lamp, above, below in (
         (sun, daylight.lamp * high, daylight.lamp * 0),
         (soft, daylight.lamp * (1 - high), daylight.lamp * entering),
         (moon, moonlight, moonlight * _DIVING_GAIN),
     ):
-        above, below = (colors @ to_working.T for colors in (above, below))
-        for index in range(3):
-            follow_day(lamp.data, "color", sun, above[..., index], below[..., index], index)
+        follow_day_in_color(lamp.data, _CLEAR_COLOR, sun, above @ to_working.T, below @ to_working.T)
+        _dim(lamp.data, clouds)

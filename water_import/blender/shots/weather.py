@@ -7,11 +7,13 @@ from typing import Any
 from bpy.types import Scene
 
 from ...model import Report, tags
-from ...model.weather import OWN_WEATHER, Climate, SkyColors, Weather, weather_named
+from ...model.weather import OWN_WEATHER, AirColors, Climate, Fog, SkyColors, Weather, weather_named
 from ..water import SceneWater
 
 #: On a scene, as JSON: weathers by their names, and climates by their worlds'.
 STORED = "water_weathers"
+#: On our world: the name of the weather that it shows.
+WEATHER = "water_weather"
 
 
 def _stored(scene: Scene) -> dict[str, dict[str, Any]]:
@@ -35,7 +37,16 @@ def find_weather(scene: Scene, name: str) -> Weather | None:
     weathers = _stored(scene)["weathers"]
     if not (found := weathers.get(weather_named(name, weathers))):
         return None
-    return Weather(**found | {"colors": {time: SkyColors(*row) for time, row in found["colors"].items()}})
+    found["colors"] = {time: SkyColors(*row) for time, row in found["colors"].items()}
+    found["air"] = {time: AirColors(*row) for time, row in found.get("air", {}).items()}
+    found["fog"] = tuple(Fog(*row) for row in found.get("fog", ()))
+    return Weather(**found)
+
+
+def shown_weather(scene: Scene) -> Weather | None:
+    """The game's weather that the scene's sky shows, if any."""
+    name = scene.world.get(WEATHER) if scene.world else None
+    return find_weather(scene, name) if name in weather_names(scene) else None
 
 
 def climate_of(scene: Scene) -> Climate:

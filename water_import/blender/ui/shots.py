@@ -5,8 +5,8 @@ from typing import cast
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty, StringProperty
-from bpy.types import Context, Object, UILayout
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context, Object, OperatorProperties, Scene, UILayout
 
 from ...model import Steps, UsageError, WaterError, tags
 from ...model.settings import declared_settings
@@ -14,7 +14,8 @@ from ...model.shot import VIEWS, ShotSettings
 from ..data.objects import require_local
 from ..data.settings import property_for
 from ..data.timeline import loop_seconds
-from ..shots import camera, loops, sky, sun, underwater, weather
+from ..materials.air import HAZE, MIST, MIST_LEVEL
+from ..shots import air, camera, loops, sky, sun, underwater, weather
 from ..shots.framing import look_through_camera
 from ..water import surface_of
 from .registering import registration
@@ -24,6 +25,7 @@ from .tools import has_active_water
 
 _SETTINGS = declared_settings(ShotSettings)
 _HOUR = replace(_SETTINGS["time"], default=12.0)
+_MOST_NAMED = 8
 
 
 def _weather_property(text: str) -> object:
@@ -68,10 +70,12 @@ class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
     weather: _weather_property("One of an imported game's; by default the place's own")
+    haze: property_for(replace(_SETTINGS["haze"], default=1.0), options={"SKIP_SAVE"})
+    mist: property_for(replace(_SETTINGS["mist"], default=0.0), options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        hour = self.time if self.properties.is_property_set("time") else None
-        camera.add_sky_and_camera(context.scene, self.view, hour, self.weather)
+        given = {name: getattr(self, name) for name in _SETTINGS if self.properties.is_property_set(name)}
+        camera.add_sky_and_camera(context.scene, ShotSettings(**given), self.weather)
         look_through_camera([context.screen] if context.screen else [])
         _show_lighting(context)
 
@@ -105,7 +109,7 @@ class WATER_OT_set_time(QuickOperator, bpy.types.Operator):
 
 
 class WATER_OT_set_weather(QuickOperator, bpy.types.Operator):
-    """Color the sky and the sun by this weather"""
+    """Color the sky, the sun and the haze by this weather"""
 
     bl_idname = "water.set_weather"
     bl_label = "Set Weather"
@@ -115,6 +119,58 @@ class WATER_OT_set_weather(QuickOperator, bpy.types.Operator):
     def run(self, context: Context) -> None:
         sky.add_sky(context.scene, self.weather)
         _show_lighting(context)
+
+
+class WATER_OT_key_time(QuickOperator, bpy.types.Operator):
+    """Set a key for the time of day on this frame"""
+
+    bl_idname = "water.key_time"
+    bl_label = "Key Time of Day"
+
+    def run(self, context: Context) -> None:
+        _lit_sun(context).keyframe_insert("rotation_euler", index=0)
+
+
+class WATER_OT_add_haze(QuickOperator, bpy.types.Operator):
+    """Renew this sky of an earlier release, so that it has haze, mist and drifting clouds"""
+
+    bl_idname = "water.add_haze"
+    bl_label = "Add Haze"
+
+    def run(self, context: Context) -> None:
+        sky.add_sky(context.scene, haze=1.0)
+        _show_lighting(context)
+
+
+class WATER_OT_add_air(QuickOperator, bpy.types.Operator):
+    """Let your own materials fade into the haze and the mist too"""
+
+    bl_idname = "water.add_air"
+    bl_label = "Add Air to My Materials"
+
+    remove: BoolProperty(name="Remove", description="Take the air out of them again", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        return (
+            "Take the air out of your own materials, which leaves them as they were"
+            if properties.remove
+            else ""
+        )
+
+    def run(self, context: Context) -> None:
+        if self.remove:
+            self.report({"INFO"}, f"Materials that no longer have the air: {air.take_from_artists()}")
+            return
+        count, clear = air.add_to_artists(context.scene)
+        self.report({"INFO"}, f"Materials of yours that have the air: {count}")
+        if clear:
+            more = f" and {len(clear) - _MOST_NAMED} more" if len(clear) > _MOST_NAMED else ""
+            self.report(
+                {"WARNING"},
+                "These stay clear, since they are linked, have no surface shader or material, or hide their "
+                f"transparency in a node group: {', '.join(clear[:_MOST_NAMED])}{more}",
+            )
 
 
 class WATER_OT_toggle_underwater(QuickOperator, bpy.types.Operator):
@@ -162,6 +218,35 @@ class WATER_MT_weathers(bpy.types.Menu):
             self.layout.operator("water.set_weather", text=name, translate=False).weather = name
 
 
+def _draw_daylight(layout: UILayout, scene: Scene, lamp: Object, node: bpy.types.Node) -> None:
+    grid = layout.grid_flow(row_major=True, columns=3, align=True)
+    for name in sun.TIMES_OF_DAY:
+        grid.operator("water.set_time", text=name).time = name.upper()
+    if sky.sun_of(scene.world):
+        row = layout.row(align=True)
+        row.use_property_decorate = False
+        row.prop(lamp, "water_hour")
+        row.operator("water.key_time", text="", icon="KEY_HLT")
+        layout.prop(lamp, "rotation_euler", index=2, text="Sun Bearing")
+    layout.prop(node.inputs["Clouds"], "default_value", text="Clouds")
+
+
+def _draw_air(layout: UILayout, scene: Scene) -> None:
+    if air.has_air(scene.world) and HAZE in scene and MIST in scene:
+        column = layout.column(align=True)
+        column.prop(scene, f'["{HAZE}"]', text="Haze")
+        column.prop(scene, f'["{MIST}"]', text="Mist", slider=True)
+        if scene[MIST] and MIST_LEVEL in scene:
+            column.prop(scene, f'["{MIST_LEVEL}"]', text="Mist Level")
+        row = layout.row(align=True)
+        row.operator("water.add_air")
+        row.operator("water.add_air", text="", icon="X").remove = True
+    else:
+        layout.operator("water.add_haze")
+    if weather.STORED in scene:
+        layout.menu("WATER_MT_weathers", text=scene.world.get(weather.WEATHER, "Weather"), translate=False)
+
+
 class WATER_PT_shot(SettingsPanel, bpy.types.Panel):
     bl_label = "Shot"
     bl_order = PANEL_ORDER.index("shot")
@@ -174,19 +259,9 @@ class WATER_PT_shot(SettingsPanel, bpy.types.Panel):
             row.operator("water.add_sky_and_camera", text=view.title()).view = view
         column.operator("water.next_spot", icon="FORWARD")
         if (lamp := sun.find_own(scene, sun.SUN)) and (node := sky.sky_node(scene)):
-            grid = layout.grid_flow(row_major=True, columns=3, align=True)
-            for name in sun.TIMES_OF_DAY:
-                grid.operator("water.set_time", text=name).time = name.upper()
-            if sky.sun_of(scene.world):
-                row = layout.row(align=True)
-                row.prop(lamp, "water_hour")
-                row.prop_decorator(lamp, "rotation_euler", index=0)
-                layout.prop(lamp, "rotation_euler", index=2, text="Sun Bearing")
-            layout.prop(node.inputs["Clouds"], "default_value", text="Clouds")
-            if weather.STORED in scene:
-                layout.menu(
-                    "WATER_MT_weathers", text=scene.world.get(sky.WEATHER, "Weather"), translate=False
-                )
+            _draw_daylight(layout, scene, lamp, node)
+        if sky.own_world(scene):
+            _draw_air(layout, scene)
         row = layout.row(align=True)
         row.operator("water.make_loop", icon="FILE_REFRESH")
         if frames := scene.get(tags.LOOP_FRAMES):
@@ -205,6 +280,9 @@ register, unregister = registration(
         WATER_OT_next_spot,
         WATER_OT_set_time,
         WATER_OT_set_weather,
+        WATER_OT_key_time,
+        WATER_OT_add_haze,
+        WATER_OT_add_air,
         WATER_OT_toggle_underwater,
         WATER_OT_make_loop,
         WATER_MT_weathers,

@@ -16,6 +16,7 @@ from ..importer import collections
 from ..materials.library import set_raytraced, water_materials
 from ..shots import assets, mask
 from ..shots.framing import frame_in_views
+from ..shots.sky import follow_place
 from ..water import WaterBody, surface_of
 from ..water.roles import has_shape
 from .registering import registration
@@ -140,6 +141,7 @@ class WATER_OT_show_world(QuickOperator, bpy.types.Operator):
         if world is None:
             raise WaterError(f"the scene has no imported world named {self.world!r}")
         collections.show_only_world(context.scene, world)
+        follow_place(context.scene)
         context.view_layer.update()
         shown = [obj for obj in world.all_objects if obj.visible_get() and obj.get(tags.HELPER) != "horizon"]
         frame_in_views(shown, [context.screen] if context.screen else [])

@@ -14,6 +14,7 @@ from ..bodies.lake import linking as lakes
 from ..bodies.river import joining, rocks
 from ..data.objects import is_local
 from ..materials.shared.flow import follow_loops
+from ..shots import air
 from ..simulation import bake_upkeep, dry_hulls, flow_store, refining, wave_nodes, waves
 from ..water import WaterBody, bodies_in, holders, sheets, still
 from ..water.identity import disown_copies
@@ -66,6 +67,7 @@ STEPS = (
     Step(bake_upkeep.follow_keys, is_slow=True),
     Step(bake_upkeep.follow_wakes, is_slow=True),
     Step(dry_hulls.follow_shapes, is_slow=True),
+    Step(air.follow_ramps, is_slow=True),
 )
 
 _running: set[int] = set()

@@ -36,7 +36,7 @@ from .install.load_order import LoadOrder
 from .install.strings import Names
 from .scenery import Scenery
 from .water.budget import Budget
-from .water.climates import Climates
+from .water.climates import Climates, room_of
 from .water.context import Context, CurrentWorld
 from .water.exteriors import Exterior
 from .water.flow import flow_map_folder
@@ -335,6 +335,8 @@ class CreationSource(Source):
                 current = CurrentWorld(interior.key, world.name, _EXTERIORS_READ, _EXTERIORS_READ)
                 yield from read_interior(context, current, interior, shapes)
                 yield from scenery.choose_indoors(interior, current)
+                self.report.weathers.append(room := room_of(context, interior, world.name))
+                self.report.climates.setdefault(world.name, Climate(room.name))
                 yield current.progress(1, "reading the interior")
                 listing.append(_holding(world, interior.holds))
         self._last_read = selection, listing

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ....model import tags
 from ...nodes import Graph, Operand, Socket, node_group
+from ..air import in_air, weather_tint
 from .caustics import CAUSTICS
 from .controls import RAY_TRACED, Controls
 from .depth import WATER_IOR, Depth
@@ -127,7 +128,7 @@ def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optic
         SURFACE,
         {
             "Transmittance": tinted * optics.transmittance,
-            "Scatter": controls.tint * optics.scatter,
+            "Scatter": controls.tint * optics.scatter * weather_tint(graph),
             "Reflectance": optics.reflectance,
             "Normal": optics.normal,
             "Roughness": optics.roughness,
@@ -148,7 +149,7 @@ def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optic
     )
     extinction = graph.math("DIVIDE", optics.extinction, controls.clarity)
     fog = graph.call(FOG, extinction, controls.tint * optics.fog_color).out
-    graph.output("Surface", surface["Surface"])
-    graph.output("Cycles Surface", surface["Cycles Surface"])
+    for name in ("Surface", "Cycles Surface"):
+        graph.output(name, in_air(graph, surface[name], depth.presence))
     graph.output("Volume", graph.node("ShaderNodeMixShader", controls.volume, None, fog).out)
     graph.output("EEVEE Displacement", without_shadow_map(graph))

@@ -9,21 +9,12 @@ import numpy as np
 from ....model import Array
 from ....model.looks.creation import GAMMA
 from ....model.scenery import Lamp
+from ....model.weather import SIDES
 from ..water.cells import UNIT
+from ..water.climates import room_of
 from ..water.context import Context
 from ..water.interiors import Interior
 from .bases import Light
-
-_INHERITS_AMBIENT = 0x1
-#: Where ambient light comes from, as the direction of a lamp's local Z.
-_SIDES = {
-    "Above": (0, 0, 1),
-    "Below": (0, 0, -1),
-    "East": (1, 0, 0),
-    "West": (-1, 0, 0),
-    "North": (0, 1, 0),
-    "South": (0, -1, 0),
-}
 
 
 def placed_lamp(light: Light, added: Sequence[float], matrix: Array, **placed: Any) -> Iterator[Lamp]:
@@ -40,18 +31,18 @@ def placed_lamp(light: Light, added: Sequence[float], matrix: Array, **placed: A
 
 
 def ambient_lamps(context: Context, interior: Interior, world: str) -> Iterator[Lamp]:
-    """The same light from six sides. A world's light would not get through the walls."""
-    lighting, form = interior.names[b"XCLL"], int.from_bytes(interior.names[b"LTMP"][:4], "little")
-    template = context.library.record(b"LGTM", interior.plugin.key(form))
-    if template and (len(lighting) < 92 or lighting[88] & _INHERITS_AMBIENT):
-        lighting = template[1].get(b"DATA", b"")
-    for side, direction in _SIDES.items() if len(lighting) >= 3 and any(lighting[:3]) else ():
+    """A lamp for each of six sides. A world's light would not get through the walls."""
+    room = room_of(context, interior, world)
+    colors = {side: _linear(color, 1) for side, color in zip(SIDES, room.air["day"].ambient, strict=True)}
+    # The axes of the directional light's turn are not known, so it comes from above.
+    colors["Above"] = tuple(np.add(colors["Above"], _linear(room.colors["day"].sunlight, 1)).tolist())
+    for side in (side for side, color in colors.items() if any(color)):
         yield Lamp(
             id=f"{context.order.game}:ambient:{context.order.keys.id(interior.key)}:{side.lower()}",
             name=f"{world} Ambient {side}",
             world=world,
-            matrix=_facing(direction),
-            color=_linear(lighting[:3], 1),
+            matrix=_facing(SIDES[side]),
+            color=colors[side],
         )
 
 

@@ -1,4 +1,4 @@
-"""A load order's weathers, and the one that is usual at a place."""
+"""A load order's weathers, the one that is usual at a place, and the light and fog of an interior."""
 
 import struct
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from ....model import Array, DamagedDataError
 from ....model.text import one_line
 from ....model.weather import Climate, Weather
 from ..files.plugin import Plugin
-from ..files.weather import Chances, read_chances, read_weather, region_weathers, sun_hours
+from ..files.weather import Chances, read_chances, read_room, read_weather, region_weathers, sun_hours
 from .context import Context
+from .interiors import Interior
 
 MAX_WEATHERS = 2000
 
@@ -50,6 +51,12 @@ class Climates:
         return _guarded(*stored, read) if stored else None
 
 
+def room_of(context: Context, interior: Interior, world: str) -> Weather:
+    form = int.from_bytes(interior.names[b"LTMP"][:4], "little")
+    _, template = context.library.record(b"LGTM", interior.plugin.key(form)) or (None, None)
+    return read_room(f"Inside {world}", interior.names[b"XCLL"], template)
+
+
 def _guarded(plugin: Plugin, offset: int, read: Callable[[Plugin, int], _Read]) -> _Read | None:
     try:
         return read(plugin, offset)
@@ -61,7 +68,7 @@ def _guarded(plugin: Plugin, offset: int, read: Callable[[Plugin, int], _Read]) 
 def _weather(plugin: Plugin, offset: int) -> Weather | None:
     fields = plugin.fields(offset)
     name = one_line(plugin.text(fields.get(b"EDID", b""))).strip()
-    return read_weather(name, fields) if name and fields.get(b"NAM0") else None
+    return read_weather(name, list(plugin.field_list(offset))) if name and fields.get(b"NAM0") else None
 
 
 def _keyed(plugin: Plugin, chances: Chances) -> Chances:
