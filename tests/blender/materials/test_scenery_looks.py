@@ -14,6 +14,7 @@ from support.creation import POND, UNIT, write_master
 from support.scenery import ROCK, write_shore
 
 from water_import.blender import import_water
+from water_import.blender.materials.library import built_material
 from water_import.model import ImportOptions
 
 WHITE = assets.plain_dds(255, 255, 255)
@@ -202,7 +203,10 @@ def test_a_glow_that_takes_the_weathers_light_goes_out_with_the_sun(tmp_path, fl
 def test_mist_casts_no_shadow(tmp_path):
     show(tmp_path, lambda nif: nif.effect("a.dds", "TWO_SIDED"), mode=(scenery.BLEND,), world=0.0)
     sun_from_above()
-    floor = rendering.square("Floor", z=-30, side=1.5)
+    matt = built_material(
+        "Matt", lambda g: g.node("ShaderNodeOutputMaterial", g.node("ShaderNodeBsdfDiffuse", 0.8).out)
+    )
+    floor = rendering.square("Floor", z=-30, side=1.5, material=matt)
     bpy.context.scene.camera.location.z = floor.location.z + 1
     assert rendering.mean_color()[0] == pytest.approx(0.8, abs=0.03)
 

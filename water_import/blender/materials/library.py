@@ -153,8 +153,10 @@ def mend(material: Material, build: Callable[[Graph], object]) -> None:
             continue
         if node.type == "TEX_IMAGE":
             node.image = twin.image
-        else:
+        elif node.node_tree:
             swap_group(node, twin.node_tree)
+        else:
+            node.node_tree = twin.node_tree
             _link_as(twin, tree)
     bpy.data.materials.remove(whole)
 
@@ -215,20 +217,10 @@ def _build_nodes(material: Material, shading: Shading) -> None:
         # EEVEE draws the volume under an open sheet black, so only Cycles is given it.
         graph.node("ShaderNodeOutputMaterial", water["Cycles Surface"], water["Volume"], target="CYCLES")
         everywhere.node.is_active_output = True
-    _link_displacement(material, water.node)
     graph.finish()
     imported = material.get(_IMPORTED, {})
     inputs = imported["inputs"].to_dict() if old else {}
     material[_IMPORTED] = {"name": imported.get("name", ""), "group": shading.group.key, "inputs": inputs}
-
-
-def _link_displacement(material: Material, water: Node) -> None:
-    """Where the look has one and the artist has none."""
-    tree = material.node_tree
-    output = tree.get_output_node("EEVEE")
-    if output and "EEVEE Displacement" in water.outputs and not output.inputs["Displacement"].is_linked:
-        tree.links.new(water.outputs["EEVEE Displacement"], output.inputs["Displacement"])
-        material.displacement_method = "DISPLACEMENT"
 
 
 def _new_material(look: Look, shading: Shading) -> Material:
@@ -252,7 +244,6 @@ def _update(material: Material, look: Look, shading: Shading, options: ImportOpt
     if node := look_node(material):
         if node.node_tree[GROUP_KEY] == imported["group"] != shading.group.key:
             swap_group(node, shading.group.tree())
-            _link_displacement(material, node)
             imported["group"] = shading.group.key
         _merge_inputs(node, imported["inputs"], {**shading.inputs, **_controls(options, depth)})
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...model.scenery import VERTEX_DATA, WET_LEVEL
 from ..nodes import Graph, Operand, Socket, node_group
 from .shared import GAME_SPACE
-from .shared.space import object_scale, without_shadow_map
+from .shared.space import object_scale
 from .surfaces import Parts, Surface, times
 
 _LEAF_GLOW, _SPRAY_GLOW = 0.3, 0.3
@@ -74,7 +74,7 @@ def OVERLAY(graph: Graph) -> None:
     # EEVEE's depth gets coarser with the square of the distance. Along the view, a move is not seen.
     distance = graph.node("ShaderNodeCameraData")["View Distance"]
     share = (distance / object_scale(graph) * 2e-6).min(0.005) + 1e-4
-    graph.output("Depth Bias", without_shadow_map(graph, geometry["Incoming"] * (distance * share)))
+    graph.output("Depth Bias", geometry["Incoming"] * (distance * share))
 
 
 def output(parts: Parts, surface: Surface) -> None:

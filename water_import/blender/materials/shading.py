@@ -17,7 +17,7 @@ _LEAST_FLAT_ALPHA = 0.45
 
 @dataclass(frozen=True, kw_only=True)
 class Shading:
-    #: Has the output Surface, and may have Cycles Surface, Volume and EEVEE Displacement.
+    #: Has the output Surface, and may have Cycles Surface and Volume.
     group: NodeGroup
     #: Values for the group's inputs, by name.
     inputs: Mapping[str, Any]

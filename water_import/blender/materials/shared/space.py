@@ -3,7 +3,7 @@
 from ....model import tags
 from ....model.attributes import FLOW
 from ...data.drivers import drive
-from ...nodes import Graph, Operand, Socket, node_group
+from ...nodes import Graph, Socket, node_group
 
 
 def mesh_value(graph: Graph, name: str) -> Socket:
@@ -18,15 +18,6 @@ def object_property(graph: Graph, name: str, output: str = "Fac") -> Socket:
 def object_scale(graph: Graph) -> Socket:
     scale = object_property(graph, tags.SCALE)
     return scale + (scale < 1e-9)
-
-
-def without_shadow_map(graph: Graph, displacement: Operand = 0.0) -> Socket:
-    """A displacement for EEVEE that shrinks a surface which casts no shadow to a point in its shadow maps.
-
-    Otherwise it runs the whole material for each of their pixels, only to find it clear.
-    """
-    to_origin = -graph.node("ShaderNodeNewGeometry")["Position"]
-    return graph.mix(displacement, to_origin, graph.node("ShaderNodeLightPath")["Is Shadow Ray"])
 
 
 def scene_value(graph: Graph, label: str, expression: str, **paths: str) -> Socket:

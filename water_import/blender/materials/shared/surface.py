@@ -8,7 +8,7 @@ from ..air import in_air, weather_tint
 from .caustics import CAUSTICS
 from .controls import RAY_TRACED, Controls
 from .depth import WATER_IOR, Depth
-from .space import GAME_SPACE, object_property, object_scale, scene_value, without_shadow_map
+from .space import GAME_SPACE, object_property, object_scale, scene_value
 
 _FOAM_ALBEDO = 0.66
 _UNBENT_IOR = 1.02
@@ -108,7 +108,7 @@ def SURFACE(graph: Graph) -> None:
     # Dithered transparency is grey, so ray-traced water shows its bed by a refraction that hardly bends.
     traced = graph.input(RAY_TRACED) * scene_value(graph, "Ray Tracing", "on", on="eevee.use_raytracing")
     index = graph.mix(_UNBENT_IOR, WATER_IOR, below)
-    # In EEVEE's shader for shadows this is a plain 0. That leaves none of the look there to be compiled.
+    # In EEVEE's shader for shadows this is a plain 0. So the look is not run for each pixel of the maps.
     is_view = path["Is Camera Ray"].max(path["Is Glossy Ray"])
     through = graph.mix(transmittance * net, 1.0, below) * is_view
     graph.output("Surface", shade(1 - below, through, traced, index, nothing))
@@ -152,4 +152,3 @@ def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optic
     for name in ("Surface", "Cycles Surface"):
         graph.output(name, in_air(graph, surface[name], depth.presence))
     graph.output("Volume", graph.node("ShaderNodeMixShader", controls.volume, None, fog).out)
-    graph.output("EEVEE Displacement", without_shadow_map(graph))
