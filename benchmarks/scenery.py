@@ -31,25 +31,45 @@ def import_ours(plugin):
 
 
 def write_peer(path):
-    """Blender's exporter writes a mesh for each object, so the placements are made instances first."""
+    """Blender exports each model once. It is too slow with many instances, so USD itself adds those."""
     import bpy
+    from pxr import Gf, Sdf, UsdUtils
 
     (path.parent / "textures").mkdir()
     for image in (image for image in bpy.data.images if image.packed_file and image.name.endswith(".dds")):
         image.filepath_raw = str(path.parent / "textures" / image.name)
         Path(image.filepath_raw).write_bytes(image.packed_file.data)
         image.unpack(method="REMOVE")
-    props, models = [obj for obj in bpy.data.objects if obj.get("water_helper") == "scenery"], {}
-    for obj in props:
-        if obj.data not in models:
-            models[obj.data] = bpy.data.collections.new(obj.data.name)
-            models[obj.data].objects.link(bpy.data.objects.new(obj.data.name, obj.data))
-        empty = bpy.data.objects.new(f"{obj.name} Instance", None)
-        empty.instance_type, empty.instance_collection = "COLLECTION", models[obj.data]
-        empty.matrix_basis = obj.matrix_basis
-        bpy.context.scene.collection.objects.link(empty)
-    bpy.data.batch_remove(props)
-    bpy.ops.wm.usd_export(filepath=str(path), use_instancing=True)
+    models, placements, others = {}, [], []
+    for obj in bpy.context.scene.objects:
+        if obj.get("water_helper") == "scenery":
+            name = models.setdefault(obj.data, f"Model{len(models)}")
+            placements.append((name, [list(column) for column in obj.matrix_basis.col]))
+        elif obj.type == "MESH":
+            others.append((obj.data, obj.name))
+    scene = bpy.data.scenes.new("Peer")
+    for mesh, name in (*models.items(), *others):
+        scene.collection.objects.link(bpy.data.objects.new(name, mesh))
+    plain = str(path.with_suffix(".usdc"))
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        bpy.ops.wm.usd_export(filepath=plain, export_textures_mode="KEEP", root_prim_path="/root")
+    layer = Sdf.Layer.FindOrOpen(plain)
+    with Sdf.ChangeBlock():
+        for name in models.values():
+            layer.GetPrimAtPath(f"/root/{name}").specifier = Sdf.SpecifierClass
+        for number, (name, matrix) in enumerate(placements):
+            prim = Sdf.PrimSpec(layer.GetPrimAtPath("/root"), f"Thing{number}", Sdf.SpecifierDef, "Xform")
+            prim.referenceList.Prepend(Sdf.Reference(primPath=f"/root/{name}"))
+            prim.instanceable = True
+            Sdf.AttributeSpec(prim, "xformOp:transform", Sdf.ValueTypeNames.Matrix4d).default = Gf.Matrix4d(
+                matrix
+            )
+            order = Sdf.AttributeSpec(
+                prim, "xformOpOrder", Sdf.ValueTypeNames.TokenArray, Sdf.VariabilityUniform
+            )
+            order.default = ["xformOp:transform"]
+    layer.Save()
+    assert UsdUtils.CreateNewUsdzPackage(plain, str(path))
 
 
 def import_usd(path):
@@ -70,6 +90,10 @@ def measured(importer, path, peer=None):
     drawn = (one.object for one in bpy.context.evaluated_depsgraph_get().object_instances)
     triangles = sum(len(obj.data.polygons) for obj in drawn if obj.type == "MESH")
     images = sum(image.name.endswith(".dds") for image in bpy.data.images if image.packed_file)
+    print(
+        f"  {importer.__name__}: {spent.processor:.1f} s of processor time, {megabytes:,.0f} MB",
+        file=sys.stderr,
+    )
     if peer:
         write_peer(peer)
     return spent, f"{triangles:,} triangles and {images:,} textures, in {megabytes:,.0f} MB"
