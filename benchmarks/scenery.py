@@ -33,6 +33,8 @@ def import_ours(plugin):
 def write_peer(path):
     """Blender exports each model once. It is too slow with many instances, so USD itself adds those."""
     import bpy
+
+    bpy.utils.expose_bundled_modules()
     from pxr import Gf, Sdf, UsdUtils
 
     (path.parent / "textures").mkdir()
