@@ -85,8 +85,7 @@ def _overlapping(faces: _Faces) -> tuple[Array, Array]:
     leaders = members[np.searchsorted(planes, planes)]
     along = np.abs(faces.normals.take(leaders, axis=1)).argmax(axis=0)
     x, y, z = faces.corners.take(members, axis=2)
-    across: Array = np.where(along == 0, y, x)
-    up: Array = np.where(along == 2, y, z)
+    across, up = np.choose(along, (y, x, x)), np.choose(along, (z, z, y))
     first, second = _with_boxes_that_meet(planes, across, up)
     for _ in range(2):
         is_met = ~_is_beyond_an_edge(across, up, first, second)

@@ -38,6 +38,7 @@ class Switch:
             trees = [self._group.tree()]
         for tree in trees:
             for link in list(tree.links):
-                wanted = link.from_node.outputs.get(f"{link.to_socket.name} {'On' if is_on else 'Off'}")
+                name = f"{link.to_socket.name} {'On' if is_on else 'Off'}"
+                wanted: bpy.types.NodeSocket | None = link.from_node.outputs.get(name)
                 if wanted and wanted != link.from_socket:
                     tree.links.new(wanted, link.to_socket)
