@@ -38,7 +38,9 @@ class Written:
         self.digests: dict[str, str] = {}
         with suppress(OSError, ValueError, AttributeError):
             listed = json.loads(self.list.read_bytes()).items()
-            self.digests = {name: digest for name, digest in listed if _stays_inside(Path(name))}
+            self.digests = {
+                name: digest for name, digest in listed if digest is not None and _stays_inside(Path(name))
+            }
 
     def is_intact(self, name: str) -> bool:
         return name in self.digests and digest_of(self.folder / name) == self.digests[name]
@@ -84,7 +86,8 @@ class Output:
         name = next(filter(is_free, names))
         if name != made.name:
             self.notes.append(f"{made.name} is not known to be ours, so it stays and {name} was written")
-        return made.rename(made.with_name(name))
+            made.rename(made.with_name(name))
+        return made.with_name(name)
 
     def _may_take(self, name: Path, made: Path) -> bool:
         target = self.path.parent / name
