@@ -5,8 +5,6 @@ from hypothesis import strategies as st
 
 from water_import.geometry.raster import Raster
 from water_import.geometry.shore import estimate_shore_distance
-from water_import.geometry.sight import Site
-from water_import.geometry.viewpoint import ranked_views
 
 SQUARE = np.array([(0, 1, 2), (0, 2, 3)])
 
@@ -36,16 +34,3 @@ def test_the_highest_value_wins_and_the_rest_stays_empty():
 def test_shore_distance_on_an_even_slope():
     points = corners(-5, 15)
     assert estimate_shore_distance(points, SQUARE, points[:, 0] * 0.25) == pytest.approx(points[:, 0])
-
-
-def test_the_view_of_an_island_stands_off_it_and_faces_it():
-    water, ground = (Raster.covering((-300, -300), (300, 300), 200) for _ in range(2))
-    water.values[:] = 0
-    ground.values[:] = 12 - np.linalg.norm(ground.centres(*np.indices((200, 200))), axis=-1) / 4
-    bare = np.full_like(ground.values, np.nan)
-    view = next(ranked_views(Site(water, ground.values, bare), "shore"))
-    away = np.linalg.norm(view.location[:2])
-    assert 48 < away < 85
-    assert view.direction[:2] @ (-view.location[:2] / away) > 0.6
-    ground.values[:] = -1
-    assert not list(ranked_views(Site(water, ground.values, bare), "shore"))

@@ -22,6 +22,7 @@ from .importer.objects import SceneBuilder
 from .importer.pieces import plan_pieces
 from .importer.remembering import WorldMemory
 from .importer.sources import source_of
+from .shots.asked import remember_asked
 from .shots.sky import add_sky, follow_place, has_default_lighting
 from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
@@ -104,6 +105,7 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         objects = builder.commit()
         memory.remember(given, {obj[tags.WORLD] for obj in objects})
         store_weathers(scene, report)
+        remember_asked(scene, given, area, report)
         if objects and options.sky and has_default_lighting(scene):
             add_sky(scene)
         elif objects and options.sky:

@@ -81,13 +81,15 @@ class Solid:
 
     def ranked_crossings(self, points: Array, may_bury: bool) -> tuple[Crossings, Array]:
         """The crossings, and for each a cost. A point's bed is its cheapest, if that is finite."""
-        found = self.crossings(points)
+        # Ground must answer on its very border too, which an exact column may miss.
+        found = self.crossings(points, exact=self.is_props)
         rise = found.height - points[found.point, 2]
         cost = np.where(rise > 0, np.inf, -rise)
         above = np.flatnonzero(rise > 0)
         if len(above) and (may_bury or not self.is_props):
             point, thing = found.point[above], self._thing_of(found.triangle[above])
-            count, winding, is_closed = self._overhead(points, point, thing)
+            exact = found if self.is_props else self._exact_crossings(points, np.unique(point))
+            count, winding, is_closed = self._overhead(points, exact, point, thing)
             if not self.is_props:
                 # A column enters a deck or a bridge and leaves it again. At a rim it may miss altogether.
                 covers = above[(count % 2 == 1) | (count == 0)]
@@ -98,7 +100,13 @@ class Solid:
                 cost[buries] = _FIRST + rise[buries]
         return found, cost
 
-    def _overhead(self, points: Array, point: Array, thing: Array) -> tuple[Array, Array, Array]:
+    def _exact_crossings(self, points: Array, asked: Array) -> Crossings:
+        found = self.crossings(points[asked], exact=True)
+        return found._replace(point=asked[found.point])
+
+    def _overhead(
+        self, points: Array, exact: Crossings, point: Array, thing: Array
+    ) -> tuple[Array, Array, Array]:
         """Three facts for each pair of a point and a thing.
 
         They are how many of its faces lie over the point, how many more of those face up than down, and
@@ -106,12 +114,10 @@ class Solid:
         """
         things = np.int64(len(self._starts))
         pairs, pair_of = np.unique(point.astype(np.int64) * things + thing, return_inverse=True)
-        asked = np.unique(point)
-        exact = self.crossings(points[asked], exact=True)
-        keys = asked[exact.point].astype(np.int64) * things + self._thing_of(exact.triangle)
+        keys = exact.point.astype(np.int64) * things + self._thing_of(exact.triangle)
         row = pairs.searchsorted(keys).clip(max=len(pairs) - 1)
         counts, is_up = pairs[row] == keys, self.index.faces_up(exact.triangle)
-        is_over = exact.height > points[asked[exact.point], 2]
+        is_over = exact.height > points[exact.point, 2]
         ups, downs, undersides = (
             np.bincount(row[counts & which], minlength=len(pairs))[pair_of]
             for which in (is_over & is_up, is_over & ~is_up, ~is_over & ~is_up)

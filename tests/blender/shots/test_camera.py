@@ -1,9 +1,11 @@
 import itertools
+from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
 from support.plugins import CELL, LEVEL
 from support.rendering import (
     EEVEE,
@@ -15,9 +17,14 @@ from support.rendering import (
     square,
     world_of,
 )
-from support.scene import helpers, waters
+from support.scene import bounds, helpers, select, waters
 
+import water_import
 from water_import.blender import ImportOptions, import_water, query_water
+from water_import.blender.data.objects import world_mesh
+from water_import.blender.shots.asked import remember_asked
+from water_import.blender.water import is_water
+from water_import.model import Report, Selection, World
 
 
 def eye():
@@ -81,6 +88,101 @@ def test_the_camera_prefers_scenery_and_is_never_inside_it(operators, bay):
     rock = box(eye(), (3, 3, 3), "scenery")
     operators.water.add_sky_and_camera()
     assert np.abs(eye() - rock.location).max() > 3
+
+
+def share_in_frame(objects):
+    return np.mean([is_in_frame(Vector(bounds(obj).mean(axis=0))) for obj in objects])
+
+
+def first_hits(rays):
+    """The object that Blender's own ray from the camera meets first, for each direction."""
+    scene, depsgraph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
+    return [scene.ray_cast(depsgraph, eye(), Vector(ray).normalized())[4] for ray in rays]
+
+
+def heading():
+    bpy.context.view_layer.update()
+    return (bpy.context.scene.camera.matrix_world.to_3x3() @ Vector((0, 0, -1))).xy
+
+
+def test_the_selection_is_framed_large_from_sides_that_differ(operators, bay):
+    import_water(bay, ImportOptions(horizon=False))
+    box((4.5 * CELL, 2 * CELL, LEVEL + 10), (10, 10, 10), "scenery")
+    boat = box((2 * CELL, 2 * CELL, LEVEL), (4, 1.5, 1))
+    select(boat)
+    operators.water.frame_selection()
+    headings = []
+    for _ in range(4):
+        assert all(is_in_frame(boat.matrix_world @ Vector((x, 0, 1))) for x in (-0.9, 0.9))
+        assert np.linalg.norm(eye() - boat.location) < 20
+        headings.append(heading())
+        operators.water.next_spot()
+    assert min(first.angle(second) for first, second in itertools.combinations(headings, 2)) > np.radians(44)
+
+
+def test_a_selection_without_faces_is_refused(operators, pool):
+    bpy.ops.object.empty_add()
+    with pytest.raises(RuntimeError, match="no faces to frame"):
+        operators.water.frame_selection()
+
+
+def test_water_that_is_selected_is_framed_rather_than_a_larger_one(operators, pool):
+    pond = pool.copy()
+    pond.location.x, pond.scale = 900, (0.05, 0.05, 1)
+    bpy.context.scene.collection.objects.link(pond)
+    select(pond)
+    operators.water.frame_selection()
+    assert is_in_frame(pond.location)
+    assert np.linalg.norm(eye() - pond.location) < 60
+
+
+@pytest.mark.slow
+def test_the_coves_waterfall_is_seen_and_another_place_when_that_is_asked_for(operators):
+    cove = Path(water_import.__file__).parent / "samples" / "DemoCove.esp"
+    import_water(cove, ImportOptions(place="Demo Cove"))
+    operators.water.add_sky_and_camera()
+    falls = [obj for obj in waters() if obj["water_kind"] == "waterfall"]
+    points = world_mesh(max(falls, key=lambda obj: obj.dimensions.z)).positions
+    points = points[points[:, 2] > points[:, 2].min() + 1]
+    seen = [
+        hit in falls and is_in_frame(Vector(at))
+        for at, hit in zip(points, first_hits(points - eye()), strict=True)
+    ]
+    assert np.mean(seen) > 0.8
+    report = import_water(cove, ImportOptions(place="South Isle", radius=400))
+    operators.water.add_sky_and_camera()
+    isle = next(place for place in report.places if place.name == "South Isle")
+    assert is_in_frame(Vector(isle.position))
+
+
+@pytest.mark.slow
+def test_sanctus_is_in_the_frame_with_its_water(operators, samples, empty_scene):
+    import_water(samples / "creation-atmosphere/northern-sea/SeaofGhosts.esp", ImportOptions(place="Sanctus"))
+    operators.water.add_sky_and_camera()
+    assert share_in_frame(helpers("scenery")) >= 150 / 169
+    camera = empty_scene.camera
+    _, right, left, top = (
+        camera.matrix_world.to_3x3() @ corner for corner in camera.data.view_frame(scene=empty_scene)
+    )
+    rays = [
+        left + (right - left) * x + (top - left) * y
+        for x in np.linspace(0, 1, 16)
+        for y in np.linspace(0, 1, 12)
+    ]
+    assert np.mean([is_water(hit) for hit in first_hits(rays)]) >= 0.3
+
+
+def test_an_interior_gets_a_camera_inside_it_that_sees_its_things(operators, pool, empty_scene):
+    """A small pool, in a closet beside the hall that holds the furniture."""
+    pool.scale, pool.location, pool["water_world"] = (0.005, 0.005, 1), (-14, 0, 0), "Hall"
+    for middle, half_size in (((0, 0, 2), (10, 6, 2)), ((-14, 0, 1), (2, 2, 2))):
+        box(middle, half_size, "scenery").data.flip_normals()
+    crates = [box((x, y, 0.5), (0.5, 0.5, 0.5), "scenery") for x in (2, 5, 8) for y in (-4, -1, 1, 4)]
+    remember_asked(empty_scene, Selection(), Selection(), Report(worlds=[World("Hall", interior=True)]))
+    for view in ("shore", "aerial"):
+        operators.water.add_sky_and_camera(view=view)
+        assert (np.abs(eye() - (0, 0, 2)) < (10, 6, 2)).all()
+        assert share_in_frame(crates) > 0.7
 
 
 def test_water_under_the_land_does_not_take_the_camera_there(operators, pool):

@@ -11,7 +11,7 @@ from bpy.types import Context, Object, OperatorProperties, Scene, UILayout
 from ...model import Steps, UsageError, WaterError, tags
 from ...model.settings import declared_settings
 from ...model.shot import VIEWS, ShotSettings
-from ..data.objects import require_local
+from ..data.objects import rendered, require_local
 from ..data.settings import property_for
 from ..data.timeline import loop_seconds
 from ..materials.air import HAZE, MIST, MIST_LEVEL
@@ -89,6 +89,24 @@ class WATER_OT_next_spot(QuickOperator, bpy.types.Operator):
     def run(self, context: Context) -> None:
         rank, has_others = camera.next_spot(context.scene)
         self.report({"INFO"}, f"Spot {rank}" if has_others else "This water offers no other spot")
+        look_through_camera([context.screen] if context.screen else [])
+        _show_lighting(context)
+
+
+class WATER_OT_frame_selection(QuickOperator, bpy.types.Operator):
+    """Find a spot from which the camera shows the selected objects or water"""
+
+    bl_idname = "water.frame_selection"
+    bl_label = "Frame Selection"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select what the picture is to show, in Object Mode")
+        return context.mode == "OBJECT" and bool(context.selected_objects)
+
+    def run(self, context: Context) -> None:
+        parts = (part for obj in context.selected_objects for part in (obj, *obj.children_recursive))
+        camera.frame_objects(context.scene, rendered(dict.fromkeys(parts)) or context.selected_objects)
         look_through_camera([context.screen] if context.screen else [])
         _show_lighting(context)
 
@@ -257,6 +275,7 @@ class WATER_PT_shot(SettingsPanel, bpy.types.Panel):
         row = column.row(align=True)
         for view in VIEWS:
             row.operator("water.add_sky_and_camera", text=view.title()).view = view
+        column.operator("water.frame_selection", icon="VIEW_CAMERA")
         column.operator("water.next_spot", icon="FORWARD")
         if (lamp := sun.find_own(scene, sun.SUN)) and (node := sky.sky_node(scene)):
             _draw_daylight(layout, scene, lamp, node)
@@ -278,6 +297,7 @@ register, unregister = registration(
     (
         WATER_OT_add_sky_and_camera,
         WATER_OT_next_spot,
+        WATER_OT_frame_selection,
         WATER_OT_set_time,
         WATER_OT_set_weather,
         WATER_OT_key_time,

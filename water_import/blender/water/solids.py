@@ -21,6 +21,7 @@ from ..data.objects import ancestry
 from ..materials.scenery import is_solid
 from .roles import MESH_LIKE, SCENERY, is_passable, role_of
 
+_FaceFilter = Callable[[Material | None], bool]
 _NOTHING = Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
 
 
@@ -60,14 +61,20 @@ def is_animated(obj: Object) -> bool:
     return any(link.animation_data or link.constraints for link in ancestry(obj))
 
 
-def instances_of(objects: Iterable[Object], unit: float = 1.0, is_props: bool = False) -> Instances:
-    """The solid faces that the objects draw, in the world. `unit` is the length that counts as 1."""
+def instances_of(
+    objects: Iterable[Object], unit: float = 1.0, is_props: bool = False, counts: _FaceFilter = is_solid
+) -> Instances:
+    """What the objects draw, in the world. `unit` is the length that counts as 1.
+
+    Of their faces it has the solid ones, or else those whose material `counts`.
+    """
     depsgraph, objects = bpy.context.evaluated_depsgraph_get(), list(dict.fromkeys(objects))
-    known = {obj: _scenery.get(obj.session_uid) for obj in objects}
-    read = _Reader(depsgraph).read([obj for obj, drawn in known.items() if drawn is None])
+    kept = _scenery if counts is is_solid else {}
+    known = {obj: kept.get(obj.session_uid) for obj in objects}
+    read = _Reader(depsgraph, counts).read([obj for obj, drawn in known.items() if drawn is None])
     for obj, drawn in read.items():
         if role_of(obj) == SCENERY and not is_animated(obj):
-            _scenery[obj.session_uid] = drawn
+            kept[obj.session_uid] = drawn
     parts = [drawn or read[obj] for obj, drawn in known.items()]
     matrices = np.concatenate([np.zeros((0, 4, 4)), *(part.matrices for part in parts)])
     matrices[:, :3] /= unit
@@ -115,10 +122,10 @@ def instance_checksums(instances: Instances) -> list[int]:
 class _Reader:
     """Reads each mesh once, however many objects and instances draw it."""
 
-    def __init__(self, depsgraph: Depsgraph) -> None:
+    def __init__(self, depsgraph: Depsgraph, counts: _FaceFilter) -> None:
         self._depsgraph = depsgraph
         self._shapes: dict[tuple[int, tuple[bool, ...]], _Shape] = {}
-        self._is_solid: Callable[[Material | None], bool] = cache(is_solid)
+        self._is_solid: _FaceFilter = cache(counts)
 
     def read(self, objects: Sequence[Object]) -> dict[Object, _Drawn]:
         placed = self._instanced({obj for obj in objects if _may_instance(obj)})
