@@ -42,7 +42,7 @@ class Bintree:
         in_cells = self.places[(self.places < cells).all(axis=1)] + 0.5
         halves = [self._halves(in_cells, _diagonals(in_cells, 0.5))]
         middles = [np.full(len(halves[0]), -1)]
-        for size in 2 ** np.arange(cells.bit_length() - 1):
+        for size in (1 << power for power in range(cells.bit_length() - 1)):
             odd = self.places % (2 * size) == size
             on_sides = odd.any(axis=1) & (self.places % (2 * size) == 0).any(axis=1)
             in_squares = self.places[odd.all(axis=1)]

@@ -32,7 +32,7 @@ def thinned(
     x, y, is_on = lattice
     tree, first = bintree(_CELLS), triangles.T
     corners = first.copy()
-    usable = (is_on & ~locked)[corners].all(axis=0)
+    usable = np.logical_and.reduce((is_on & ~locked)[corners])
     tolerances = _chequer(x, y, corners, usable, values, tolerances, between)
     rows, tiles, samples, apexes = _in_tiles(tree, x[corners], y[corners], usable)
     if len(rows) < len(triangles) / 2:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import ID, Material
@@ -61,9 +62,10 @@ def _appended(library: Path) -> Iterator[_Names]:
         yield {}
         return
     before = set(bpy.data.user_map())
+    libraries: Any = bpy.data.libraries
     try:
         try:
-            with bpy.data.libraries.load(str(library)) as (source, loaded):
+            with libraries.load(str(library)) as (source, loaded):
                 names = {kind: getattr(source, kind) for kind in dir(source) if kind not in _NOT_CONTENT}
                 for kind, listed in names.items():
                     setattr(loaded, kind, list(listed))
