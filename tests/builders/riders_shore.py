@@ -41,7 +41,8 @@ def _foliage(install, name, color, seed):
     u, v = np.meshgrid(np.linspace(-1, 1, 128), np.linspace(0, 1, 128))
     twigs = np.sin((v - 0.35 * np.abs(u)) * 55) + 1.5 * noise(u, v, 0.09, seed)
     is_leaf = (np.abs(u) < np.minimum(1.25 * (1 - v), 4 * v + 0.1)) & (twigs > -0.55)
-    cut = install.texture(f"{name}_Opacity", np.repeat(255 * is_leaf[..., None], 4, axis=2))
+    pixels = bodies.bc4_blocks(255 * is_leaf).tobytes()
+    cut = install.add("TextureMap", f"{name}_Opacity", bodies.texture_map(128, 128, 6, pixels), SHARED)
     slots = {0: _picture(install, name, _mottled(color, seed)), 18: cut}
     return install.surface(
         name, "MAD_Tex1_Leaves", (), slots, threshold=128, flags=[rs.ALPHA_TEST, rs.TWO_SIDED]
