@@ -234,6 +234,7 @@ def _new_object_settings() -> dict[str, object]:
 @cache
 def _settings_of_new_object(count: int) -> dict[str, object]:
     """Blender's declared defaults are not always a new object's. See `_declared` for `count`."""
+    data: bpy.types.BlendData
     with bpy.data.temp_data() as data:
         return _settings(data.objects.new("New", data.meshes.new("New")))
 
@@ -249,7 +250,7 @@ def _common(block: Any) -> dict[str, Any]:
     }
 
 
-def _added_settings(struct: Any) -> list[object]:
+def _added_settings(struct: bpy_struct) -> list[object]:
     """Those that add-ons declare, as far as they were set. Merely reading the others would store them."""
     found: list[object] = []
     for item in _added(type(struct), len(struct.bl_rna.properties)):
@@ -344,7 +345,7 @@ def _plain(value: Any) -> object:
     return sorted(value) if isinstance(value, set) else np.ravel(value).tolist()
 
 
-def _settings(struct: Any, above: tuple[bpy_struct, ...] = ()) -> dict[str, object]:
+def _settings(struct: bpy_struct, above: tuple[bpy_struct, ...] = ()) -> dict[str, object]:
     """Every setting by its path, with those of the parts that the struct holds."""
     found: dict[str, object] = {}
     for name, kind in _declared(type(struct), len(struct.bl_rna.properties)):

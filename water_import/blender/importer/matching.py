@@ -120,7 +120,7 @@ class Matcher:
             if rest.key in taken:
                 unique = f"{rest.placed.id}{REST}{checksum(str(rest.whole_claim)):08x}"
                 rest = replace(rest, placed=replace(rest.placed, id=unique))
-            matches.pieces[rest] = heir and heir.obj
+            matches.pieces[rest] = heir.obj if heir else None
             if parent := matches.parents.pop(piece, None):
                 matches.parents[rest] = parent
         return matches

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...model import Array, Body, Ground, ImportOptions, Placed, Progress, Report, Steps, tags
@@ -241,8 +241,9 @@ class SceneBuilder:
         elif self._judge.may_replace(obj, piece):
             job.keeps_origin = shift is not None and self._counts_on_origin(obj)
             job.data = self._maker.make(piece, obj.name, frame, shift if job.keeps_origin else None)
-            for slot, material in self._judge.own_materials(obj, piece).items():
-                job.data.materials[slot] = material
+            if isinstance(job.data, Mesh):
+                for slot, material in self._judge.own_materials(obj, piece).items():
+                    job.data.materials[slot] = material
         else:
             job.is_current, job.is_reshaped = False, True
             (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)

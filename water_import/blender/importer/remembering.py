@@ -37,7 +37,8 @@ class WorldMemory:
 
     def values(self, worlds: Collection[str]) -> Values:
         """The options of those of these worlds that the scene holds. Where they differ, the latest wins."""
-        stored, values = self._stored.get(self._game, {}), {}
+        stored = self._stored.get(self._game, {})
+        values: Values = {}
         for world in dict.fromkeys([*(world for world in self._frames if world not in stored), *stored]):
             if world in worlds and world in self._frames:
                 own = stored.get(world, {})

@@ -65,7 +65,7 @@ class Materials:
 
     def of(self, piece: Piece) -> list[Material]:
         if isinstance(piece.placed, Prop):
-            return [self._scenery.of(look) for look in piece.looks]
+            return [self._scenery.of(look) for look in piece.placed.model.looks]
         if isinstance(piece.placed, Ground):
             return self._ground[piece.placed.id.partition(REST)[0]]
         return [self._water[look.id] for look in piece.looks]

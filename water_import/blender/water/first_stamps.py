@@ -13,6 +13,7 @@ from bpy.types import Mesh, Object
 from ...model import Array, tags
 from ...model.attributes import ABOVE_WATER, COLOR, DEPTH, FLOW, FOAM, KNOWN_TWINS, SHORE_DISTANCE
 from ...model.options import METRES_PER_CREATION_UNIT
+from ..data.checksums import checksum
 from ..data.meshes import corner_vertices, read_attribute, read_mesh
 from ..data.stamps import DATA, NAME, PLACE, STAMP, disclaim, sign, sign_as_new
 from ..data.transforms import applied_transform
@@ -39,7 +40,7 @@ def sign_imported(obj: Object) -> None:
     parts = [DATA]
     if obj.name == obj.get(tags.NAME, obj.name):
         parts.append(NAME)
-    if np.allclose(obj.matrix_basis, imported_matrix(obj), rtol=1e-6, atol=1e-4):
+    if np.allclose(np.array(obj.matrix_basis), imported_matrix(obj), rtol=1e-6, atol=1e-4):
         parts.append(PLACE)
     sign_as_new(obj, *parts)
 
@@ -71,9 +72,9 @@ def _is_as_imported(data: Mesh, turn: float) -> bool:
         return False
     names = [one.name for one in data.attributes if not one.name.startswith(".") and one.name not in _DERIVED]
     names.sort(key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER))
-    totals = {zlib.crc32(corner_vertices(data), zlib.crc32(positions, zlib.crc32(repr(turn).encode())))}
+    totals = {checksum(turn, positions, corner_vertices(data))}
     for name in names:
-        totals = {zlib.crc32(values, total) for values in _as_decoded(data, name, turn) for total in totals}
+        totals = {zlib.crc32(values.data, total) for values in _as_decoded(data, name, turn) for total in totals}
     return data.get(tags.MESH_CHECKSUM) in {f"{total:08x}" for total in totals}
 
 
