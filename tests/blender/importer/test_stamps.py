@@ -58,6 +58,7 @@ EDITS = {
     "rename": lambda o: setattr(o, "name", "Mine"),
     "hide": lambda o: setattr(o, "hide_render", True),
     "ray visibility": lambda o: setattr(o, "visible_shadow", False),
+    "add-on's setting": lambda o: setattr(o.cycles, "use_motion_blur", False),
     "property": lambda o: o.id_properties_ensure().update({"mine": 1}),
     "key": lambda o: o.keyframe_insert("location"),
     "driver": lambda o: o.driver_add("scale", 0),
@@ -81,7 +82,9 @@ def test_an_edit_of_any_kind_keeps_an_object_from_removal(plane, edit):
     assert plane.users
 
 
-def test_looking_around_saving_and_undoing_are_no_edits(plane, tmp_path):
+def test_looking_around_saving_and_undoing_are_no_edits(operators, plane, tmp_path):
+    assert plane.cycles.use_motion_blur
+    assert plane.water_float.density
     bpy.ops.ed.undo_push()
     in_edit_mode(plane, bpy.ops.mesh.hide)
     plane.active_material.name = "Renamed"
@@ -114,10 +117,10 @@ def test_our_own_change_is_no_edit_and_hides_none(plane):
     assert edits_of(plane) == {"name"}
 
 
-def test_objects_that_are_signed_in_bulk_are_untouched(plane):
+def test_objects_that_are_signed_in_bulk_are_untouched(operators, plane):
     signer = Signer()
     for index in range(3):
         obj = bpy.data.objects.new(f"Copy {index}", plane.data)
-        obj.location.x = index
+        obj.location.x = obj.rotation_euler.y = index
         signer.sign(obj, "rock")
         assert is_untouched(obj)

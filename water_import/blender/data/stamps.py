@@ -6,7 +6,7 @@ only in a Blender that has it. Objects are too many for that: one part holds how
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -245,27 +245,35 @@ def _common(block: Any) -> dict[str, Any]:
     return {
         "properties": sorted(key for key in custom if not key.startswith(_OURS)),
         "keys": _keys(block),
-        "add-ons": _added_settings(block),
+        "add-ons": _added_settings(block, block.keys()),
         "shape keys": [(key.name, key.value, _shape(key)) for key in shapes.key_blocks] if shapes else (),
     }
 
 
-def _added_settings(struct: bpy_struct) -> list[object]:
-    """Those that add-ons declare, as far as they were set. Merely reading the others would store them."""
+def _added_settings(struct: bpy_struct, stored: Collection[str] | None = None) -> list[object]:
+    """Those that add-ons declare, as far as they were set. Merely reading the others would store them.
+
+    One that a function works out always counts as set, so a datablock's own must also be among `stored`.
+    """
     found: list[object] = []
-    for item in _added(type(struct), len(struct.bl_rna.properties)):
-        if struct.is_property_set(item):
-            value = getattr(struct, item)
-            if isinstance(value, bpy.types.PropertyGroup):
+    for name, is_group in _added(type(struct), len(struct.bl_rna.properties)):
+        if struct.is_property_set(name) and (is_group or stored is None or name in stored):
+            value = getattr(struct, name)
+            if is_group:
                 found += _added_settings(value)
             else:
-                found.append((item, len(value) if isinstance(value, bpy_prop_collection) else _plain(value)))
+                found.append((name, len(value) if isinstance(value, bpy_prop_collection) else _plain(value)))
     return found
 
 
 @cache
-def _added(kind: Any, count: int) -> list[str]:
-    return sorted(item.identifier for item in kind.bl_rna.properties if item.is_runtime)
+def _added(kind: Any, count: int) -> list[tuple[str, bool]]:
+    """The name of each setting that an add-on declares, and whether it is a group of others."""
+    added = (item for item in kind.bl_rna.properties if item.is_runtime)
+    return sorted(
+        (item.identifier, item.type == "POINTER" and isinstance(item.fixed_type, bpy.types.PropertyGroup))
+        for item in added
+    )
 
 
 def _key_of(block: ID | None) -> str | None:

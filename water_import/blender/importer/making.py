@@ -61,6 +61,7 @@ class DataMaker:
         placed = piece.placed
         data: Data
         if isinstance(placed, Scatter):
+            self.model(piece)
             data = build_points(name, placed.instances)
         elif isinstance(placed, Prop):
             return self.model(piece)

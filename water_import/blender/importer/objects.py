@@ -222,8 +222,6 @@ class SceneBuilder:
         piece, obj, frame = job.piece, job.obj, self._frame_of(job.piece.placed.world)
         if isinstance(piece.placed, SplineBody):
             return
-        if isinstance(piece.placed, Scatter):
-            self._maker.model(piece)
         if obj is None:
             parent = self._matches.parents.get(piece)
             shift = _shift(parent, piece.placed) if parent else None

@@ -74,7 +74,9 @@ def _is_as_imported(data: Mesh, turn: float) -> bool:
     names.sort(key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER))
     totals = {checksum(turn, positions, corner_vertices(data))}
     for name in names:
-        totals = {zlib.crc32(values.data, total) for values in _as_decoded(data, name, turn) for total in totals}
+        totals = {
+            zlib.crc32(values.data, total) for values in _as_decoded(data, name, turn) for total in totals
+        }
     return data.get(tags.MESH_CHECKSUM) in {f"{total:08x}" for total in totals}
 
 
