@@ -99,15 +99,15 @@ def test_looking_around_saving_and_undoing_are_no_edits(operators, plane, tmp_pa
 
 
 @pytest.mark.parametrize(("setting", "value"), [("energy", 3), ("color", (1, 0, 0)), ("type", "SPOT")])
-def test_a_changed_lamp_is_not_replaced(setting, value):
+def test_a_changed_lamp_may_not_be_replaced(setting, value):
     bpy.ops.object.light_add()
     lamp = bpy.context.object
     sign(lamp, lamp.data)
-    assert door.replace_data(lamp, bpy.data.lights.new("Second", "POINT"))
-    assert is_as_written(lamp)
+    sign(second := bpy.data.lights.new("Second", "POINT"))
+    door.swap_data({lamp: second})
+    assert (is_as_written(lamp), list(bpy.data.lights)) == (True, [second])
     setattr(lamp.data, setting, value)
-    assert not door.replace_data(lamp, third := bpy.data.lights.new("Third", "POINT"))
-    assert lamp.data != third
+    assert door.data_edits(lamp)
 
 
 def test_our_own_change_is_no_edit_and_hides_none(plane):

@@ -222,3 +222,36 @@ def test_a_baked_flow_outlasts_an_overlapping_area_and_never_lies_on_other_water
     assert [item.show_viewport for item in baked.modifiers] == [True]
     bpy.ops.water.take_game_version()
     assert cells_of(waters()) == 4
+
+
+@pytest.mark.parametrize("second", [(1, 3), (0, 3), (1, 1)])
+def test_a_lake_stays_carved_into_ground_that_another_area_replaces(coast, empty_scene, second):
+    coast((0, 1), bed=1400.0, keep_buried=True)
+    select(*helpers("ground"))
+    empty_scene.cursor.location = (CELL, CELL / 2, 20)
+    bpy.ops.water.add_lake(radius=20)
+
+    def beds():
+        graph, found = bpy.context.evaluated_depsgraph_get(), []
+        for x in (CELL - 5, CELL + 5):
+            for ground in (obj.evaluated_get(graph) for obj in helpers("ground")):
+                is_hit, point, *_ = ground.ray_cast(
+                    np.subtract((x, CELL / 2, 99), ground.location), (0, 0, -1)
+                )
+                found += [point.z + ground.location.z] if is_hit else []
+        return found
+
+    before = beds()
+    assert max(before) < 19
+    coast(second, bed=1400.0, keep_buried=True)
+    assert beds() == pytest.approx(before, abs=0.1)
+
+
+def test_importing_into_an_excluded_collection_doubles_nothing(coast):
+    coast((0, 1))
+    sea().name = "Mine"
+    layer = bpy.context.view_layer.layer_collection.children["Coast"]
+    layer.exclude = True
+    coast((1, 3))
+    layer.exclude = False
+    assert cells_of(waters()) == 4

@@ -337,7 +337,7 @@ def _nodes(tree: NodeTree) -> dict[str, Any]:
         sockets = node.outputs if node.type in ("VALUE", "RGB") else node.inputs
         for socket in sockets:
             if (value := getattr(socket, "default_value", None)) is not None:
-                inputs[_SETTING + socket.name].append(_plain(value))
+                inputs[f"{_SETTING}{node.type}:{socket.identifier}"].append(_plain(value))
     links = [
         (k.from_node.name, k.from_socket.identifier, k.to_node.name, k.to_socket.identifier)
         for k in tree.links

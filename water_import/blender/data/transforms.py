@@ -89,11 +89,6 @@ def applied_transform(data: bpy.types.Mesh) -> tuple[Array, bool]:
     return matrix, bool(np.abs(transformed(first, matrix) - now).max() > noise)
 
 
-def applied_since(earlier: bpy.types.Mesh, later: bpy.types.Mesh) -> Array:
-    """What has been applied to a mesh that was made from another, beyond what that one has."""
-    return applied_transform(later)[0] @ np.linalg.inv(applied_transform(earlier)[0])
-
-
 def _fitted(source: Array, target: Array) -> Array:
     """The matrix from points to their images. Flat ones say nothing of their normal, which stays upright."""
     middle, image = source.mean(axis=0), target.mean(axis=0)

@@ -12,6 +12,7 @@ from ..data.objects import is_local
 from ..data.stamps import SLOTS, STAMP, UNSIGNED
 from ..water import GameFrame, door, is_water
 from ..water.identity import LEVEL
+from ..water.stack import Stage, stage_of
 from .covering import Cover
 from .pieces import Piece
 from .scatter import prototype_of
@@ -106,3 +107,9 @@ class Judge:
             obj for obj in self.objects if obj.get(tags.HELPER, "horizon") == "horizon" and is_water(obj)
         )
         return Cover(obj for obj in waters if not self.is_given_up(obj) and has_outgrown(obj))
+
+
+def stages_asked_for(obj: Object) -> set[Stage | None]:
+    """The stages of an object's modifiers, but for those that upkeep adds by itself."""
+    stages = set(map(stage_of, obj.modifiers)) - {Stage.STILL, Stage.FINE}
+    return stages if tags.MEASURED in obj else stages - {Stage.SOLIDS}

@@ -8,7 +8,8 @@ from ...model import Report, tags
 from ..data.objects import is_local
 from ..water import door
 from . import splines
-from .judging import Judge
+from .judging import Judge, stages_asked_for
+from .scatter import prototype_of
 from .telling import Outcome
 
 
@@ -36,9 +37,7 @@ def remove_leftovers(
         outcome.spared += [obj.name for obj in gone if obj.get(tags.HELPER) != "horizon"]
         gone = [obj for obj in gone if obj.get(tags.HELPER) == "horizon"]
     judged = [obj for obj in gone if not judge.is_given_up(obj)]
-    kept = {
-        obj for obj in judged if splines.is_edited(obj) or (obj.modifiers and _has_edited_model(obj, judge))
-    }
+    kept = {obj for obj in judged if _holds_tools_work(obj, judge)}
     kept |= door.holding_work([obj for obj in judged if tags.DESIGN not in obj])
     outcome.orphans += sorted(obj.name for obj in kept)
     leaving = [obj for obj in gone if obj not in kept]
@@ -47,5 +46,11 @@ def remove_leftovers(
     splines.remove(leaving)
 
 
-def _has_edited_model(obj: Object, judge: Judge) -> bool:
-    return tags.DESIGN not in obj and bool(judge.data_edits(obj))
+def _holds_tools_work(obj: Object, judge: Judge) -> bool:
+    """Work that lies in our own modifiers, which no stamp covers."""
+    if tags.DESIGN in obj:
+        return splines.is_edited(obj)
+    if prototype_of(obj):
+        return bool(judge.data_edits(obj))
+    # Waves spread to the horizon by themselves.
+    return obj.get(tags.HELPER) != "horizon" and bool(stages_asked_for(obj))

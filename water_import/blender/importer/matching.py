@@ -11,15 +11,15 @@ from itertools import chain
 
 from bpy.types import Object
 
-from ...model import Body, tags
+from ...model import Body
 from ..data.checksums import checksum
 from ..water import door
 from ..water.claims import CLAIM, Claim
 from ..water.identity import LEVEL
 from ..water.record import world_key, world_of
-from ..water.stack import Stage, stage_of
+from ..water.stack import Stage
 from .covering import Cover
-from .judging import Judge
+from .judging import Judge, stages_asked_for
 from .pieces import REST, Piece
 
 
@@ -208,7 +208,7 @@ class Matcher:
         if not one.claim.grid and not self._goes_whole(one) and not _has_faces_of(obj, one.claim):
             return False
         if judge.is_given_up(obj):
-            one.is_worked_on = bool(_stages_asked_for(obj))
+            one.is_worked_on = bool(stages_asked_for(obj))
             self._matches.unbaked.append(obj)
             return True
         if not all(judge.may_replace(obj, piece) for piece in one.pieces):
@@ -217,7 +217,7 @@ class Matcher:
         # New water must not join water that the artist has hidden.
         if obj.hide_get() or (is_edited and (obj.hide_render or not obj.visible_get())):
             return False
-        stages = _stages_asked_for(obj)
+        stages = stages_asked_for(obj)
         # A baked flow takes the place of the whole surface, which therefore must keep its extent.
         if Stage.FLOW in stages:
             return False
@@ -252,12 +252,6 @@ class Matcher:
             if one.is_worked_on:
                 matches.parents |= dict.fromkeys(free, one.obj)
         return heirs
-
-
-def _stages_asked_for(obj: Object) -> set[Stage | None]:
-    """Those of its modifiers that upkeep did not add by itself."""
-    stages = set(map(stage_of, obj.modifiers)) - {Stage.STILL, Stage.FINE}
-    return stages if tags.MEASURED in obj else stages - {Stage.SOLIDS}
 
 
 def _has_faces_of(obj: Object, claim: Claim) -> bool:

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ...model import tags
-from ..data.stamps import DATA, STAMP, edits_of, identity_edits, is_untouched, sign, sign_parts
+from ..data.stamps import DATA, STAMP, edits_of, identity_edits, is_untouched, sign_parts
 from ..materials.library import LOOK
 from ..nodes.groups import KEY as GROUP
 from .removing import remove_with_parts
@@ -22,15 +22,6 @@ def data_edits(obj: Object, edits: Callable[[ID], set[str]] = edits_of) -> set[s
     # Blender keeps a mesh's vertex groups where only its object shows them.
     groups = {"groups"} if obj.vertex_groups else set()
     return edits(obj.data) | (identity_edits(obj) & {DATA}) | groups
-
-
-def replace_data(obj: Object, data: ID) -> bool:
-    """Give an object new data and sign that. False, with nothing done, if its data is the artist's."""
-    if data_edits(obj):
-        return False
-    sign(data)
-    swap_data({obj: data})
-    return True
 
 
 def swap_data(changes: Mapping[Object, ID]) -> None:

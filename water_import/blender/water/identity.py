@@ -12,6 +12,8 @@ from ..data.stamps import STAMP
 
 #: In a key, stands between a body's id and its level of detail.
 LEVEL = "\t"
+#: One that was converted to anything else, such as a curve, has left our care.
+_IMPORTED_TYPES = ("MESH", "LIGHT")
 
 
 def new_id(prefix: str = "own") -> str:
@@ -27,11 +29,6 @@ def key_of(obj: Object) -> str:
     return key_for(obj.get(tags.ID) or obj.get(tags.HELPER_ID, ""), obj.get(tags.LOD))
 
 
-def is_imported(obj: Object) -> bool:
-    """Whether the next import may update it. One that was converted to a curve has left our care."""
-    return tags.MATRIX in obj and is_local(obj) and obj.type in ("MESH", "LIGHT", "EMPTY")
-
-
 def disown(obj: Object) -> None:
     """It stays the water or ground that it was, under an id that no import gives."""
     for name in (tags.HELPER_ID, tags.SOURCE, tags.NAME, tags.MATRIX, STAMP):
@@ -41,13 +38,15 @@ def disown(obj: Object) -> None:
 
 
 def disown_copies(objects: Iterable[Object]) -> None:
+    first: dict[str, Object] = {}
     sharing = defaultdict(list)
     for obj in objects:
-        if tags.MATRIX in obj and is_local(obj) and not is_imported(obj):
+        if tags.MATRIX in obj and obj.type not in _IMPORTED_TYPES and is_local(obj):
             disown(obj)
-        if (tags.ID in obj or tags.MATRIX in obj) and is_local(obj):
-            sharing[key_of(obj)].append(obj)
-    for copies in (group for group in sharing.values() if len(group) > 1):
-        original = original_among(copies, copies[0].get(tags.NAME, ""))
-        for obj in set(copies) - {original}:
-            disown(obj)
+        if (tags.MATRIX in obj or tags.ID in obj) and first.setdefault(key := key_of(obj), obj) is not obj:
+            sharing[key].append(obj)
+    for key, others in sharing.items():
+        if copies := [obj for obj in (first[key], *others) if is_local(obj)]:
+            original = original_among(copies, copies[0].get(tags.NAME, ""))
+            for obj in set(copies) - {original}:
+                disown(obj)
