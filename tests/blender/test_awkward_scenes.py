@@ -10,7 +10,7 @@ from support import plugins
 from support.scene import helpers, select, snapshot, waters
 
 import water_import.blender
-from water_import.blender.simulation import waves
+from water_import.blender.simulation import wave_settings
 
 #: Operators that need a file browser or would touch the user's own cache.
 LEFT_OUT = {"browse_to", "clear_cache"}
@@ -38,8 +38,8 @@ def bay():
 @pytest.fixture(scope="module")
 def coarse_waves():
     with pytest.MonkeyPatch.context() as patch:
-        for name, preset in waves.PRESETS.items():
-            patch.setitem(waves.PRESETS, name, replace(preset, vertex_budget=500, count=2))
+        for name, preset in wave_settings.PRESETS.items():
+            patch.setitem(wave_settings.PRESETS, name, replace(preset, vertex_budget=500, count=2))
         yield
 
 

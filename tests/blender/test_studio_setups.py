@@ -12,9 +12,7 @@ import pytest
 from support.rendering import camera_above, mean_color, plain_world
 from support.scene import helpers
 
-from water_import.blender import ImportOptions, import_water
-from water_import.blender.importing import import_steps
-from water_import.model import finish
+from water_import.blender import import_water
 
 #: ACEScg to linear Rec. 709, with the Bradford adaptation that the ACES configurations use.
 FROM_ACESCG = [(1.70505, -0.62179, -0.08326), (-0.13026, 1.14080, -0.01055), (-0.02400, -0.12897, 1.15297)]
@@ -54,26 +52,16 @@ def test_colors_are_the_same_in_an_aces_working_space(bay, tmp_path):
     assert aces != pytest.approx(plain, rel=0.06, abs=0.002)
 
 
-def asks_for_sky(report):
-    return any("Add Sky and Camera" in warning.cause for warning in report.warnings)
-
-
 @pytest.fixture
 def startup():
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     return bpy.context.scene
 
 
-def test_a_script_is_told_why_water_is_dark_in_the_start_up_scene(startup, bay):
-    world = startup.world
-    assert asks_for_sky(import_water(bay))
-    assert (startup.world, helpers("sun")) == (world, [])
-
-
-def test_the_dialog_lights_the_start_up_scene_and_leaves_its_camera(startup, bay):
+def test_an_import_lights_the_start_up_scene_and_leaves_its_camera(startup, bay):
     camera = startup.camera
-    report, _ = finish(import_steps(bay, ImportOptions(), may_add_sky=True))
-    assert (asks_for_sky(report), len(helpers("sun")), startup.camera) == (False, 1, camera)
+    import_water(bay)
+    assert (len(helpers("sun")), startup.camera) == (1, camera)
     camera_above(150, 100, 30)
     assert mean_color().max() > 0.03
 
@@ -87,5 +75,5 @@ def test_an_artists_own_light_is_left_alone(startup, bay, own):
     else:
         startup.world.node_tree.nodes["Background"].inputs["Strength"].default_value = 4
     world = startup.world
-    report, _ = finish(import_steps(bay, ImportOptions(), may_add_sky=True))
-    assert (asks_for_sky(report), helpers("sun"), startup.world) == (False, [], world)
+    import_water(bay)
+    assert (helpers("sun"), startup.world) == ([], world)

@@ -14,8 +14,8 @@ from water_import.blender.simulation.wake_store import FRAMES_KEPT, wakes_in
 from water_import.blender.simulation.wakes import WakeBake
 from water_import.blender.ui import simulation as buttons
 from water_import.blender.upkeep import editing
+from water_import.geometry.raster import bilinear
 from water_import.simulate.wakes import solving
-from water_import.simulate.wakes.frames import sampled
 
 WITH_WAVES = ("waves", "waves later", "lake with waves")
 
@@ -57,9 +57,9 @@ def test_reopened_without_the_add_on_frames_in_any_order_match_the_solver(tmp_pa
             points, (height, foam, corner) = heights(water, frame), solved[frame - 1]
             cells = points[:, :2] / cell - corner
             assert np.abs(points[:, 2]).max() > 0.05
-            assert points[:, 2] == pytest.approx(sampled(height, cells), abs=1e-3)
+            assert points[:, 2] == pytest.approx(bilinear(height, *cells.T), abs=1e-3)
             assert world_mesh(water, ["foam"]).attributes["foam"] == pytest.approx(
-                sampled(foam, cells), abs=0.01
+                bilinear(foam, *cells.T), abs=0.01
             )
             assert np.abs(points[np.abs(points).max(axis=1) > 30, 2]).max() < 1e-5
         assert heights(water, 7, 0.25) == pytest.approx(
