@@ -5,6 +5,7 @@ from builders.afloat import add_water
 from builders.waters import sheet
 
 from water_import.blender.data.meshes import read_attribute, write_attribute
+from water_import.blender.upkeep import stop_watching
 from water_import.blender.water import WaterBody, sheets
 from water_import.blender.water.stack import Stage
 from water_import.geometry.splitting import Pieces, refined
@@ -23,6 +24,8 @@ def lay(water, stage, longest):
 
 @pytest.fixture
 def water():
+    # Upkeep would remove these sheets, for which the scene gives no reason.
+    stop_watching()
     water = add_water(sheet((0, 0), (8, 8), cells=(2, 2)), depth=9.0)
     water.vertex_groups.new(name="East").add(
         [v.index for v in water.data.vertices if v.co.x > 7], 1, "REPLACE"
