@@ -4,9 +4,12 @@ import bpy
 import numpy as np
 import pytest
 from builders import riders_bodies as bodies
-from builders.riders import RIVER_NAME, InstallBuilder, mesh_range
+from builders.anvil_shapes import box
+from builders.riders import RIVER_NAME, InstallBuilder, mesh_range, sheet
+from builders.riders_scenery import SceneryBuilder
 
 from water_import.blender import import_water
+from water_import.blender.data.meshes import read_object
 from water_import.model import ImportOptions
 
 WEST, EAST = (0, 0, 150, 256), (250, 0, 512, 256)
@@ -57,3 +60,27 @@ def test_fake_water_arrives_hidden(tmp_path):
         "lake": True,
         "distant": False,
     }
+
+
+def test_scattered_rocks_stay_instances_and_give_a_falling_river_depth_and_foam(tmp_path):
+    install = SceneryBuilder()
+    install.river([mesh_range(install.river_material(), sheet(40, 10, 21, 6, fall=0.01))], at=(50, 50, 20))
+    rocks = [bodies.placement(at) for at in ((-10, 0, -1), (10, 0, -2.7))]
+    install.place(
+        "ROCK_Instances", install.mesh((install.surface(), box())), (50, 50, 20), {"instances": rocks}
+    )
+    folder = install.write(tmp_path)
+    for _ in range(2):
+        import_water(folder, ImportOptions(ground=False, sky=False))
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    assert (len(bpy.context.scene.objects), sum(one.is_instance for one in depsgraph.object_instances)) == (
+        2,
+        2,
+    )
+    river = read_object(bpy.data.objects[RIVER_NAME], depsgraph, ["foam", "depth"])
+
+    def at(name, x, y):
+        return river.attributes[name][np.abs(river.positions[:, :2] - (x, y)).sum(axis=1).argmin()]
+
+    assert (at("foam", -11.2, 0) > 0.3, at("foam", -18, 4)) == (True, 0)
+    assert at("depth", 10, 0) == pytest.approx(0.6, abs=0.05)

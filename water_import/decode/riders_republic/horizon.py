@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...model import Array, Body, Ground, Helper, Progress, Steps
+from ...model import Array, Ground, Helper, Progress, Steps
 from ...model.mesh import joined, translation
 from ...model.report import Area
 from ..anvil.models import touch
@@ -24,7 +24,7 @@ _FINEST_SPACING, _SPACING_AMONG_MANY, _FEW_AREAS = 4.0, 16.0, 4
 
 class Horizon:
     def __init__(self, tiles: Tiles, near: Sequence[Area], near_spacing: float) -> None:
-        self._tiles = tiles
+        self._tiles, self.near = tiles, near
         spacing = max(near_spacing, _FINEST_SPACING if len(near) <= _FEW_AREAS else _SPACING_AMONG_MANY)
         self._distance = Distance(_MAP, min(spacing, BLOCK_SIDE) * TILE_CELLS, near)
 
@@ -72,25 +72,17 @@ def _part(samples: Array, whole: Node, part: Node) -> Array:
     return samples
 
 
-def distant_water(
-    install: Install, entities: Sequence[WaterEntity], bodies: Sequence[Body], earlier: Sequence[Area]
-) -> list[Helper]:
-    """The game's own stand-ins, less their triangles at imported water and in earlier imports' areas."""
-    boxes = [body.bounds[:, :2] for body in bodies if body.kind != "distant"]
-    taken = np.concatenate([np.reshape(boxes, (-1, 2, 2)), np.reshape(earlier, (-1, 2, 2))])
+def distant_water(install: Install, entities: Sequence[WaterEntity], near: Sequence[Area]) -> list[Helper]:
+    """The game's own stand-ins, less their triangles that reach into the near areas."""
     meshes = []
     for water in entities:
         entity = install.read(water.copies[0], Water) if water.family == "distant" else None
         if entity is None:
             continue
         for fake in entity.fake_water:
-            if not len(fake.triangles):
-                continue
             corners = fake.positions[fake.triangles, :2]
-            low, high = corners.min(axis=1), corners.max(axis=1)
-            near = taken[touch(taken, [(*low.min(axis=0), *high.max(axis=0))])]
-            is_taken = touch(np.stack([low, high], axis=1), near)
-            if mesh := lakes.facing_up(fake.positions, fake.triangles[~is_taken]):
+            is_near = touch(np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1), near)
+            if mesh := lakes.facing_up(fake.positions, fake.triangles[~is_near]):
                 meshes.append(mesh)
     if not meshes:
         return []

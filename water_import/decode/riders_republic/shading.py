@@ -9,7 +9,7 @@ from .material_records import DIFFUSE_SLOT, FROM_SET, SLOTS, TEXTURE, StoredMate
 
 FORMULA = "riders_scenery"
 
-_WHITE = (1.0, 1.0, 1.0)
+WHITE = (1.0, 1.0, 1.0)
 _ALPHA_BLEND = 4
 _COLOR_WORDS = ("diffuse", "albedo")
 _USUAL_COLOR_KEY = 0xE4B6CC48
@@ -40,7 +40,7 @@ class Shading:
         return (self.template.default(key).floats | self._own.floats).get(key, neutral)
 
     def color(self, key: int) -> tuple[float, ...]:
-        stored = (self.template.default(key).vectors | self._own.vectors).get(key, _WHITE)
+        stored = (self.template.default(key).vectors | self._own.vectors).get(key, WHITE)
         return tuple(max(channel, 0.0) for channel in stored)
 
     def texture(self, key: int, else_slot: int | None = None) -> int:

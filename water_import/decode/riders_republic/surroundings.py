@@ -26,7 +26,6 @@ class Surroundings:
 
     def __init__(self, install: Install, selection: Selection) -> None:
         self._install, self._selection, self._report = install, selection, install.report
-        self._earlier = selection.imported.get(WORLD, ())
         self._scenery_areas: list[Area] = []
         self._listed: dict[int, None] = {}
         self._tiles: Tiles | None = None
@@ -61,7 +60,8 @@ class Surroundings:
         self._install.unpacked = 0
         if plan.areas:
             self._report.areas[WORLD] = plan.areas
-            self._horizon = Horizon(tiles, list(dict.fromkeys([*plan.areas, *self._earlier])), plan.spacing)
+            near = dict.fromkeys([*plan.areas, *self._selection.imported.get(WORLD, ())])
+            self._horizon = Horizon(tiles, list(near), plan.spacing)
             yield from within(tiles.decode([*plan.nodes, *self._horizon.nodes]), 0, 1)
         self._terrain = yield from terrain_of(tiles, plan.level, plan.nodes)
         return self._terrain
@@ -77,7 +77,7 @@ class Surroundings:
         if self._horizon and ground:
             distance = yield from within(self._horizon.land(ground), 0.2, 0.4)
             if distance and self._selection.kinds != ("distant",):
-                distance += distant_water(self._install, entities, bodies, self._earlier)
+                distance += distant_water(self._install, entities, self._horizon.near)
         else:
             self._report.areas.pop(WORLD, None)
         if self._listed:

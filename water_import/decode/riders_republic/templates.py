@@ -19,7 +19,7 @@ from .material_records import (
     UV_TRANSFORM,
     VECTOR,
 )
-from .shading import Shading
+from .shading import WHITE, Shading
 
 _COLOR, _NORMAL, _UV = 0xE4B6CC48, 0x443BF980, 0x7091389B
 _HUE, _SATURATION, _OTHER_SATURATION, _LUMINOSITY = 0xEE581D0E, 0x6577AE58, 0xCC63AC50, 0xFD62B19F
@@ -58,7 +58,9 @@ def _plain(keys: _Plain, shading: Shading) -> None:
     color, normal = keys.color, keys.normal
     if keys.has_known_registers:
         color, normal = shading.known_or_at(color, 76), shading.known_or_at(normal, 75)
-    shading.map("color", shading.texture(color, DIFFUSE_SLOT), keys.uv)
+    shading.map("color", color_map := shading.texture(color, DIFFUSE_SLOT), keys.uv)
+    if not color_map:
+        shading.stand_in = WHITE
     shading.map("packed_normal", shading.texture(normal, NORMAL_SLOT), keys.uv)
     if shading.shift("HSV Shift", keys.shift) and keys.has_mask:
         shading.map("mask", shading.in_set(MASK_SLOT), keys.uv)
