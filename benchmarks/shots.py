@@ -1,4 +1,4 @@
-"""A frame of the demo's cove with caustics, in a loop and under water, beside the same frame without."""
+"""A frame of the demo's cove with haze, mist, caustics, in a loop and under water, beside the same frame without."""
 
 import tempfile
 from pathlib import Path
@@ -7,6 +7,7 @@ import bpy
 
 import water_import.blender
 from water_import.blender.materials import look_node
+from water_import.blender.shots.air import set_amounts
 from water_import.blender.shots.preview import render_png, use_cycles
 from water_import.blender.water.roles import with_role
 
@@ -25,6 +26,14 @@ def frame_cost():
         return cost(lambda: render_png(scene, Path(folder, "frame.png")))
 
 
+def air_cost(haze=1.0, mist=0.0):
+    """At 0, Cycles drops all the nodes of either."""
+    set_amounts(bpy.context.scene, haze, mist)
+    found = frame_cost()
+    set_amounts(bpy.context.scene, 1.0, 0.0)
+    return found
+
+
 def set_caustics(amount):
     for node in filter(None, map(look_node, bpy.data.materials)):
         if "Caustics" in node.inputs:
@@ -37,6 +46,9 @@ def main():
     bpy.ops.import_scene.game_water(filepath=str(COVE), place="Demo Cove", scenery=True)
     bpy.ops.water.add_sky_and_camera()
     usual = frame_cost()
+    clear = air_cost(haze=0.0)
+    show("With haze", usual, "in clear air", clear, 1.15)
+    show("With haze and mist", air_cost(mist=1.0), "in clear air", clear, 1.15)
     set_caustics(0)
     show("With caustics", usual, "without", frame_cost(), 1.15)
     set_caustics(1)

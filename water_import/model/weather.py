@@ -45,12 +45,17 @@ class AirColors(NamedTuple):
 
 
 class Fog(NamedTuple):
-    """At a distance d in metres, it hides `min(most, ((d - near) / (far - near)) ** power)` of a surface."""
+    """The games' law of fog, with distances in metres. The defaults are our own haze."""
 
     near: float = 0.0
     far: float = 3000.0
     power: float = 0.7
     most: float = 0.9
+
+    def at(self, metres: float) -> float:
+        """The share of a surface this far away that the fog hides."""
+        along = min(max((metres - self.near) / (self.far - self.near), 0.0), 1.0)
+        return min(along**self.power, self.most)
 
 
 @dataclass(frozen=True)

@@ -139,6 +139,11 @@ def test_the_haze_takes_the_colour_that_the_artist_gives_the_sky(operators, empt
     assert seen_towards(EYE, 0, 0) == pytest.approx((0.9, 0.1, 0.2), abs=0.01)
 
 
+def test_fog_that_hides_the_land_hides_the_sky_too(tmp_path):
+    import_coast(tmp_path, rows=dict.fromkeys((1, 12), (255, 0, 0)), extra=weathers.fog((0, 70 / UNIT, 1, 1)))
+    assert seen_towards(EYE, 0, 40) == pytest.approx((1, 0, 0), abs=0.02)
+
+
 def test_mist_lies_low_on_the_water(operators, pool, empty_scene):
     pool.location.z = 7
     operators.water.add_sky_and_camera(haze=0, mist=0.5)

@@ -80,6 +80,10 @@ _OVERCAST = {"cloudy": 0.5, "rain": 1.0, "snow": 1.0}
 _DAY_SKY, _ADAPTATION, _SUN_GAIN = 0.4, 0.6, 2.4
 #: Fallout 4's fog reaches the picture at this share of its stored colors, but for the far one by day.
 _FALLOUT_FOG = 0.47
+#: The sun's heights between which the night's fog turns into the day's.
+_FOG_HEIGHTS = (-9, 10)
+#: The metres of fog through which one sees the horizon, and the sky above it.
+_THROUGH_FOG = (2000.0, 100.0)
 
 
 @dataclass(frozen=True)
@@ -131,33 +135,49 @@ def daylight_of(weather: Weather | None) -> Daylight:
         return Daylight(upper, lower, horizon, dark, dark, dark, dark, has_moon=False)
     gain, clear = _gain(weather), 1 - overcast(weather)
     hue, lamp = sunlight / _strength(sunlight).clip(1e-4), sunlight * _SUN_GAIN
+    cloud = (horizon + _strength(horizon)) * (0.5 * gain) + sunlight * _strength(OWN.disc) * (1.2 * clear)
+    fog_color = _fog_colors(weather)[1] if weather.air else 0.0
+    low, high = (_veil(weather, metres) for metres in _THROUGH_FOG)
     return Daylight(
-        zenith=upper * gain,
-        middle=lower * gain,
-        horizon=horizon * gain,
-        glow=(hue * _strength(OWN.glow) + OWN.glow) * (0.35 * clear),
-        cloud=(horizon + _strength(horizon)) * (0.5 * gain) + sunlight * _strength(OWN.disc) * (1.2 * clear),
-        disc=hue * _strength(OWN.disc) * clear**2,
+        zenith=upper * gain * (1 - high) + fog_color * high,
+        middle=lower * gain * (1 - high) + fog_color * high,
+        horizon=horizon * gain * (1 - low) + fog_color * low,
+        glow=(hue * _strength(OWN.glow) + OWN.glow) * (0.35 * clear) * (1 - high),
+        cloud=cloud * (1 - high) + fog_color * high,
+        disc=hue * _strength(OWN.disc) * clear**2 * (1 - high),
         lamp=lamp / _strength(lamp).clip(1) * (HEIGHTS / 6).clip(0, 1)[:, None],
     )
 
 
+def _veil(weather: Weather, metres: float) -> Array:
+    """How much fog this deep hides of the sky.
+
+    The games leave the sky clear, but cover it with clouds of the fog's color, which we do not have. Without
+    this, land in thick fog would be a flat shape before a crisp sky.
+    """
+    day, night = (fog.at(metres) for fog in weather.fog) if weather.fog and weather.air else (0.0, 0.0)
+    return np.interp(HEIGHTS, _FOG_HEIGHTS, (night, day))[:, None] ** 8
+
+
+def _fog_colors(weather: Weather) -> tuple[Array, Array]:
+    """The near one and the far one."""
+    near, far = _through_day({time: one[:2] for time, one in weather.air.items()}) * _gain(weather)
+    if len(weather.air) == len(TIMES):
+        return near * _FALLOUT_FOG, far * np.interp(HEIGHTS, (6, 25), (_FALLOUT_FOG, 1))[:, None]
+    return near, far
+
+
 def air_of(weather: Weather | None) -> Air:
     day, night = weather.fog if weather and weather.fog else (Fog(), Fog())
-    law = np.array([_spread((-9, 10), (night, day))] * 2)
+    law = np.array([_spread(_FOG_HEIGHTS, (night, day))] * 2)
     if weather is None or not weather.air:
         return Air(law)
-    rows = {time: (one.near_fog, one.far_fog, one.water, *one.ambient) for time, one in weather.air.items()}
-    colors = _through_day(rows)
-    (near, far), water, ambient = colors[:2] * _gain(weather), colors[2] + 1e-6, colors[3:]
-    if len(rows) == len(TIMES):
-        near, far = near * _FALLOUT_FOG, far * np.interp(HEIGHTS, (6, 25), (_FALLOUT_FOG, 1))[:, None]
-    return Air(
-        law,
-        *((near, far) if weather.fog else (None, None)),
-        water=water / _strength(water),
-        ambient=ambient if is_indoors(weather) else _as_bright_as_sky(ambient, daylight_of(weather)),
-    )
+    colors = _through_day({time: (one.water, *one.ambient) for time, one in weather.air.items()})
+    water, ambient = colors[0] + 1e-6, colors[1:]
+    near, far = _fog_colors(weather) if weather.fog else (None, None)
+    if is_indoors(weather):
+        return Air(law, near, far, ambient=ambient)
+    return Air(law, near, far, water / _strength(water), _as_bright_as_sky(ambient, daylight_of(weather)))
 
 
 def _as_bright_as_sky(ambient: Array, daylight: Daylight) -> Array | None:

@@ -1,6 +1,7 @@
 """The node group that draws our sky."""
 
 import math
+from typing import Any
 
 from ..materials.air import gradient, overcast_grey
 from ..materials.shared.space import LOOP, TIME
@@ -50,7 +51,7 @@ def _stars(graph: Graph, direction: Socket) -> Socket:
 @node_group("Water Sky", version=3)
 def SKY(graph: Graph) -> None:
     """A gradient with clouds, the sun's glow and disc, and by night stars and a moon opposite the sun."""
-    share = {"min_value": 0, "max_value": 1, "subtype": "FACTOR"}
+    share: dict[str, Any] = {"min_value": 0, "max_value": 1, "subtype": "FACTOR"}
     cloudiness = graph.input("Clouds", default=0.5, **share)
     strength = graph.input("Strength", default=1.0, min_value=0)
     wind = graph.input("Wind", default=0.1, description="How fast the clouds drift", **share)
