@@ -1,4 +1,4 @@
-"""A frame of the demo's cove with haze, mist, caustics, in a loop and under water, beside the same frame without."""
+"""A frame of the demo's cove with each effect of a shot, beside the same frame without it."""
 
 import tempfile
 from pathlib import Path
