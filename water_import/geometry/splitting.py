@@ -149,7 +149,7 @@ def part_above(mesh: Pieces, values: Array) -> Pieces:
     """The part of a mesh where the points' `values` are above 0, cut off along that line."""
     pieces = cut(mesh, values)
     is_above = np.pad(values > 0, (0, len(pieces.points) - len(values)))
-    return pieces.only(is_above[pieces.triangles].any(axis=1))
+    return pieces.only(np.flatnonzero(is_above[pieces.triangles].any(axis=1)))
 
 
 def level_lines(corners: Array, values: Array) -> tuple[Array, Array]:

@@ -9,7 +9,8 @@ from builders.waters import box, sheet
 from support.scene import helpers
 from support.scenery import MIDDLE, ROCK, write_shore
 
-from water_import.blender import import_water, query_water
+from water_import.blender import import_water, query_water, upkeep
+from water_import.blender.data.objects import world_mesh
 from water_import.blender.nodes import Graph
 from water_import.blender.water.solids import solids_of
 
@@ -67,6 +68,15 @@ def test_rocks_that_nodes_scatter_give_depth():
     add_water(depth=9.0)
     scattered([(0, 0, -2), (10, 0, -4), (20, 0, 0)], water_ground=True)
     assert depths((0, 0), (10, 0), (20, 0), (5, 0)) == pytest.approx([1, 3, 0, 9])
+
+
+def test_scenery_that_nodes_scatter_has_foam_on_a_sloping_river():
+    river = add_water(sheet((-50, -5), (50, 5), lambda x, y: x / 10, cells=(10, 1)), depth=3.0)
+    scattered([(-30, 0, -3), (30, 0, 0)], water_helper="scenery")
+    upkeep.catch_up(bpy.context.scene)
+    mesh = world_mesh(river, ["foam"])
+    white = mesh.positions[mesh.attributes["foam"] > 0.3]
+    assert (len(white) > 10, np.abs(white[:, 0] + 30).max() < 3) == (True, True)
 
 
 def test_a_curve_with_thickness_and_a_modifier_count_as_drawn():

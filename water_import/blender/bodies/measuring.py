@@ -119,13 +119,20 @@ def follow_solids(scene: Scene, _: list[WaterBody]) -> None:
     }
     depend_on((obj for solids in chosen.values() for obj in solids), "measuring")
     scenery = _scenery_by_water(scene, bodies) if has_scenery else None
-    for body in bodies:
-        if body.surface.mode == "OBJECT":
-            settings = last[body]
-            kind = (
-                _chosen_kind(body, chosen[body], settings["spacing"], settings["foam"]) if settings else None
-            )
-            _follow(body, _plan(body, scenery, kind))
+    kinds = {
+        body: _chosen_kind(body, solids, last[body]["spacing"], last[body]["foam"])
+        for body, solids in chosen.items()
+    }
+    plans = {body: _plan(body, scenery, kinds.get(body)) for body in bodies if body.surface.mode == "OBJECT"}
+    # All are read before any is laid, since Blender evaluates the whole scene again after each new sheet.
+    stale = [body for body, plan in plans.items() if not _is_current(body, plan)]
+    sources = sheets.surfaces_below([body.surface for body in stale], Stage.SOLIDS)
+    for body, source in zip(stale, sources, strict=True):
+        if len(source.mesh.triangles):
+            shallows = _measured(body, source, plans[body])
+            # A sheet stays when its last solid goes, so that whatever reads its foam still finds that.
+            if sheets.sheet_of(body.surface, Stage.SOLIDS) or shallows.is_marked.any():
+                _lay(body, source, shallows, plans[body])
     present = {body.surface.session_uid for body in bodies}
     _memory.measured = {key: found for key, found in _memory.measured.items() if key in present}
     bpy.context.evaluated_depsgraph_get()
@@ -190,18 +197,10 @@ def _plan(body: WaterBody, scenery: Instances | None, chosen: tuple[Instances, G
     return _Plan(kinds, setting, boxes)
 
 
-def _follow(body: WaterBody, plan: _Plan) -> None:
-    water = body.surface
-    has_sheet = sheets.sheet_of(water, Stage.SOLIDS) is not None
-    if sheets.is_current(water, Stage.SOLIDS, plan.recipe) if has_sheet else not plan.boxes:
-        return
-    source = sheets.surface_below(water, Stage.SOLIDS)
-    if not len(source.mesh.triangles):
-        return
-    shallows = _measured(body, source, plan)
-    # A sheet stays when its last solid goes, so that whatever reads its foam still finds that.
-    if has_sheet or shallows.is_marked.any():
-        _lay(body, source, shallows, plan)
+def _is_current(body: WaterBody, plan: _Plan) -> bool:
+    if sheets.sheet_of(body.surface, Stage.SOLIDS):
+        return sheets.is_current(body.surface, Stage.SOLIDS, plan.recipe)
+    return not plan.boxes
 
 
 def _own_values(source: Original) -> dict[str, Array]:

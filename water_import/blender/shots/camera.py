@@ -91,7 +91,7 @@ def next_spot(scene: Scene) -> tuple[int, bool]:
     camera = find_own(scene, CAMERA)
     view, rank = (camera.get(_VIEW, "shore"), camera.get(_RANK, 0) + 1) if camera else ("shore", 0)
     names = camera.get(_FRAMED, "").splitlines() if camera else []
-    framed = [obj for name in names if (obj := scene.objects.get(name))]
+    framed = [scene.objects[name] for name in names if name in scene.objects]
     land = Landscape(scene, framed)
     spots = spots_in(land, view)
     rank = rank if rank < len(spots) else 0

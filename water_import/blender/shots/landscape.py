@@ -51,6 +51,8 @@ class Landscape:
         self.is_about_water = bool(named) or self.asked.is_named_water
         self.own = named or [obj for obj in self.waters if tags.HELPER not in obj] or self.waters
         level, self.falls = (joined([split[obj][part] for obj in self.own]) for part in (0, 1))
+        #: Round the water that is not distant, seen from above.
+        self.water_box = box_around(level.positions[:, :2]) if len(level.positions) else np.zeros((2, 2))
         self.chosen = self._mesh_of(self._drawn(things))
         if chosen and not (named or len(self.chosen.triangles)):
             raise WaterError("the selected objects have no faces to frame")
@@ -174,7 +176,7 @@ def _level_and_falling(obj: Object, mesh: Mesh) -> tuple[Mesh, Mesh]:
     if obj.get(tags.KIND) == "waterfall":
         is_fall = np.ones(len(mesh.triangles), bool)
     elif FALL in mesh.attributes:
-        is_fall = mesh.columns(FALL, 3).any(axis=1)[mesh.triangles].any(axis=1)
+        is_fall = np.abs(mesh.columns(FALL, 3))[mesh.triangles].sum(axis=(1, 2)) > 0
     else:
         return Mesh(mesh.positions, mesh.triangles, {DEPTH: mesh.columns(DEPTH, 1, np.nan)[:, 0]}), joined([])
     first, second, third = mesh.positions[mesh.triangles.T]

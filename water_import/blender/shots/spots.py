@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.boxes import overlap, point_boxes
 from ...geometry.viewpoint import LENS_MM, Viewpoint, open_view
 from ...model import Array, UsageError
 from ..data.objects import world_bounds
@@ -207,7 +208,9 @@ def _round_about(land: Landscape, subject: Subject, stance: _Stance) -> _Cameras
         # A low camera stands on what is there, and a high one only keeps clear of it.
         z = floor + height if stance is _LOW else np.maximum(base + height, floor + height / 3)
         eyes = np.column_stack([feet[:, :2], z])
-        liking = np.where(top.among(Kind.WATER) | (stance is not _LOW), stance.liking, 0.5 * stance.liking)
+        # The distant sea is too plain for a foreground.
+        is_afloat = top.among(Kind.WATER) & overlap(point_boxes(feet[:, :2]), land.water_box)
+        liking = stance.liking * np.where(is_afloat | (stance is not _LOW), 1.0, 0.35)
     lens = _DIVING_LENS if stance is _DIVING else LENS_MM
     cameras = _Cameras(eyes, _aimed(eyes, subject, stance.tilt, lens), liking, lens)
     return cameras.only(np.random.default_rng(0).permutation(np.flatnonzero(liking)))
