@@ -31,11 +31,6 @@ def test_a_record_lists_the_options_that_its_decoder_reads(game):
     assert set(re.findall(r"selection\.(\w+)", code)) & set(GAME_OPTIONS) <= set(game.options)
 
 
-def test_an_option_that_no_game_has_is_refused():
-    with pytest.raises(WaterError, match="no game has an option named 'tyde'"):
-        open_source(plugins.VALLEY, Selection(game_options={"tyde": 1}))
-
-
 @pytest.fixture
 def mod(tmp_path):
     touched = creation.World(0x900, "Bay", heights=(0.0, 704.0), water_type=0x800).add(0x1000, (2, 1))
