@@ -255,3 +255,13 @@ def test_importing_into_an_excluded_collection_doubles_nothing(coast):
     coast((1, 3))
     layer.exclude = False
     assert cells_of(waters()) == 4
+
+
+@pytest.mark.parametrize("unwrapped", [False, True])
+def test_an_earlier_releases_waterfall_is_ours_only_while_its_checksum_holds(operators, unwrapped):
+    upkeep.stop_watching()
+    bpy.ops.wm.open_mainfile(filepath=str(stored_scene.FOLDER / "format-2.blend"))
+    fall = next(obj for obj in waters("USNAT") if obj["water_kind"] == "waterfall")
+    fall.data.uv_layers[0].uv[0].vector.x += unwrapped
+    upkeep.catch_up(bpy.context.scene, rebuild=False)
+    assert is_untouched(fall.data) != unwrapped

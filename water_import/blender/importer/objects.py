@@ -190,7 +190,7 @@ class SceneBuilder:
         self.outcome.left_out += self._matches.left_out
         self.outcome.spared += [obj.name for obj in self._matches.spared]
         for obj in self._matches.kept:
-            (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)
+            self.outcome.keep(obj)
 
     def _restored_worlds(self) -> set[str]:
         """Whoever deletes all that shows of an import and then imports it again wants to start afresh."""
@@ -235,7 +235,7 @@ class SceneBuilder:
             job.keeps_origin = shift is not None
             if is_local(obj) and self._judge.data_edits(obj) - {SLOTS, UNSIGNED}:
                 job.is_reshaped = True
-                self.outcome.kept.append(obj.data.name if obj.data.users > 1 else obj.name)
+                self.outcome.keep(obj)
         elif self._judge.may_replace(obj, piece):
             job.keeps_origin = shift is not None and self._counts_on_origin(obj)
             job.data = self._maker.make(piece, obj.name, frame, shift if job.keeps_origin else None)
@@ -244,7 +244,7 @@ class SceneBuilder:
                     job.data.materials[slot] = material
         else:
             job.is_current, job.is_reshaped = False, True
-            (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)
+            self.outcome.keep(obj)
 
     def _has_changed(self, job: _Job, shift: Array | None) -> bool:
         frame = self._frame_of(job.piece.placed.world)
@@ -330,7 +330,7 @@ class SceneBuilder:
         (material,) = wanted = self._materials.of(job.piece)
         is_edited = obj is not None and splines.is_edited(obj)
         if obj and (not is_local(obj) or (is_edited and not self._judge.is_given_up(obj))):
-            (self.outcome.kept if is_local(obj) else self.outcome.linked).append(obj.name)
+            self.outcome.keep(obj)
             return
         if obj and not is_edited and update_spline(obj, placed, matrix):
             self._materials.follow(obj.data, wanted)

@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...model import Report
+from bpy.types import Object
+
+from ...model import Report, tags
+from ..data.objects import is_local
+from ..data.stamps import STAMP
 
 _MOST_WARNINGS, _MOST_NAMES = 20, 8
 
@@ -14,6 +18,8 @@ class Outcome:
 
     #: What stays in the place of the game's version.
     kept: list[str] = field(default_factory=list)
+    #: What an earlier release made, and so may or may not have been changed.
+    unproved: list[str] = field(default_factory=list)
     #: What the artist has moved or tuned, where the game has nothing new.
     adjusted: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
@@ -28,11 +34,20 @@ class Outcome:
     @property
     def has_edits(self) -> bool:
         """Whether taking the game's version would change anything."""
-        return bool(self.kept or self.adjusted or self.left_out or self.orphans)
+        return bool(self.kept or self.unproved or self.adjusted or self.left_out or self.orphans)
+
+    def keep(self, obj: Object) -> None:
+        """Note an object that stays in place of the game's. Placements are named by their mesh."""
+        name = obj.data.name if obj.data.users > 1 else obj.name
+        if not is_local(obj):
+            self.linked.append(name)
+        else:
+            (self.kept if obj.data.get(STAMP) or tags.DESIGN in obj else self.unproved).append(name)
 
     def tell(self, report: Report) -> None:
         for names, cause in (
             (self.kept, "was kept as you changed it, in place of the game's version"),
+            (self.unproved, "was kept, since it is from an earlier release and you may have changed it"),
             (self.linked, "comes from another file, and so was left as it is"),
             (
                 self.spared,

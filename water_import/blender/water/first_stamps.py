@@ -22,8 +22,22 @@ from .claims import CLAIM, Claim
 from .frame import game_matrix_of, imported_matrix
 
 _CREATION_CELL, _RIDERS_BLOCK = 4096 * METRES_PER_CREATION_UNIT, 32.0
+_UV = "UVMap"
 #: The order in which the decoders gave their attributes. The weights of the ground's textures came last.
-_ORDER = (ABOVE_WATER, "ground_color", "ground_tint", COLOR, FLOW, DEPTH, FOAM)
+_ORDER = (
+    ABOVE_WATER,
+    "ground_color",
+    "ground_tint",
+    "color",
+    _UV,
+    "custom_normal",
+    COLOR,
+    FLOW,
+    "fade",
+    "fall",
+    DEPTH,
+    FOAM,
+)
 _DERIVED = ("position", "material_index", SHORE_DISTANCE, *KNOWN_TWINS.values())
 
 
@@ -33,7 +47,7 @@ def sign_imported(obj: Object) -> None:
     if obj.type == "MESH" and obj.mode != "EDIT":
         _store_claim(obj)
         if STAMP not in obj.data:
-            (sign if _is_as_imported(obj.data, obj.get(tags.TURN, 0.0)) else disclaim)(obj.data)
+            (sign if _is_as_imported(obj) else disclaim)(obj.data)
         for material in obj.data.materials:
             if material and STAMP not in material:
                 disclaim(material)
@@ -56,7 +70,8 @@ def _store_claim(obj: Object) -> None:
         obj[CLAIM] = str(Claim(layer, is_joined=True))
 
 
-def _is_as_imported(data: Mesh, turn: float) -> bool:
+def _is_as_imported(obj: Object) -> bool:
+    data, turn, is_model = obj.data, obj.get(tags.TURN, 0.0), obj.get(tags.HELPER) == "scenery"
     given, positions = data.get(LOOK, []), read_attribute(data, "position")
     keys = [material and material.get(LOOK, "") for material in data.materials]
     slots = np.zeros(len(data.polygons), np.int32)
@@ -72,17 +87,21 @@ def _is_as_imported(data: Mesh, turn: float) -> bool:
         return False
     names = [one.name for one in data.attributes if not one.name.startswith(".") and one.name not in _DERIVED]
     names.sort(key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER))
-    totals = {checksum(turn, positions, corner_vertices(data))}
+    shape = positions, corner_vertices(data)
+    totals = {checksum(*shape) if is_model else checksum(turn, *shape)}
     for name in names:
         totals = {
             zlib.crc32(values.data, total) for values in _as_decoded(data, name, turn) for total in totals
         }
+    if is_model:
+        looks = repr([material.get(tags.HELPER) for material in filter(None, data.materials)]).encode()
+        totals = {zlib.crc32(slots.data, zlib.crc32(looks, total)) for total in totals}
     return data.get(tags.MESH_CHECKSUM) in {f"{total:08x}" for total in totals}
 
 
 def _as_decoded(data: Mesh, name: str, turn: float) -> Iterator[Array]:
     """The arrays from which an attribute may have been made."""
-    values = read_attribute(data, name)
+    values = _vertex_uv(data) if name == _UV else read_attribute(data, name)
     if values is None:
         return
     if name in KNOWN_TWINS and (known := read_attribute(data, KNOWN_TWINS[name])) is not None:
@@ -91,4 +110,17 @@ def _as_decoded(data: Mesh, name: str, turn: float) -> Iterator[Array]:
         # The only turn that an import could give is half of a circle.
         values = np.ascontiguousarray(values[:, :2]) * np.float32(-1 if turn else 1)
         yield values + np.float32(0)
+    elif values.shape[1:] == (3,) and not values[:, 2].any():
+        yield np.ascontiguousarray(values[:, :2])
     yield values
+
+
+def _vertex_uv(data: Mesh) -> Array | None:
+    """None if the corners at a vertex differ."""
+    if _UV not in data.uv_layers:
+        return None
+    corners, uv = corner_vertices(data), np.empty((len(data.loops), 2), np.float32)
+    data.uv_layers[_UV].uv.foreach_get("vector", uv.ravel())
+    values = np.zeros((len(data.vertices), 2), np.float32)
+    values[corners] = uv
+    return values if np.array_equal(values[corners], uv) else None
