@@ -32,7 +32,7 @@ def write_instanced_peer(install, path):
     bpy.utils.expose_bundled_modules()
     from pxr import Gf, Usd, UsdGeom, UsdUtils
 
-    from water_import.blender.importer.scatter import prototype_of
+    from water_import.blender.building.scatter import prototype_of
 
     first = measured(import_ours, install)
     scatters, plants = (

@@ -14,7 +14,7 @@ IN_BLENDER = """
 import json, pathlib, bpy
 import water_import.blender
 from water_import.blender import ImportOptions, import_water
-from water_import.blender.importer.survey import Survey
+from water_import.blender.building.survey import Survey
 from water_import.blender.ui import import_dialog, options, preferences
 
 water_import.blender.register()

@@ -3,7 +3,7 @@
 from water_import.blender.bodies import editable
 from water_import.blender.bodies.lake import authoring as lakes
 from water_import.blender.bodies.river import authoring as rivers
-from water_import.blender.importer import paste
+from water_import.blender.building import paste
 from water_import.blender.upkeep import editing
 
 add_exclusion = editing()(lakes.add_exclusion)

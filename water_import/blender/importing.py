@@ -16,12 +16,12 @@ from ..decode.places import around_place
 from ..model import ImportOptions, Progress, Report, Steps, UsageError, finish, tags
 from ..model.source import within
 from ..model.summary import all_lost
+from .building.judging import Takeover
+from .building.objects import SceneBuilder
+from .building.pieces import plan_pieces
+from .building.remembering import WorldMemory
+from .building.sources import source_of
 from .data.objects import leave_edit_mode
-from .importer.judging import Takeover
-from .importer.objects import SceneBuilder
-from .importer.pieces import plan_pieces
-from .importer.remembering import WorldMemory
-from .importer.sources import source_of
 from .shots.asked import remember_asked
 from .shots.sky import add_sky, follow_place, has_default_lighting
 from .shots.underwater import add_underwater_fog, refit_fog

@@ -4,7 +4,7 @@ from support import plugins
 from support.plugins import CELL
 from support.scene import area, bounds, census, helpers, waters
 
-from water_import.blender.importer.survey import Survey
+from water_import.blender.building.survey import Survey
 from water_import.blender.ui.options import shown_options
 from water_import.model import ImportOptions
 

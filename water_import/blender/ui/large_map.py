@@ -15,7 +15,7 @@ from gpu_extras.presets import draw_texture_2d
 
 from ...decode.overview.water_map import MARGIN, Label, WaterMap, labels
 from ...model import Array
-from ..importer.survey import Region
+from ..building.survey import Region
 from .worlds import WorldChooser
 
 _Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]

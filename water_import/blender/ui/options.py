@@ -10,8 +10,8 @@ from bpy.types import Operator, UILayout
 
 from ...decode.games import GAME_OPTIONS, GAME_TITLES, OPTIONS, reads
 from ...model import KINDS, ImportOptions, Setting, WaterError
-from ..importer.remembering import WorldMemory
-from ..importer.survey import region_around_cursor, region_of_objects
+from ..building.remembering import WorldMemory
+from ..building.survey import region_around_cursor, region_of_objects
 from . import preferences
 
 _NONE = "NONE"

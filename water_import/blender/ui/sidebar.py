@@ -9,7 +9,7 @@ from ...decode.games import GAME_TITLES
 from ...model import tags
 from ..bodies.drawn import DrawnBody
 from ..bodies.looks import look_names
-from ..importer import collections
+from ..building import collections
 from ..materials import look_node
 from ..materials.library import water_materials
 from ..materials.shared.controls import LOOK_CONTROLS, RENDER_CONTROLS

@@ -11,8 +11,8 @@ from bpy_extras.io_utils import ExportHelper
 from ...model import Steps, WaterError, tags
 from ...model.summary import counted
 from ..bodies import looks, measuring
+from ..building import collections
 from ..data.objects import require_local
-from ..importer import collections
 from ..materials.library import set_raytraced, water_materials
 from ..shots import assets, mask
 from ..shots.framing import frame_in_views

@@ -13,7 +13,7 @@ from ...model import ImportOptions, Place, WaterError
 from ...model.options import METRES_PER_CREATION_UNIT
 from ...model.place import places_named, plain
 from ...model.summary import holdings, world_title
-from ..importer.survey import MAP_PIXELS, Region, Survey
+from ..building.survey import MAP_PIXELS, Region, Survey
 from . import icons
 from .options import options_of, show_remembered
 from .registering import registration

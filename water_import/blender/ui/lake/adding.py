@@ -14,8 +14,8 @@ from ...bodies.editable import make_editable
 from ...bodies.lake import Lake, add_lake, lake_from_curve
 from ...bodies.lake.authoring import add_exclusion, add_island
 from ...bodies.lake.sketch import blob, open_water
+from ...building.paste import paste_lakes
 from ...data.objects import active_collection, is_local, leave_edit_mode, select_only
-from ...importer.paste import paste_lakes
 from ...materials import material_for
 from ...simulation.carrying import carry_motion, keeping_flows
 from ...water import can_be_ground, units_per_metre

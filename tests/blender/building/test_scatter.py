@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from support.scene import census, helpers
 
-from water_import.blender.importer.objects import SceneBuilder
-from water_import.blender.importer.pieces import Piece
-from water_import.blender.importer.scatter import prototype_of
+from water_import.blender.building.objects import SceneBuilder
+from water_import.blender.building.pieces import Piece
+from water_import.blender.building.scatter import prototype_of
 from water_import.blender.water import GameFrame
 from water_import.model import ImportOptions, Mesh, Report, finish
 from water_import.model.mesh import translation

@@ -8,8 +8,8 @@ from support.scene import area, bounds, census, helpers, waters
 from support.system import held_files
 
 from water_import.blender import ImportOptions, WaterError, import_water
+from water_import.blender.building import slots
 from water_import.blender.data.objects import world_mesh
-from water_import.blender.importer import slots
 from water_import.blender.importing import import_steps
 from water_import.blender.materials import look_node
 
