@@ -39,7 +39,7 @@ def rendered_opacity():
 
 
 def import_install(install, folder, **options):
-    import_water(install.write(folder), ImportOptions(ground=False, **options))
+    import_water(install.write(folder), ImportOptions(ground=False, sky=False, **options))
     return next(obj for obj in bpy.data.objects if "water_kind" in obj)
 
 

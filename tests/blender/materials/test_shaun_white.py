@@ -35,7 +35,7 @@ def water(tmp_path):
         pool = sw.entity(1, "Pool", 2, axes=axes), sw.mesh(2, "Sheet", (3, *sw.grid(4, 4)))
         surface = sw.collision_surface(4, "Water")
         cell = sw.cell(sw.GLOBAL_CELL, [*pool, surface, sw.material(3, "Wet", **material), *items])
-        import_water(sw.write_level(tmp_path, [cell]), ImportOptions(**options or {}))
+        import_water(sw.write_level(tmp_path, [cell]), ImportOptions(sky=False, **options or {}))
         sockets = look_node(bpy.data.materials["Wet"]).inputs
         for name, value in (inputs or {}).items():
             sockets[name].default_value = value
