@@ -8,6 +8,11 @@ FLOW = "flow"
 FOAM = "foam"
 #: Metres to the nearest waterline, seen from above, negative under land.
 SHORE_DISTANCE = "shore_distance"
+#: On water with surf or ice: the same distance, but measured and not estimated, up to `FAR_FROM_WATERLINE`.
+WATERLINE = "waterline_distance"
+FAR_FROM_WATERLINE = 100.0
+#: With it: the level direction towards the shore, and the share of the surf that a vertex has.
+SHOREWARD, SURF_SHARE = "shoreward", "surf_share"
 #: From 0 on the water to 1 at the rim of a skirt, which is there to be seen and not to be floated on.
 FADE = "fade"
 #: On ground: metres over the nearest water's level.

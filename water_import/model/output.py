@@ -6,7 +6,7 @@ from .settings import setting
 from .shot import ShotSettings
 
 #: What exports leave out unless it is asked for.
-EXTRAS = ("distance", "plants", "spray")
+EXTRAS = ("distance", "plants")
 
 
 # fmt: off

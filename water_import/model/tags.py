@@ -16,6 +16,8 @@ GROUND = "water_ground"
 PRIORITY = "water_priority"
 #: On water: the solids and the settings that Measure Depth was given.
 MEASURED = "water_measured"
+#: On water with falls: False if they are to have no spray.
+SPRAY = "water_spray"
 #: On water with waves: the most that they rise, in metres.
 MAX_WAVE_HEIGHT = "water_max_wave_height"
 

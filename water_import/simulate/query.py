@@ -188,7 +188,7 @@ class Water:
         level, slope, velocity = np.empty(len(plan)), np.empty((len(plan), 2)), np.empty((len(plan), 3))
         rows, offset, angles = np.arange(len(plan)), np.zeros((len(plan), 2)), waves.angles(plan, time)
         still = self.surfaces.fields(triangle, plan)
-        flat = still.level
+        flat, sources, places = still.level, triangle.copy(), plan.copy()
         for _ in range(_MOST_ROUNDS):
             motion = waves.motion(angles, offset, still.damping, still.cell)
             level[rows], velocity[rows] = still.level + motion.displacement[:, 2], motion.velocity
@@ -201,6 +201,11 @@ class Water:
             rows, plan, angles = rows[busy], plan[busy], angles[busy]
             triangle = self.surfaces.follow(triangle[busy], plan + offset)
             still = self.surfaces.fields(triangle, plan + offset)
+            if waves.surf:
+                sources[rows], places[rows] = triangle, plan + offset
+        if waves.surf:
+            rise, tilt, rising = self.surfaces.surf(sources, places, time)
+            level, slope, velocity[:, 2] = level + rise, slope + tilt, velocity[:, 2] + rising
         return level - flat, slope, velocity
 
 

@@ -15,12 +15,15 @@ from ..geometry.splitting import clamped
 from ..model import Array
 from ..model.lake import COPLANAR
 from .solids import Solids
+from .surf import Shore
 from .waves import Waves
 
 #: In metres. An overlay with no other water this near is water of its own.
 _OVERLAY_REACH = 40.0
 #: An overlay within the first height of its water lies on it. From the second on it is a fall.
 _OVERLAY_LIFT = (0.5, 1.5)
+#: The seconds over which the speed of breakers is measured.
+_MOMENT = 0.01
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +41,8 @@ class Surface:
     cell: Array | None = None
     #: How much of the waves each vertex has, besides what its depth takes.
     wave_share: Array | float = 1.0
+    #: Where its waves break. None if they do so nowhere.
+    shore: Shore | None = None
     priority: int = 0
     #: Foam or spray that is drawn over other water. That water answers for it.
     is_overlay: bool = False
@@ -118,6 +123,23 @@ class Surfaces:
         corners = self._nearby_fields().take(self.triangles.take(triangle, axis=0), axis=0)
         values = np.einsum("ij,ijk->ik", weights, corners, order="C").view(_FIELDS).ravel()
         return Fields(*(values[name] for name in Fields._fields))
+
+    def surf(self, triangle: Array, plan: Array, time: float) -> tuple[Array, Array, Array]:
+        """The height, the slope and the upward speed that breakers give points, exactly as the mesh shows."""
+        corners, owners = self.triangles.take(triangle, axis=0), self.owner[triangle]
+        heights, later = np.zeros((2, *corners.shape))
+        for number in np.unique(owners).tolist():
+            body, rows = self.bodies[number], np.flatnonzero(owners == number)
+            if body.shore and body.waves and body.waves.surf:
+                rows = rows[body.shore.share[corners[rows] - self._starts[number]].any(axis=1)]
+                vertices = corners[rows] - self._starts[number]
+                shore, places = body.shore.at(vertices), body.positions[vertices, :2]
+                heights[rows], later[rows] = (
+                    body.waves.surf.lift(places, shore, t) for t in (time, time + _MOMENT)
+                )
+        weights = clamped(self.index.weights(triangle, plan))
+        rise, rising = ((weights * values).sum(axis=1) for values in (heights, (later - heights) / _MOMENT))
+        return rise, self.index.slopes(triangle, heights), rising
 
     def slopes(self, triangle: Array) -> Array:
         return self.index.slopes(triangle, self.positions[self.triangles.take(triangle, axis=0), 2])

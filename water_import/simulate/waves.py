@@ -10,6 +10,7 @@ import numpy as np
 from ..model import Array, UsageError
 from ..model.settings import setting
 from . import GRAVITY
+from .surf import Surf
 
 #: A wave shorter than the first number of mesh cells is not in the mesh; from the second on it is whole.
 FADE_CELLS = (8.0, 10.0)
@@ -63,6 +64,16 @@ class WaveSettings:
     mask_depth: float = setting(
         20.48, "", "Mask Depth", "In metres. Waves die down in shallower water; 0 keeps them", limits=(0, 1e9)
     )
+    wind_speed: float = setting(
+        0.0,
+        "",
+        "Wind Speed",
+        "In metres a second. Whitecaps begin at about 5, and 20 is a gale",
+        limits=(0, 35),
+    )
+    surf: float = setting(
+        0.0, "", "Surf", "Multiplies the height of the breakers at the shore. 0 has none", limits=(0, 4)
+    )
 
 
 class Motion(NamedTuple):
@@ -94,6 +105,7 @@ class Waves:
     frequency: Array
     #: Waves keep 86% of their height in water this deep. 0 turns damping off.
     mask_depth: float
+    surf: Surf | None = None
 
     @cached_property
     def wavenumber(self) -> Array:
@@ -111,14 +123,16 @@ class Waves:
     def scaled(self, factor: float) -> "Waves":
         """The same motion with every length multiplied."""
         lengths = {name: getattr(self, name) * factor for name in ("amplitude", "shift", "mask_depth")}
-        return replace(self, vector=self.vector / factor, **lengths)
+        surf = self.surf and replace(self.surf, metre=self.surf.metre * factor)
+        return replace(self, vector=self.vector / factor, surf=surf, **lengths)
 
     def looped(self, seconds: float) -> "Waves":
         """Each wave at the speed nearest its own that repeats in this time, or with 0 at its own."""
         frequency = _frequency(self.wavenumber)
         if seconds:
             frequency = np.maximum(np.rint(frequency * seconds), 1) / seconds
-        return replace(self, frequency=frequency)
+        surf = self.surf and Surf.of(self.surf.height, frequency[self.wavenumber.argmin()], seconds)
+        return replace(self, frequency=frequency, surf=surf)
 
     def damping(self, depth: Array) -> Array:
         """The share of the waves that is left at each depth. An unknown depth, NaN, leaves all."""
@@ -171,6 +185,8 @@ def generate_waves(settings: WaveSettings) -> Waves:
     heading = settings.wind + np.where(rank > 0, turn * settings.spread, 0)
     wavenumber = tau / length
     shift = np.minimum(amplitude, steepness / wavenumber)
+    # From trough to crest, of the one wave that has the energy of them all.
+    breakers = 2 * float(np.linalg.norm(amplitude)) * settings.surf
     return Waves(
         vector=np.column_stack([np.cos(heading), np.sin(heading)]) * wavenumber[:, None],
         amplitude=amplitude,
@@ -178,6 +194,7 @@ def generate_waves(settings: WaveSettings) -> Waves:
         phase=phase * np.pi,
         frequency=_frequency(wavenumber),
         mask_depth=settings.mask_depth,
+        surf=Surf.of(breakers, _frequency(wavenumber).min()) if breakers > 0 else None,
     )
 
 

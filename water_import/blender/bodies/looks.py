@@ -18,6 +18,7 @@ from ..nodes import Graph, Node
 from ..water import WaterBody, units_per_metre
 from ..water.frame import GameFrame
 from ..water.identity import disown, new_id
+from ..water.upgrades import renew_look
 
 
 def look_names() -> list[str]:
@@ -31,6 +32,7 @@ def apply_look(objects: Sequence[Object], name: str) -> None:
         raise WaterError(f"there is no look named {name!r}")
     require_local(*objects, *(obj.data for obj in objects))
     material = without_atlases(material or material_for(LOOK_PRESETS[name]))
+    renew_look(material)
     scene = bpy.context.scene
     for obj in objects:
         if not obj.material_slots:

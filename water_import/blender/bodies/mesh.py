@@ -6,6 +6,8 @@ import bpy
 from bpy.types import Object
 
 from ...model import tags
+from ...simulate.falls import Fall, falls_of_sheet
+from ..data.objects import world_mesh
 from ..water import WaterBody, is_water
 
 
@@ -17,3 +19,9 @@ class MeshBody(WaterBody):
     @property
     def own_meshes(self) -> list[bpy.types.Mesh]:
         return list(filter(None, (self.surface.data, self.surface.data.get(tags.PLAIN_MESH))))
+
+    def falls(self, unit: float) -> list[Fall]:
+        if self.surface.get(tags.KIND) != "waterfall":
+            return []
+        mesh = world_mesh(self.surface, unit=unit)
+        return falls_of_sheet(mesh.positions, mesh.triangles)

@@ -25,6 +25,7 @@ from ..data.objects import new_object
 from ..data.transaction import scratch_data
 from ..materials import look_node
 from ..materials.library import ATLAS_VALUES, copy_without_hulls
+from ..materials.shared.ice import ICE
 from ..nodes import Graph
 
 #: A depth d lies at sqrt(d / (d + 4)) along a ramp, which gives the shallows most of it. So does Godot's.
@@ -92,6 +93,8 @@ def measured_ramps(shades: Sequence[Shade]) -> dict[Shade, Ramps]:
             _add_rows(scene, np.arange(white, ends[-1], 2), _glowing(white), -DEPTHS)
         for (material, types), rows in zip(shades, np.split(np.arange(ends[-1]), ends), strict=False):
             plain = material and copy_without_hulls(without_atlases(material, bool(types)))
+            if (node := look_node(plain)) and ICE in node.inputs:
+                node.inputs[ICE].default_value = 0
             _add_rows(scene, rows, plain, 0 * DEPTHS, types)
         with muted():
             bpy.ops.render.render(scene=scene.name)

@@ -12,7 +12,7 @@ from ...model import tags
 from ..water.roles import HORIZON, role_of
 
 #: The roles that exports leave out, each with the name by which it is asked for.
-_EXTRAS = {HORIZON: "distance", "plants": "plants", "spray": "spray"}
+_EXTRAS = {HORIZON: "distance", "plants": "plants"}
 #: Properties that mean something only to this add-on, and may name the user's folders.
 _PRIVATE = {"water_stamp", "water_claim", "water_source"}
 
@@ -44,7 +44,7 @@ def is_wanted(obj: Object, include: Collection[str]) -> bool:
     """Whether it belongs in an export, for which these extras were asked."""
     # Far lakes would hang in the air without the land round them.
     extra = _EXTRAS.get(HORIZON if tags.FAR_WATER in obj else role_of(obj))
-    return extra in include if extra else obj.get(tags.HELPER) != tags.FOG
+    return extra in include if extra else obj.get(tags.HELPER) not in (tags.FOG, "spray")
 
 
 def is_extra(obj: Object) -> bool:

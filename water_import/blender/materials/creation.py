@@ -12,18 +12,17 @@ from ...model.options import METRES_PER_CREATION_UNIT
 from ..data.images import image_for
 from ..nodes import Graph, NodeGroup, Socket
 from .shared import (
-    FLOWING_RIPPLES,
     GAME_SPACE,
     GUSTS,
-    SURFACE_NORMAL,
     Controls,
     Depth,
+    Foam,
     Phases,
     flow_phases,
-    foam_amount,
-    foam_cover,
     scrolling,
+    surface_normal,
     tile_slope,
+    water_foam,
 )
 from .shared.controls import LOOK_VERSION
 
@@ -130,7 +129,7 @@ def _noise_layer(texture: Texture | None) -> NodeGroup:
 class Ripples:
     normal: Socket
     roughness: Socket
-    foam: Socket
+    foam: Foam
 
 
 def ripples(
@@ -183,7 +182,5 @@ def ripples(
         slope *= graph.call(GUSTS, position).out
     # The games blur only the sun's highlight, Blender the whole reflection: so take half of its width.
     roughness = ((2 / (fields["Sun Specular Power"].max(0.0) * 4 + 2)) ** 0.25).min(0.2) * 0.5
-    surface = graph.call(SURFACE_NORMAL, slope, roughness, controls.shelter)
-    pattern = graph.call(FLOWING_RIPPLES, position, flow, speed, 1.3, 4.0)["Foam Pattern"]
-    foam = foam_cover(graph, foam_amount(graph, controls, depth), pattern)
-    return Ripples(surface["Normal"], surface["Roughness"], foam)
+    surface = surface_normal(graph, controls, slope, roughness)
+    return Ripples(surface["Normal"], surface["Roughness"], water_foam(graph, controls, depth, flow))

@@ -1,19 +1,27 @@
 """The sheet of a river's fall: glassy at the lip, and torn into white streaks on the way down."""
 
+from collections.abc import Iterable
+
 from bpy.types import Material
 
 from ...model.attributes import FALL, FOAM
+from ...simulate import GRAVITY
 from ..data.colors import working_color
+from ..data.objects import is_local
 from ..nodes import Graph, Socket, node_group
+from ..nodes.modifiers import update_groups
 from .library import helper_material
 from .shared import flow_phases, fresnel
+from .shared.foam import foam_cover
 from .shared.space import mesh_value
 
 FALL_ROLE = "fall"
 _NOISE_SPREAD = 0.1
+#: Metres after which a stream's sheet is torn.
+_BREAK_UP = 6.0
 
 
-@node_group("Water Fall")
+@node_group("Water Fall", version=2)
 def FALLING(graph: Graph) -> None:
     """Falling water. Its pattern goes by the time since the lip, so it stretches as the water speeds up."""
     tint = graph.input("Color", "Color", (0.55, 0.72, 0.7), description="Of the water between the streaks")
@@ -39,6 +47,8 @@ def FALLING(graph: Graph) -> None:
     # The edges fray more the further the water has fallen.
     fray = (seconds * 0.4).min(0.35)
     presence = graph.smoothstep(0.0, 0.25, fullness + (pattern * 0.6 - 0.5) * fray)
+    torn = graph.smoothstep(0.3 * _BREAK_UP, 3 * _BREAK_UP, seconds * seconds * (GRAVITY / 2))
+    presence *= foam_cover(graph, 1 - torn * (0.6 - fullness * 0.3), pattern)
 
     geometry = graph.node("ShaderNodeNewGeometry")
     normal = (geometry["Normal"] + geometry["Tangent"] * (pattern * 0.12)).normalize()
@@ -46,7 +56,7 @@ def FALLING(graph: Graph) -> None:
     water = graph.mix(graph.node("ShaderNodeBsdfTransparent", tint).out, mirror, fresnel(graph, normal, 0.04))
     # Spray scatters light every way, so it is lit as if it faced the sky.
     upward = (normal + graph.vector(z=0.9)).normalize()
-    shade = graph.smoothstep(-1.5, 2.0, pattern) * 0.3 + 0.42
+    shade = graph.smoothstep(-1.5, 2.0, pattern) * 0.3 + 0.52
     spray = graph.node("ShaderNodeBsdfDiffuse", {"Color": shade, "Normal": upward}).out
     spray = graph.mix(spray, graph.node("ShaderNodeBsdfTranslucent", shade).out, 0.15)
     shadow = graph.node("ShaderNodeLightPath")["Is Shadow Ray"]
@@ -63,3 +73,9 @@ def fall_material() -> Material:
         material.diffuse_color = working_color((0.75, 0.82, 0.85, 1.0))
         material.use_transparent_shadow = True
     return material
+
+
+def renew_fall_materials(materials: Iterable[Material | None]) -> None:
+    """Give those that draw a river's fall today's nodes."""
+    for material in filter(is_local, filter(None, materials)):
+        update_groups(material.node_tree.nodes if material.node_tree else (), FALLING)

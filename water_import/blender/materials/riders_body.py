@@ -10,7 +10,7 @@ from ...model import Array
 from ...model.looks import riders_republic as law
 from ..nodes import Graph, NodeGroup, Operand, Socket, node_group
 from .shading import Shading
-from .shared import SURFACE_NORMAL, Controls, Depth, Optics, fresnel, output_surface
+from .shared import Controls, Depth, Foam, Optics, fresnel, output_surface, surface_normal
 
 #: The game's lit colour is not published, only its hue. Much above this it looks like a swimming pool.
 BRIGHTNESS = 0.04
@@ -74,7 +74,7 @@ def output_water(
     depth: Depth,
     body_inputs: Sequence[Operand],
     slope: Socket,
-    foam: Socket,
+    foam: Foam,
     by_texel: Socket | None = None,
 ) -> None:
     """`body_inputs` are the base absorption, the water type and the brightness.
@@ -84,7 +84,7 @@ def output_water(
     base, amounts, brightness = body_inputs
     volume = graph.call(BODY, base, amounts, 1.0, brightness)
     body = graph.call(BODY, base, amounts if by_texel is None else by_texel, depth.seen, brightness)
-    surface = graph.call(SURFACE_NORMAL, slope * controls.ripple_strength, 0.05, controls.shelter)
+    surface = surface_normal(graph, controls, slope * controls.ripple_strength, 0.05)
     optics = Optics(
         transmittance=body["Transmittance"],
         scatter=body["Scatter"],

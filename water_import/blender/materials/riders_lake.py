@@ -13,9 +13,8 @@ from .shared import (
     GAME_SPACE,
     GUSTS,
     add_controls,
-    foam_amount,
-    foam_cover,
     water_depth,
+    water_foam,
 )
 from .shared.controls import LOOK_VERSION
 
@@ -59,7 +58,7 @@ def LAKE(graph: Graph) -> None:
     amounts = graph.mix(own_type, params * params * WATER_TYPE_MAXIMA, (params.length() > 0.0) * by_texel)
     stirred = (speed / _FULL_FLOW).max(stored_flow.z).min(1.0) * turbidity
     amounts += graph.vector(y=stirred * (ripples["Foam Pattern"] * 0.15 + 1))
-    foam = foam_cover(graph, foam_amount(graph, controls, depth), ripples["Foam Pattern"])
+    foam = water_foam(graph, controls, depth, space["Flow"])
     output_water(graph, controls, depth, (LAKE_ABSORPTION, own_type, brightness), slope, foam, amounts)
 
 

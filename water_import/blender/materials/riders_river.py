@@ -14,9 +14,8 @@ from .shared import (
     GAME_SPACE,
     add_controls,
     flow_phases,
-    foam_amount,
-    foam_cover,
     water_depth,
+    water_foam,
 )
 
 _FOAM_WEIGHTS = {"foam": 1.0, "foam_mask": 0.45}
@@ -32,7 +31,7 @@ def _river(graph: Graph, textures: Mapping[str, Texture]) -> None:
     speed = controls.ripple_speed
     ripples = graph.call(FLOWING_RIPPLES, position, flow, speed, controls.ripple_size)
 
-    pattern = ripples["Foam Pattern"]
+    foam = water_foam(graph, controls, depth, flow)
     stored = [
         (found, weight) for role, weight in _FOAM_WEIGHTS.items() if (found := pattern_of(textures.get(role)))
     ]
@@ -49,11 +48,9 @@ def _river(graph: Graph, textures: Mapping[str, Texture]) -> None:
             return sum(rest, first)
 
         game = flow_phases(graph, position, flow, speed).sampled(sample)
-        pattern = game * share.sqrt() + pattern * (1 - share).sqrt()
+        foam = replace(foam, lace=game * share.sqrt() + foam.lace * (1 - share).sqrt())
 
-    amount = foam_amount(graph, controls, depth)
     slope = ripples["Slope"] * (flow.length().min(2.5) * 0.07 + 0.04)
-    foam = foam_cover(graph, amount, pattern)
     output_water(graph, controls, depth, (RIVER_ABSORPTION, amounts, brightness), slope, foam)
 
 

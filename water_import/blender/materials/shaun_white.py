@@ -18,20 +18,18 @@ from ..data.images import image_for
 from ..nodes import Graph, NodeGroup, Socket
 from .shading import Shading
 from .shared import (
-    FLOWING_RIPPLES,
     GAME_SPACE,
     GUSTS,
-    SURFACE_NORMAL,
     Controls,
     Optics,
     add_controls,
-    foam_amount,
-    foam_cover,
     fresnel,
     output_surface,
     scrolling,
+    surface_normal,
     tile_slope,
     water_depth,
+    water_foam,
 )
 from .shared.controls import LOOK_VERSION
 from .shared.space import object_property
@@ -66,7 +64,7 @@ def _law(look: ShaunWhiteLook, graph: Graph) -> None:
     slope = _slope(graph, look, controls, position, speed)
     # The game blurs only the sun's highlight, Blender the whole reflection: so take a fifth of its width.
     roughness = (2 / (power.max(0.0) + 2)) ** 0.25 * 0.2
-    surface = graph.call(SURFACE_NORMAL, slope * controls.ripple_strength, roughness, controls.shelter)
+    surface = surface_normal(graph, controls, slope * controls.ripple_strength, roughness)
     if "specular" in look.textures:
         level *= graph.node(
             "ShaderNodeRGBToBW", _texel(graph, look, "specular", _uv(graph, "specular"))[0]
@@ -76,14 +74,13 @@ def _law(look: ShaunWhiteLook, graph: Graph) -> None:
         color, depth = color * diffuse, replace(depth, presence=depth.presence * alpha)
 
     cover = opacity * (1 - (depth.seen_along_ray * -_LOSS_PER_METRE).exp())
-    pattern = graph.call(FLOWING_RIPPLES, position, 0.0, speed, 1.3, 4.0)["Foam Pattern"]
     optics = Optics(
         transmittance=1 - cover,
         scatter=color * cover,
         reflectance=fresnel(graph, surface["Normal"], (level * _FULL_SPECULAR).saturate()),
         normal=surface["Normal"],
         roughness=surface["Roughness"],
-        foam=foam_cover(graph, foam_amount(graph, controls, depth), pattern),
+        foam=water_foam(graph, replace(controls, ripple_speed=speed), depth, 0.0),
         extinction=opacity * _LOSS_PER_METRE,
         fog_color=color,
     )

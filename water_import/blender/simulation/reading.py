@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from ...geometry.splitting import packed, part_above, unpacked
 from ...model import Array, Mesh, UsageError, tags
-from ...model.attributes import DEPTH, FLOW, SHORE_DISTANCE, WAVE_CELL, WAVE_SHARE
+from ...model.attributes import DEPTH, FLOW, SHORE_DISTANCE, SURF_SHARE, WATERLINE, WAVE_CELL, WAVE_SHARE
 from ...simulate.query import Water, WaterSample
 from ...simulate.solids import Solids
+from ...simulate.surf import Shore
 from ...simulate.surfaces import Surface, Surfaces
 from ...simulate.wakes.frames import Wake
 from ...simulate.waves import Waves
@@ -156,7 +157,8 @@ def _mesh_of(evaluated: Object) -> bpy.types.Mesh:
 
 def table_checksum(waves: Waves | None) -> int:
     columns = (waves.vector, waves.amplitude, waves.shift, waves.phase, waves.frequency) if waves else ()
-    return checksum(*columns, waves and waves.mask_depth)
+    surf = astuple(waves.surf) if waves and waves.surf else ()
+    return checksum(*columns, waves and waves.mask_depth, *surf)
 
 
 def _displacing(obj: Object, depsgraph: Depsgraph) -> NodesModifier | None:
@@ -243,6 +245,7 @@ class _Reader:
         waves = self._waves(modifier) if modifier and modifier == wave_modifier(obj) else None
         factor = (get_modifier_input(modifier, UNIT_INPUT) if modifier else units_per_metre(obj)) / self.unit
         names = (WAVE_CELL, FLOW, DEPTH, WAVE_SHARE, *([SHORE_DISTANCE] if body.has_skirt else []))
+        names += (WATERLINE, SURF_SHARE) if waves and waves.surf else ()
         data, matrix = _mesh_of(evaluated), np.array(evaluated.matrix_world) / self.unit
         mesh = read_mesh(data, names)
         if modifier:
@@ -267,7 +270,12 @@ def _surface(mesh: Mesh, matrix: Array, factor: float, facts: dict[str, Any]) ->
         pieces = part_above(whole, values[SHORE_DISTANCE].astype(float) + _SHORE_SLACK / 2)
         positions, triangles, values = pieces.points[:, :3], pieces.triangles, unpacked(pieces, values)
     lengths = {name: values[name] * factor for name in (FLOW, DEPTH, WAVE_CELL) if name in values}
+    shore = None
+    if {WATERLINE, SURF_SHARE, DEPTH, WAVE_CELL} <= values.keys():
+        share = values[SURF_SHARE] * values.get(WAVE_SHARE, 1.0)
+        shore = Shore(values[WATERLINE], np.nan_to_num(values[DEPTH]), values[WAVE_CELL], share)
     return Surface(
+        shore=shore,
         positions=positions,
         triangles=triangles,
         flow=np.nan_to_num(lengths[FLOW], copy=False) if FLOW in lengths else None,

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import cached_property
 
 import bpy
 import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ...geometry.splitting import Pieces, refined
-from ...model import Array, Progress, Steps, finish
-from ...model.attributes import DEPTH, DEPTH_KNOWN, WAVE_CELL, WAVE_SHARE
+from ...geometry.waterline import Waterline
+from ...model import Array, Progress, Steps, finish, tags
+from ...model.attributes import DEPTH, DEPTH_KNOWN, WATERLINE, WAVE_CELL, WAVE_SHARE
 from ...simulate.fine_mesh import Grading, Survey, expected_vertices, refine_for_waves
 from ...simulate.seams import Quilt, twins, with_seams_closed
 from ...simulate.wakes.detail import refine_for_wakes
@@ -21,9 +23,11 @@ from ..data.remeshing import Original
 from ..data.transaction import all_or_nothing
 from ..water import WaterBody, bodies_in, sheets, units_per_metre
 from ..water.stack import Stage
+from .ice import frozen_surfaces, ice_of
 from .motion import changes_shape
 from .pieces import with_touching
 from .wake_store import wakes_in, wakes_on
+from .waterlines import waterline_of, write_waterline
 from .wave_nodes import read_table, wave_modifier
 from .wave_settings import settings_of
 
@@ -57,7 +61,14 @@ def _recipe(obj: Object) -> object:
     tree = _tree_of(obj)
     grading, scale = grading_of(tree), np.array(obj.matrix_world.to_scale()) / units_per_metre(obj)
     waves = tree and (grading and astuple(grading), settings_of(tree).mask_depth)
-    return waves, sorted(wake.run for wake in wakes_on(obj)), [f"{factor:.2g}" for factor in scale]
+    recipe = waves, sorted(wake.run for wake in wakes_on(obj)), [f"{factor:.2g}" for factor in scale]
+    return (*recipe, WATERLINE) if _needs_waterline(obj) else recipe
+
+
+def _needs_waterline(obj: Object) -> bool:
+    """A river has no surf, and is so narrow that its ice can go by the estimated distance."""
+    tree = _tree_of(obj)
+    return obj.get(tags.KIND) != "river" and bool(ice_of(obj) or (tree and settings_of(tree).surf))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +92,10 @@ class Surfaces:
         self.objects, self.sources = objects, sheets.surfaces_below(objects, Stage.FINE)
         self.quilt = Quilt.of([_in_metres(*pair) for pair in zip(objects, self.sources, strict=True)])
 
+    @cached_property
+    def _waterline(self) -> Waterline:
+        return waterline_of(self.objects, self.sources)
+
     def fit(self, grading: Grading, budget: int) -> bool:
         return expected_vertices(Survey(self.quilt.mesh, grading), grading.growth) <= _MOST_OVERDRAFT * budget
 
@@ -92,6 +107,8 @@ class Surfaces:
 
     def graded_by(self, waves: Waves | None, grading: Grading | None) -> Steps[Refinement]:
         finer = refined(self.quilt.mesh, grading.too_long) if grading else self.quilt.mesh
+        if not grading and any(map(_needs_waterline, self.objects)):
+            finer = self._waterline.refined_near(finer)
         return self._built(finer, waves, grading)
 
     def _built(self, finer: Pieces, waves: Waves | None, grading: Grading | None) -> Steps[Refinement]:
@@ -110,6 +127,8 @@ class Surfaces:
                     f"{obj.name} Fine Mesh", source, part._replace(points=part.points[:, 3:]), cells
                 )
                 sheet.data.shade_smooth()
+                if _needs_waterline(obj) or (waves and waves.surf and obj.get(tags.KIND) != "river"):
+                    write_waterline(obj, sheet.data, part.points[:, :3], self._waterline)
                 made.append((obj, source, sheet))
                 yield Progress(0.6 + 0.4 * len(made) / len(parts), "Building meshes")
         if waves and has_seams:
@@ -145,7 +164,7 @@ def _match_heights(
 
 def _needs_sheet(body: WaterBody) -> bool:
     obj, tree = body.surface, _tree_of(body.surface)
-    if wakes_on(obj) or grading_of(tree):
+    if wakes_on(obj) or grading_of(tree) or _needs_waterline(obj):
         return True
     # The nodes of older waves subdivide a lake, and an older mesh may be fine itself.
     return bool(tree and body.own_meshes and WAVE_CELL not in obj.data.attributes)
@@ -156,7 +175,8 @@ def follow_surfaces(scene: Scene, _: Sequence[WaterBody] = ()) -> None:
     if scene != bpy.context.scene:
         return
     sets: dict[NodeTree | None, list[WaterBody]] = defaultdict(list)
-    for body in bodies_in(obj for obj in scene.objects if obj.modifiers and obj.type == "MESH"):
+    modified = (obj for obj in scene.objects if obj.modifiers and obj.type == "MESH")
+    for body in bodies_in((*modified, *frozen_surfaces(scene))):
         if not is_local(body.surface):
             continue
         if not _needs_sheet(body) or changes_shape(body):

@@ -8,9 +8,11 @@ import bpy
 import numpy as np
 from bpy.types import NodesModifier, NodeTree, Object
 
-from ...model.attributes import DEPTH, DEPTH_KNOWN, WAVE_CELL, WAVE_SHARE
+from ...model.attributes import DEPTH, DEPTH_KNOWN, SURF_SHARE, WATERLINE, WAVE_CELL, WAVE_SHARE
+from ...simulate.surf import Surf
 from ...simulate.waves import FADE_CELLS, Waves
 from ..materials.shared.space import GAME_SPACE, TIME
+from ..materials.surf import SURF_INPUTS, Breakers, Shore, surf_inputs, surf_values
 from ..nodes import Graph, NodeGroup, Socket, node_group
 from ..nodes.geometry import (
     attribute,
@@ -23,7 +25,7 @@ from ..nodes.geometry import (
     stored,
     switch,
 )
-from ..nodes.modifiers import modifier_of, update_groups
+from ..nodes.modifiers import modifier_of, nodes_of, update_groups
 from ..water import WaterBody
 
 #: Each vertex's place without waves, in the world and in metres.
@@ -33,6 +35,8 @@ DETAIL = "wave_detail"
 UNIT_INPUT, BUDGET_INPUT = "Units per Metre", "Vertex Budget"
 #: On a modifier's group: the shader group of the same waves, and the number that ties the two together.
 BUMP, NUMBER = "water_wave_bump", "water_wave_number"
+#: On that group: the seconds after which its waves repeat, or 0.
+LOOP = "water_wave_loop"
 
 _COLUMNS = {
     "vector": "Wave Vector",
@@ -108,6 +112,18 @@ def WAVE_MESH(graph: Graph) -> None:
     graph.output("Damping", (1 - lost) * attribute_or(graph, WAVE_SHARE, 1.0) * unit)
 
 
+@node_group("Water Surf Lift", geometry=True)
+def SURF_LIFT(graph: Graph) -> None:
+    """Raises breakers near the shore, where the mesh is fine enough for their fronts."""
+    mesh, unit, time = graph.input("Geometry", "Geometry"), graph.input(UNIT_INPUT), graph.input("Time")
+    share = attribute(graph, SURF_SHARE) * attribute_or(graph, WAVE_SHARE, 1.0)
+    shore = Shore(attribute(graph, WATERLINE), attribute(graph, DEPTH), attribute(graph, WAVE_CELL))
+    breakers = Breakers(surf_inputs(graph), attribute(graph, REST, "FLOAT_VECTOR"), shore, time)
+    lift = graph.vector(z=breakers.height * breakers.in_mesh * share * unit)
+    offset = graph.node("FunctionNodeTransformDirection", lift, inverse(own_transform(graph))).out
+    graph.output("Geometry", graph.node("GeometryNodeSetPosition", mesh, share > 0, {"Offset": offset}).out)
+
+
 def _summed(graph: Graph, group: NodeGroup, waves: Waves, place: Socket, cell: Socket, time: Socket) -> Any:
     total = None
     for number in range(len(waves.amplitude)):
@@ -127,9 +143,10 @@ def _displace(graph: Graph, waves: Waves, number: int) -> None:
     offset = graph.node("FunctionNodeTransformDirection", total * damping, inverse(own_transform(graph))).out
     # Blender sums the waves only for these vertices, and not under land or where the mesh holds none.
     can_move = (damping > 0) * (cell < float(waves.wavelength.max()) / FADE_CELLS[0])
-    graph.node(
-        "NodeGroupOutput", graph.node("GeometryNodeSetPosition", mesh, can_move, {"Offset": offset}).out
-    )
+    mesh = graph.node("GeometryNodeSetPosition", mesh, can_move, {"Offset": offset}).out
+    if waves.surf:
+        mesh = graph.call(SURF_LIFT, mesh, unit, time, surf_values(waves.surf)).out
+    graph.node("NodeGroupOutput", mesh)
 
 
 def _bump(graph: Graph, waves: Waves, number: int) -> None:
@@ -191,7 +208,9 @@ def read_table(tree: NodeTree) -> Waves | None:
         return None
     columns = {name: np.array([row[label].default_value for row in rows]) for name, label in _COLUMNS.items()}
     columns["vector"] = columns["vector"][:, :2].astype(float)
-    return Waves(**columns, mask_depth=meshing.inputs["Mask Depth"].default_value)
+    lifts = (node.inputs for node in nodes_of(tree, SURF_LIFT) if not node.mute)
+    surf = next((Surf(*(lift[name].default_value for name in SURF_INPUTS)) for lift in lifts), None)
+    return Waves(**columns, mask_depth=meshing.inputs["Mask Depth"].default_value, surf=surf)
 
 
 def wave_modifier(obj: Object) -> NodesModifier | None:

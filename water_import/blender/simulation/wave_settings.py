@@ -27,11 +27,13 @@ class BodyWaves(WaveSettings):
 
 
 PRESETS = {
-    "SWELL": BodyWaves(),
+    "SWELL": BodyWaves(surf=1.0),
     "POND": BodyWaves(min_wavelength=1.2, max_wavelength=6, scale=0.02, spread=1.0, mask_depth=1.0),
-    "LAKE": BodyWaves(min_wavelength=2.5, max_wavelength=18, scale=0.08, spread=0.9, mask_depth=3.0),
-    "SEA": BodyWaves(scale=0.35, spread=0.9, mask_depth=8.0),
-    "OCEAN": BodyWaves(scale=1.0),
+    "LAKE": BodyWaves(
+        min_wavelength=2.5, max_wavelength=18, scale=0.08, spread=0.9, mask_depth=3.0, surf=1.0
+    ),
+    "SEA": BodyWaves(scale=0.35, spread=0.9, mask_depth=8.0, wind_speed=11.0, surf=1.0),
+    "OCEAN": BodyWaves(scale=1.0, wind_speed=16.0, surf=1.0),
 }
 
 

@@ -16,14 +16,21 @@ from ..materials.library import water_materials
 from ..water import SceneWater, WaterBody, bodies_in, sheets, stack, units_per_metre
 from ..water.changes import note_change
 from ..water.stack import Stage
+from .breaking import remove_breakers, show_whitecaps_and_surf
 from .pieces import with_other_pieces
 from .refining import Refinement, Surfaces, can_have_sheet, grading_of
 from .wake_nodes import wake_modifiers
-from .wave_nodes import BUDGET_INPUT, BUMP, UNIT_INPUT, new_table, read_table, wave_modifier, write_table
+from .wave_nodes import (
+    BUDGET_INPUT,
+    BUMP,
+    LOOP,
+    UNIT_INPUT,
+    new_table,
+    read_table,
+    wave_modifier,
+    write_table,
+)
 from .wave_settings import BodyWaves, settings_of, store_settings
-
-#: On the modifiers' group: the seconds after which its waves repeat, or 0.
-_LOOP = "water_wave_loop"
 
 
 def bodies_with(tree: NodeTree) -> list[Object]:
@@ -85,14 +92,15 @@ def _give_waves(obj: Object, tree: NodeTree, budget: int) -> None:
 
 def change_waves(tree: NodeTree, settings: BodyWaves) -> None:
     """Generate the table anew, for every body that shares it."""
-    tree[_LOOP] = loop_seconds(bpy.context.scene)
-    waves = generate_waves(settings).looped(tree[_LOOP])
+    tree[LOOP] = loop_seconds(bpy.context.scene)
+    waves = generate_waves(settings).looped(tree[LOOP])
     write_table(tree, waves)
     store_settings(tree, settings)
     for obj in bodies_with(tree):
         obj[tags.MAX_WAVE_HEIGHT] = waves.height + settings.height_offset
         obj.update_tag()
     refresh_bump(tree)
+    show_whitecaps_and_surf(tree, bodies_with(tree))
     note_change()
 
 
@@ -114,7 +122,9 @@ def _take_waves_from(objects: Iterable[Object]) -> None:
             obj.pop(tags.MAX_WAVE_HEIGHT, None)
     for tree in trees:
         refresh_bump(tree)
+        show_whitecaps_and_surf(tree, bodies_with(tree))
         if not bodies_with(tree):
+            remove_breakers(tree)
             bpy.data.batch_remove([block for block in (tree, tree.get(BUMP)) if block])
 
 
@@ -190,6 +200,6 @@ def loop_waves(scene: Scene, bodies: list[WaterBody]) -> None:
     """Have the waves repeat with the scene's loop, also after its frame rate has changed."""
     seconds = loop_seconds(scene)
     for tree in {modifier.node_group for body in bodies if (modifier := wave_modifier(body.surface))}:
-        if is_local(tree) and tree.get(_LOOP, 0) != seconds and (waves := read_table(tree)):
+        if is_local(tree) and tree.get(LOOP, 0) != seconds and (waves := read_table(tree)):
             write_table(tree, waves.looped(seconds))
-            tree[_LOOP] = seconds
+            tree[LOOP] = seconds

@@ -20,7 +20,20 @@ from . import icons, report
 from .registering import registration
 
 #: Shot, Waves, Flow and Scene are always there. The others show only when they fit the selection.
-PANEL_ORDER = ("start", "lake", "river", "float", "wakes", "swim", "shot", "look", "waves", "flow", "scene")
+PANEL_ORDER = (
+    "start",
+    "lake",
+    "river",
+    "float",
+    "wakes",
+    "swim",
+    "shot",
+    "look",
+    "spray",
+    "waves",
+    "flow",
+    "scene",
+)
 _SOURCE_FACTS = (("Kind", tags.KIND), ("World", tags.WORLD), ("Plugin", "plugin"), ("Forge", "forge"))
 
 

@@ -15,7 +15,7 @@ from ..bodies.river import joining, rocks
 from ..data.objects import is_local
 from ..materials.shared.flow import follow_loops
 from ..shots import air
-from ..simulation import bake_upkeep, dry_hulls, flow_store, refining, wave_nodes, waves
+from ..simulation import bake_upkeep, breaking, dry_hulls, flow_store, ice, refining, spray, wave_nodes, waves
 from ..water import WaterBody, bodies_in, holders, sheets, still
 from ..water.identity import disown_copies
 from ..water.record import begin_record
@@ -63,10 +63,13 @@ STEPS = (
     Step(bake_upkeep.follow_flows, is_slow=True),
     Step(waves.spread_waves, is_slow=True),
     Step(waves.loop_waves, is_slow=True),
+    Step(ice.follow_ice, is_slow=True),
     Step(refining.follow_surfaces, is_slow=True),
+    Step(breaking.follow_breakers, is_slow=True),
     Step(bake_upkeep.follow_keys, is_slow=True),
     Step(bake_upkeep.follow_wakes, is_slow=True),
     Step(dry_hulls.follow_shapes, is_slow=True),
+    Step(spray.follow_falls, is_slow=True),
     Step(air.follow_ramps, is_slow=True),
 )
 

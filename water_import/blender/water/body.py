@@ -9,6 +9,7 @@ from bpy.types import Material, MaterialSlot, Object
 
 from ...model import Mesh, tags
 from ...model.lake import PRIORITY_LIMITS
+from ...simulate.falls import Fall
 from ..data.objects import world_bounds, world_mesh
 from ..materials.library import water_materials
 from .frame import units_per_metre
@@ -109,6 +110,10 @@ class WaterBody:
 
     def cut_exclusions(self, cut: bool) -> None:
         """Only asked of a body that `cuts_exclusions`."""
+
+    def falls(self, unit: float) -> list[Fall]:
+        """Where its water falls, in metres of which each is `unit` of the scene's units."""
+        return []
 
     def design(self) -> object:
         """Plain values, in metres, that change when the artist edits a body that nodes make."""

@@ -25,6 +25,8 @@ class Stage(IntEnum):
     FLOW = auto()
     #: The one refinement for waves and wakes.
     FINE = auto()
+    #: Takes the waves from under ice.
+    ICE = auto()
     WAVES = auto()
     WAKES = auto()
 
@@ -36,6 +38,7 @@ _STAGES = {
     "Water Baked Flow": Stage.FLOW,
     "Water Fine Mesh": Stage.FINE,
     "Water Wake Mesh": Stage.FINE,
+    "Water Under Ice": Stage.ICE,
     "Water Waves": Stage.WAVES,
     "Water Wake": Stage.WAKES,
 }

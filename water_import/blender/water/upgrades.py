@@ -7,8 +7,9 @@ load. A new stored format adds its functions to `_STEPS`.
 import re
 from collections.abc import Callable, Iterable
 
+import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Material, Object
 
 from ...decode.games import LOOK_PRESETS
 from ...model import Array, tags
@@ -92,6 +93,12 @@ def _keep_pools_narrow(obj: Object) -> None:
         obj[tags.PENDING_INPUTS] = {"Pool Width": 1.0}
 
 
+def _keep_falls_plain(obj: Object) -> None:
+    """Falls had no spray."""
+    if obj.get(tags.KIND) in ("waterfall", "river") and obj.type == "MESH":
+        obj[tags.SPRAY] = False
+
+
 def _record_collision(obj: Object) -> None:
     if obj.get(tags.HELPER) == tags.COLLISION and isinstance(obj.get(tags.MADE_FROM), str | int):
         obj[tags.MADE_FROM] = {"inputs": str(obj[tags.MADE_FROM])}
@@ -110,17 +117,31 @@ def _sign_fog_and_baked_lakes(obj: Object) -> None:
             sign(obj.data)
 
 
-def _renew_looks(obj: Object) -> None:
-    """Give the first release's materials today's nodes, with the new effects off so that they look the same.
+def renew_look(material: Material) -> None:
+    """Give a look today's nodes. One that holds a game's textures is renewed only by importing again."""
+    if is_local(material) and (node := look_node(material)) and node.node_tree[KEY].endswith("/"):
+        for look in LOOK_PRESETS.values():
+            update_groups([node], shading_of(look).group)
 
-    A group that holds a game's textures is renewed only by importing again.
+
+def _renew_looks(obj: Object) -> None:
+    """Renew the first release's materials, with the new effects off so that they look the same.
+
+    Today's foam is another, so a look that shows foam stays as it is.
     """
-    for node in filter(None, map(look_node, filter(is_local, water_materials(obj)))):
-        if RAY_TRACED not in node.inputs and node.node_tree[KEY].endswith("/"):
-            for look in LOOK_PRESETS.values():
-                update_groups([node], shading_of(look).group)
+    for material in water_materials(obj):
+        if (node := look_node(material)) and RAY_TRACED not in node.inputs and not _shows_foam(material):
+            renew_look(material)
             for name in {"Shelter", "Caustics"} & {socket.name for socket in node.inputs}:
                 node.inputs[name].default_value = 0
+
+
+def _shows_foam(material: Material) -> bool:
+    inputs = look_node(material).inputs
+    stored = (read_attribute(data, FOAM) for data in bpy.data.meshes if material in data.materials[:])
+    return ("Foam" in inputs and inputs["Foam"].default_value > 0) or any(
+        foam is not None and foam.any() for foam in stored
+    )
 
 
 def _let_sun_follow_diver(obj: Object) -> None:
@@ -164,6 +185,7 @@ _STEPS: dict[int, tuple[Callable[[Object], None], ...]] = {
         _disclaim_rocks,
         _unlock_drawn_water,
         _keep_pools_narrow,
+        _keep_falls_plain,
         _sign_fog_and_baked_lakes,
         _record_collision,
         _renew_looks,

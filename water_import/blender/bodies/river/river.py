@@ -12,6 +12,8 @@ from ....model import Array, Mesh, WaterError
 from ....model.attributes import SHORE_DISTANCE
 from ....model.mesh import transformed
 from ....model.river import Channel, RiverBank, RiverSettings
+from ....simulate import GRAVITY
+from ....simulate.falls import HALF_WAY, Fall
 from ...data.checksums import checksum
 from ...data.objects import world_mesh
 from ...data.timeline import switched_off
@@ -48,6 +50,8 @@ class Line:
     discharges: Array
     #: The height of the fall whose lip is here, or 0.
     drops: Array
+    #: In metres a second: how fast the water would leave a lip here.
+    leaps: Array
     #: In metres, as the points give it: before rapids thin it and pools deepen it.
     drawn_depths: Array
     #: As the points give them: before pools widen it.
@@ -77,6 +81,7 @@ class River(DrawnBody):
             "drawn",
             "depth",
             "drop",
+            "leap",
             "speed",
             "discharge",
             "drawn_depth",
@@ -96,6 +101,7 @@ class River(DrawnBody):
             speeds=found["speed"],
             discharges=found["discharge"],
             drops=found["drop"] * scale,
+            leaps=found["leap"],
             drawn_depths=found["drawn_depth"],
             drawn_widths=found["drawn_width"] * scale,
             submerged=found["submerged"],
@@ -116,6 +122,19 @@ class River(DrawnBody):
 
     def check(self) -> None:
         self.valid_line()
+
+    def falls(self, unit: float) -> list[Fall]:
+        if (line := self.line()) is None:
+            return []
+        points, found = line.points / unit, []
+        headings = np.gradient(points * (1, 1, 0), axis=0)
+        for lip in np.flatnonzero((line.drops > 0) & (line.discharges > 0)):
+            downstream, width = headings[lip] / np.linalg.norm(headings[lip]), line.widths[lip] / unit
+            drop = np.array([0, 0, line.drops[lip] / unit])
+            leap = downstream * line.leaps[lip] * (2 * drop[2] / GRAVITY) ** 0.5
+            middle, foot = points[lip] + leap * HALF_WAY - drop / 2, points[lip] + leap - drop
+            found.append(Fall(points[lip], middle, foot, downstream, width, line.discharges[lip] / width))
+        return found
 
     def design(self) -> object:
         line = self.line()

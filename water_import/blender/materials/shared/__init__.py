@@ -3,8 +3,8 @@
 from .controls import Controls, add_controls
 from .depth import Depth, water_depth
 from .flow import Phases, flow_phases, scrolling
-from .foam import foam_amount, foam_cover
-from .ripples import FLOWING_RIPPLES, GUSTS, SURFACE_NORMAL, tile_slope
+from .foam import Foam, water_foam
+from .ripples import FLOWING_RIPPLES, GUSTS, surface_normal, tile_slope
 from .space import GAME_SPACE
 from .surface import Optics, fresnel, output_surface
 
@@ -12,18 +12,18 @@ __all__ = [
     "FLOWING_RIPPLES",
     "GAME_SPACE",
     "GUSTS",
-    "SURFACE_NORMAL",
     "Controls",
     "Depth",
+    "Foam",
     "Optics",
     "Phases",
     "add_controls",
     "flow_phases",
-    "foam_amount",
-    "foam_cover",
     "fresnel",
     "output_surface",
     "scrolling",
+    "surface_normal",
     "tile_slope",
     "water_depth",
+    "water_foam",
 ]

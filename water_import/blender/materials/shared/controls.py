@@ -4,15 +4,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...nodes import Graph, Socket
+from .ice import ICE, Ice
 
 LOOK_CONTROLS = (
     *("Clarity", "Tint", "Ripple Size", "Ripple Strength", "Ripple Speed"),
-    *("Shelter", "Foam", "Caustics", "Caustics Size"),
+    *("Shelter", "Foam", ICE, "Caustics", "Caustics Size"),
 )
 RAY_TRACED = "Ray Traced"
 #: Of every look's group that has these controls. Raise it when a shared group that they hold changes.
-LOOK_VERSION = 3
+LOOK_VERSION = 4
 RENDER_CONTROLS = ("Measured Depth", "Assumed Depth", "Refraction", "Volume", "Unlit")
+#: The inputs that effects feed: the share that foam hides, its amount, its lace, and a slope in the scene.
+ADDED_FOAM, ADDED_BUBBLES, ADDED_LACE = "Added Foam", "Added Bubbles", "Added Lace"
+ADDED_SLOPE = "Added Slope"
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,18 @@ class Controls:
     caustics: Socket
     caustics_size: Socket
     ray_traced: Socket
+    ice: Ice
+    added_foam: Socket
+    added_bubbles: Socket
+    added_lace: Socket
+    added_slope: Socket
 
 
 def add_controls(graph: Graph, shelter: float = 0.0) -> Controls:
     """Declare the shared inputs. Call it first, so that they come first."""
     control = partial(graph.input, panel="Controls")
     render = partial(graph.input, panel="Depth and Rendering")
+    added = partial(graph.input, panel="Effects", hide_value=True)
 
     def amount(name: str, default: float, low: float, high: float, text: str) -> Socket:
         return control(name, default=default, min_value=low, max_value=high, description=text)
@@ -68,4 +78,9 @@ def add_controls(graph: Graph, shelter: float = 0.0) -> Controls:
         ray_traced=render(
             RAY_TRACED, "Bool", description="Set by the Ray-Traced Reflections button, for EEVEE"
         ),
+        ice=Ice.of(amount(ICE, 0, 0, 1, "Freezes the water from its shores. At 1 all of it is frozen")),
+        added_foam=added(ADDED_FOAM),
+        added_bubbles=added(ADDED_BUBBLES),
+        added_lace=added(ADDED_LACE),
+        added_slope=added(ADDED_SLOPE, "Vector"),
     )

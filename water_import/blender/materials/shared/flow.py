@@ -87,7 +87,7 @@ def FLOW_PHASES(graph: Graph) -> None:
 
 
 def flow_phases(
-    graph: Graph, position: Socket, flow: Operand, speed: Socket, period: Operand = 1.0, jump: Operand = 7.81
+    graph: Graph, position: Socket, flow: Operand, speed: Operand, period: Operand = 1.0, jump: Operand = 7.81
 ) -> Phases:
     """`jump` moves each restart by up to that many metres. At 0, still water keeps its pattern exactly."""
     node = graph.call(FLOW_PHASES, position, flow, speed, period, jump)

@@ -4,8 +4,9 @@ import math
 
 from ....model import tags
 from ...data.images import made_once
-from ...nodes import Graph, Socket, node_group
+from ...nodes import Graph, Operand, Socket, node_group
 from . import tiles
+from .controls import Controls
 from .flow import flow_phases
 from .space import GAME_SPACE, object_property
 
@@ -50,7 +51,7 @@ def GUSTS(graph: Graph) -> None:
     graph.output("Factor", graph.smoothstep(0.3, 0.7, noise) * 0.8 + 0.45)
 
 
-@node_group("Water Surface Normal", version=2)
+@node_group("Water Surface Normal", version=3)
 def SURFACE_NORMAL(graph: Graph) -> None:
     """The normal and roughness for a slope on the game's axes: the normal leans the way it points."""
     slope, near_roughness = graph.input("Slope", "Vector"), graph.input("Roughness", default=0.06)
@@ -67,10 +68,17 @@ def SURFACE_NORMAL(graph: Graph) -> None:
     # Towards the horizon one sees mostly the near sides of waves. That keeps it darker than the sky,
     # but would lift a lake's reflection over its hills.
     lean += eye * (0.07, 0.07, 0) * (graph.smoothstep(0.25, 0, abs(eye.z)) * (1 - shelter))
-    normal = (geometry["Normal"] + lean).normalize()
+    normal = (geometry["Normal"] + lean + graph.input("Added Slope", "Vector")).normalize()
 
     # A ray reflected into the water would come out as a black speck.
     reflected = normal * (normal.dot(eye) * 2) - eye
     raised = (eye + reflected.max((-1, -1, 0.03)).normalize()).normalize()
     graph.output("Normal", graph.mix(raised, normal, eye.z < 0.0))
     graph.output("Roughness", graph.mix(near_roughness, near_roughness.max(0.2), far * (1 - shelter)))
+
+
+def surface_normal(graph: Graph, controls: Controls, slope: Socket, roughness: Operand) -> dict[str, Socket]:
+    """A look's Normal and Roughness for its own ripples, with what effects add, and under its ice."""
+    ice = controls.ice
+    water = graph.call(SURFACE_NORMAL, slope, roughness, controls.shelter, controls.added_slope)
+    return {"Normal": ice.over(water["Normal"], ice.normal), "Roughness": ice.over(water["Roughness"], 0.07)}

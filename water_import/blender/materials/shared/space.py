@@ -3,12 +3,18 @@
 from ....model import tags
 from ....model.attributes import FLOW
 from ...data.drivers import drive
-from ...nodes import Graph, Socket, node_group
+from ...nodes import Graph, Operand, Socket, node_group
 
 
 def mesh_value(graph: Graph, name: str) -> Socket:
     """A float attribute of the mesh, 0 if it has none."""
     return graph.node("ShaderNodeAttribute", attribute_name=name)["Fac"]
+
+
+def noise(graph: Graph, position: Socket, size: Operand, detail: float = 1.0) -> Socket:
+    """Level noise about 0.5, with features of this size."""
+    inputs = {"Vector": position / size, "Scale": 1.0, "Detail": detail}
+    return graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
 
 
 def object_property(graph: Graph, name: str, output: str = "Fac") -> Socket:

@@ -8,9 +8,11 @@ from ..air import in_air, weather_tint
 from .caustics import CAUSTICS
 from .controls import RAY_TRACED, Controls
 from .depth import WATER_IOR, Depth
+from .foam import BUBBLES, Foam, foam_cover, foam_shader
 from .space import GAME_SPACE, object_property, object_scale, scene_value
 
-_FOAM_ALBEDO = 0.66
+#: The share of the bed that ice lets through, and its own colour.
+_ICE_CLEARNESS, _ICE_COLOR = 0.55, (0.035, 0.06, 0.075)
 _UNBENT_IOR = 1.02
 #: Drawn over the bed, the net also falls on its shadows, so it is fainter.
 _EEVEE_CAUSTICS = 0.6
@@ -25,7 +27,7 @@ class Optics:
     reflectance: Operand
     normal: Socket
     roughness: Operand
-    foam: Operand = 0.0
+    foam: Foam
     #: This share of the reflection is a flat colour in place of the scene.
     flat_share: Operand = 0.0
     flat_color: Operand = 0.0
@@ -68,7 +70,7 @@ def FOG(graph: Graph) -> None:
     graph.output("Volume", _add(graph, absorption, graph.node("ShaderNodeEmission", color * extinction).out))
 
 
-@node_group("Water Surface", version=3)
+@node_group("Water Surface", version=4)
 def SURFACE(graph: Graph) -> None:
     """The water's body, reflection, foam and underside, for every engine and again for Cycles."""
     transmittance, scatter = graph.input("Transmittance", "Color"), graph.input("Scatter", "Color")
@@ -90,7 +92,7 @@ def SURFACE(graph: Graph) -> None:
     # From below, all but a round window of sky is a mirror.
     window = graph.node("ShaderNodeFresnel", WATER_IOR, normal).out
     reflectance = graph.mix(reflectance, window, below)
-    froth, nothing = _diffuse(graph, _FOAM_ALBEDO), _clear(graph)
+    froth, nothing = foam_shader(graph, graph.input("Lace")), _clear(graph)
 
     def shade(colored: Socket, through: Socket, bent: Socket, index: Operand, passed: Socket) -> Socket:
         inputs = {"Color": through, "Roughness": 0.0, "IOR": index, "Normal": normal}
@@ -124,15 +126,22 @@ def SURFACE(graph: Graph) -> None:
 def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optics) -> None:
     """Give a look's group its outputs."""
     tinted = graph.mix(1.0, controls.tint, depth.true)
+    foam, ice = optics.foam, controls.ice
+    cover = foam_cover(graph, foam.amount, foam.lace)
+    lace = graph.mix(foam.lace, controls.added_lace, controls.added_foam > cover)
+    bubbles = foam.amount.max(controls.added_bubbles) * 0.8
+    transmittance = tinted * optics.transmittance
+    scatter = controls.tint * optics.scatter * weather_tint(graph)
     surface = graph.call(
         SURFACE,
         {
-            "Transmittance": tinted * optics.transmittance,
-            "Scatter": controls.tint * optics.scatter * weather_tint(graph),
+            "Transmittance": ice.over(transmittance * (1 - bubbles), transmittance * _ICE_CLEARNESS),
+            "Scatter": ice.over(graph.mix(scatter, BUBBLES, bubbles), scatter * _ICE_CLEARNESS + _ICE_COLOR),
             "Reflectance": optics.reflectance,
             "Normal": optics.normal,
             "Roughness": optics.roughness,
-            "Foam": optics.foam,
+            "Foam": ice.over(cover.max(controls.added_foam), ice.white),
+            "Lace": ice.over(lace, 0.0),
             "Presence": depth.presence,
             "Flat Share": optics.flat_share,
             "Flat Color": optics.flat_color,

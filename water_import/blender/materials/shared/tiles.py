@@ -4,6 +4,7 @@ Noise nodes give blobs without crests, and cost more to render than one image lo
 """
 
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -50,6 +51,37 @@ def _foam() -> Array:
     clumps = _unit(np.fft.irfft2(_random_phases(11) * cycles**-1.05 * np.exp(-((6 / cycles) ** 2))))
     lace = np.fft.irfft2(_random_phases(13) * cycles**-2 * np.exp(-((24 / cycles) ** 2)))
     return _unit(clumps - 0.75 * _unit(np.sqrt(np.abs(lace))))
+
+
+def _walls(cells: int, places: Array, seed: int) -> Array:
+    """Near 1 on the walls between scattered points, which wrap round the tile, and 0 at those points."""
+    random = np.random.default_rng(seed).random((2, cells, cells), np.float32)
+    points = np.pad(random[0] + 1j * random[1], 1, "wrap").astype(np.complex64).ravel()
+    corner = np.floor(places * cells)
+    x, y = places * cells - corner
+    within, (column, row) = (x + 1j * y).astype(np.complex64), corner.astype(np.int32) % cells + 1
+    own, (nearest, second) = row * (cells + 2) + column, np.full((2, SIZE, SIZE), 9, np.float32)
+    for right, up in product((-1, 0, 1), repeat=2):
+        way = points.take(own + (up * (cells + 2) + right)) + complex(right, up) - within
+        squared = way.real**2 + way.imag**2
+        second = np.minimum(second, np.maximum(nearest, squared))
+        nearest = np.minimum(nearest, squared)
+    return (nearest / second) ** 2
+
+
+@cache
+def lace_tile() -> Texture:
+    """Foam as a net of three sizes of mesh. Its values are normally distributed."""
+    cycles = _frequencies()[2]
+    bends = [_unit(np.fft.irfft2(_random_phases(seed) * cycles**-2 * (cycles > 4))) for seed in (17, 19)]
+    places = (np.indices((SIZE, SIZE)) / SIZE + np.array(bends) * 0.009).astype(np.float32)
+    nets = sum(
+        weight * _unit(_walls(cells, places, cells)) for cells, weight in ((9, 1), (23, 0.8), (57, 0.4))
+    )
+    values = nets + 0.5 * _unit(np.fft.irfft2(_random_phases(23) * cycles**-1.3 * (cycles > 2)))
+    bell = np.empty(SIZE**2, np.float32)
+    bell[np.argsort(values, axis=None)] = np.sort(np.random.default_rng(29).standard_normal(SIZE**2))
+    return _texture("Foam Lace", *[bell.reshape(SIZE, SIZE)] * 3)
 
 
 @cache

@@ -2,9 +2,9 @@
 
 from ...simulation import reading, settings
 from ..registering import registration
-from . import operators, overlay, panels
+from . import operators, overlay, panels, spray
 
-_register_classes, _unregister_classes = registration([*operators.CLASSES, *panels.CLASSES])
+_register_classes, _unregister_classes = registration([*operators.CLASSES, *panels.CLASSES, *spray.CLASSES])
 
 
 def register() -> None:

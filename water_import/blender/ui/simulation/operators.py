@@ -1,5 +1,6 @@
 """The buttons for waves and bakes."""
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -7,15 +8,17 @@ from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context, Event, Object
 
 from ....model import Steps, WaterError, tags
+from ....model.settings import declared_settings
 from ....model.summary import counted
 from ...data.objects import require_local, select_only
+from ...data.settings import property_for
 from ...data.timeline import frames_of
 from ...simulation import dry_hulls, floating, flow, pontoons, sources, wakes, waves
 from ...simulation.baking import Outcome, bakeable_among, is_bakeable
 from ...simulation.refining import focus_of
 from ...simulation.swimming import bake_swimming
 from ...simulation.wave_nodes import wave_modifier
-from ...simulation.wave_settings import PRESETS
+from ...simulation.wave_settings import PRESETS, BodyWaves
 from ...water import bodies_in, is_water, surface_of
 from ...water.roles import has_shape
 from ..stepped import QuickOperator, SteppedOperator, chosen_objects
@@ -74,14 +77,17 @@ class WATER_OT_add_waves(SteppedOperator, _InObjectMode):
             ("SWELL", "Swell", "Long, low waves from all sides: the ocean at a tenth of its height"),
             ("POND", "Pond", "Waves of a few centimetres, up to 6 m long"),
             ("LAKE", "Lake", "Wind chop, up to 18 m long"),
-            ("SEA", "Sea", "Waves of about a metre that run with the wind"),
-            ("OCEAN", "Ocean", "Unreal's default ocean"),
+            ("SEA", "Sea", "Waves of about a metre that run with the wind, with whitecaps"),
+            ("OCEAN", "Ocean", "Unreal's default ocean, with whitecaps"),
         ],
     )
+    wind_speed: property_for(declared_settings(BodyWaves)["wind_speed"], options={"SKIP_SAVE"})
 
     def steps(self, context: Context) -> Steps[object]:
-        bodies = waves.bodies_for_waves(_selected_water(context))
-        return waves.add_waves(bodies, PRESETS[self.preset], focus_of(context.scene))
+        bodies, settings = waves.bodies_for_waves(_selected_water(context)), PRESETS[self.preset]
+        if self.properties.is_property_set("wind_speed"):
+            settings = replace(settings, wind_speed=self.wind_speed)
+        return waves.add_waves(bodies, settings, focus_of(context.scene))
 
 
 class WATER_OT_refine_waves(SteppedOperator, _InObjectMode):

@@ -69,7 +69,7 @@ class WATER_PT_waves(SettingsPanel, bpy.types.Panel):
             return
         row.operator("water.remove_waves", text="", icon="TRASH")
         waves = modifier.node_group.water_waves
-        _settings(layout, waves, "scale", "wind spread", "mask_depth")
+        _settings(layout, waves, "scale", "wind spread", "wind_speed surf", "mask_depth")
         layout.label(text=f"Crests reach {obj.get(tags.MAX_WAVE_HEIGHT, 0):.2f} m at most")
         if body := section(layout, "Spectrum")[1]:
             _settings(
