@@ -14,6 +14,7 @@ from ..decode.contents import read_contents
 from ..decode.games import Paths
 from ..decode.places import around_place
 from ..model import ImportOptions, Progress, Report, Steps, UsageError, finish, tags
+from ..model.scenery import Prop
 from ..model.source import within
 from ..model.summary import all_lost
 from .building.judging import Takeover
@@ -93,7 +94,8 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         reading = read_contents(source, replace(memory.complete(area, worlds), imported=imported))
         contents = yield from within(reading, 0.0, _DECODING_SHARE)
     report = contents.report
-    if report.skipped and not report.bodies:
+    # A dry place is worth its scenery, even if one rock is damaged.
+    if report.skipped and not report.bodies and not any(isinstance(one, Prop) for one in contents.helpers):
         raise all_lost(report)
     with editing():
         leave_edit_mode()

@@ -186,3 +186,10 @@ def test_the_horizon_never_lies_on_other_water(tmp_path, second, reshaped):
             o.ray_cast(spot - o.location + (0, 0, 1), (0, 0, -1))[0] for o in bpy.data.objects if is_water(o)
         ]
         assert sum(hits) == 1, x
+
+
+def test_a_dry_place_keeps_its_scenery_when_one_model_is_damaged(tmp_path):
+    references = [build.reference(0x910, ROCK, MIDDLE), build.reference(0x920, FALL, MIDDLE)]
+    damaged = {"meshes/effects/waterfall.nif": scenery.waterfall_nif()[:200]}
+    report = bring(write_shore(tmp_path, references, files=damaged, bed=800), cells=(0, 0, 0, 0))
+    assert (len(report.skipped), report.bodies, len(rocks())) == (1, [], 1)

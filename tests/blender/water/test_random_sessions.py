@@ -107,6 +107,7 @@ class Session:
         ]
         self.operators += ["take_game_version"] if "take_game_version" in names else []
         self.random.shuffle(self.operators)
+        self.operators.insert(self.operators.index("add_waves") + 1, "refine_waves")
         scene = bpy.context.scene
         scene.frame_end, scene.water_flow.resolution, scene.water_flow.lead_in = 2, 8, 0.1
         scene.water_wakes.resolution, scene.water_wakes.vertex_budget, scene.water_wakes.lead_in = 64, 1000, 0
@@ -216,17 +217,19 @@ class Session:
         scene.cursor.location = (-300 - 100 * len(self.done), 0, 0)
         water = [obj for obj in self.imported() if "water_kind" in obj] or [boat]
         one = self.random.choice(water)
-        for chosen in (*self.random.sample([[one], [boat, one]], 2), [boat]):
+        for chosen in (*self.random.sample([[one], [boat, one]], 2), [boat], *([obj] for obj in water)):
             select(*chosen)
             if operator.poll():
                 return chosen
         drawn = [
             obj for obj in shown("MESH") if "water_kind" in obj and obj.parent and obj.parent.type == "CURVE"
         ]
-        for obj in drawn:
+        bpy.ops.curve.primitive_bezier_circle_add(radius=6)
+        for obj in (bpy.context.object, *drawn):
             select(obj)
             if operator.poll():
                 return [obj]
+        select(boat)
         return []
 
     def draw(self):
