@@ -105,7 +105,7 @@ class Rivers:
             if piece.positions is not None:
                 positions[span] = piece.positions
         matrices = np.array([piece.matrix for piece in pieces])
-        for number in np.flatnonzero(np.abs(positions[starts[:-1]]).max(axis=1) > _FAR_FROM_ORIGIN):
+        for number in np.flatnonzero(np.abs(positions[starts[:-1]]).max(axis=1) > _FAR_FROM_ORIGIN).tolist():
             centre = np.rint(positions[spans[number]].mean(axis=0))
             positions[spans[number]] -= centre
             matrices[number] = matrices[number] @ translation(centre)
