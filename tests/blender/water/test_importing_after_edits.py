@@ -175,7 +175,7 @@ def test_a_look_whose_group_has_changed_takes_the_new_one_and_keeps_its_values(m
     assert node.outputs["Surface"].is_linked
 
 
-@pytest.mark.parametrize("edit", ["", "moved", "renamed", "sculpted", "painted", "waves"])
+@pytest.mark.parametrize("edit", ["", "moved", "renamed", "sculpted", "painted", "waves", "hidden"])
 def test_a_pond_that_left_the_plugin_is_reported_and_removed_unless_edited(path, edit):
     load(strip(path, pond=True))
     pond = min(waters(), key=area)
@@ -187,6 +187,8 @@ def test_a_pond_that_left_the_plugin_is_reported_and_removed_unless_edited(path,
         pond.data.vertices[0].co.z += 1
     elif edit == "painted":
         pond.data.materials[0] = bpy.data.materials.new("Mine")
+    elif edit == "hidden":
+        pond.hide_set(True)
     elif edit == "waves":
         select(pond)
         bpy.ops.water.add_waves(preset="POND")

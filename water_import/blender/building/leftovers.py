@@ -37,7 +37,8 @@ def remove_leftovers(
         outcome.spared += [obj.name for obj in gone if obj.get(tags.HELPER) != "horizon"]
         gone = [obj for obj in gone if obj.get(tags.HELPER) == "horizon"]
     judged = [obj for obj in gone if not judge.is_given_up(obj)]
-    kept = {obj for obj in judged if _holds_tools_work(obj, judge)}
+    # The eye belongs to the view layer, so no stamp shows it.
+    kept = {obj for obj in judged if obj.hide_get() or _holds_tools_work(obj, judge)}
     kept |= door.holding_work([obj for obj in judged if tags.DESIGN not in obj])
     outcome.orphans += sorted(obj.name for obj in kept)
     leaving = [obj for obj in gone if obj not in kept]
