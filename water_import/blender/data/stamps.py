@@ -256,7 +256,7 @@ def _added_settings(struct: bpy_struct, stored: Collection[str] | None = None) -
     One that a function works out always counts as set, so a datablock's own must also be among `stored`.
     """
     found: list[object] = []
-    for name, is_group in _added(type(struct), len(struct.bl_rna.properties)):
+    for name, is_group in _added(*_type_of(struct)):
         if struct.is_property_set(name) and (is_group or stored is None or name in stored):
             value = getattr(struct, name)
             if is_group:
@@ -356,7 +356,7 @@ def _plain(value: Any) -> object:
 def _settings(struct: bpy_struct, above: tuple[bpy_struct, ...] = ()) -> dict[str, object]:
     """Every setting by its path, with those of the parts that the struct holds."""
     found: dict[str, object] = {}
-    for name, kind in _declared(type(struct), len(struct.bl_rna.properties)):
+    for name, kind in _declared(*_type_of(struct)):
         value = getattr(struct, name)
         if kind == "COLLECTION":
             found[name] = [_part(item, (*above, struct)) for item in value]
@@ -375,6 +375,10 @@ def _part(value: Any, above: tuple[bpy_struct, ...]) -> object:
     # Blender makes an object's force field when it is first looked at.
     is_idle = isinstance(value, bpy.types.FieldSettings) and value.type == "NONE"
     return None if is_idle or value in above else _settings(value, above)
+
+
+def _type_of(struct: bpy_struct) -> tuple[Any, int]:
+    return type(struct), len(struct.bl_rna.properties)
 
 
 @cache
