@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from builders.afloat import place_at
 from support.rendering import read_pixels, set_inputs
-from support.scene import helpers, waters
+from support.scene import helpers, select, waters
 
 from water_import.blender import query_water
 from water_import.blender.shots.preview import render_png, use_cycles
@@ -53,6 +53,9 @@ def test_from_a_game_to_a_shot(emptied, tmp_path):
     ops.water.add_sky_and_camera()
     helpers("sun")[0].water_hour = 8
     set_inputs(sea.active_material, {"Foam": 1, "Clarity": 2})
+    select(sea)
+    ops.water.add_waves(preset="SEA")
+    sea.modifiers["Waves"].node_group.water_waves.scale = 0.2
     red, green, blue = picture("game-to-shot", tmp_path)[:6].mean(axis=(0, 1))
     assert min(green, blue) > max(red * 1.2, 0.2)
     assert len(helpers("scenery")) > 100
@@ -68,6 +71,7 @@ def test_a_lake_a_river_and_a_boat(emptied, tmp_path):
     before = query_water(plan, depth=True)
     ops.water.add_river()
     assert query_water(plan).inside[before.inside & (before.depth > 0.1)].all(), "the river left a hole"
+    assert helpers("spray")
     ops.water.add_rocks()
     ops.curve.primitive_bezier_circle_add()
     route = bpy.context.object

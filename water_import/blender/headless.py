@@ -1,6 +1,7 @@
 """Convert game files in a scene of their own."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ import bpy
 from bpy.types import Object
 
 from ..decode.games import Paths
-from ..geometry.viewpoint import Viewpoint
-from ..model import ImportOptions, Progress, Report, Steps, WaterError, tags
+from ..geometry.viewpoint import Staging
+from ..model import ImportOptions, Progress, Report, Steps, WaterError, finish, tags
 from ..model.output import OutputSettings
 from ..model.source import within
 from ..storage.writing import Output
@@ -22,6 +23,10 @@ from .shots.camera import add_camera, add_sky_and_camera
 from .shots.framing import show_import
 from .shots.loops import make_loop
 from .shots.preview import render_png, render_video, use_cycles
+from .simulation.refining import focus_of
+from .simulation.wave_settings import PRESETS
+from .simulation.waves import add_waves, whole_waters
+from .upkeep import editing
 
 
 def executable() -> str:
@@ -37,11 +42,12 @@ class Conversion:
         output: Output,
         preview: Output | None,
         on_render: Callable[[Progress], None],
-        view: Viewpoint | None = None,
+        staging: Staging | None = None,
     ) -> None:
-        """`view` is a fixed camera. Blender holds Python while it renders, so progress comes by a call."""
+        """Blender holds Python while it renders, so progress comes by a call."""
         self.options, self.settings, self.output, self.preview = options, settings, output, preview
-        self.on_render, self.view = on_render, view
+        self.on_render = on_render
+        self.view, self.sea = (staging.view, staging.sea) if staging else (None, None)
 
     @property
     def format(self) -> str:
@@ -112,6 +118,11 @@ class Conversion:
             add_camera(scene, self.view or settings.view)
         else:
             self._add_sky_and_camera()
+        if self.sea:
+            largest = max(filter(water_materials, objects), key=lambda obj: obj.dimensions.x)
+            waves = replace(PRESETS["SEA"], **self.sea)
+            with editing():
+                finish(add_waves(whole_waters([largest]), waves, focus_of(scene)))
         use_cycles(scene, settings.preview_size, settings.samples)
         show_import(objects, list(bpy.data.screens))
         if settings.loop:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..decode.games import Paths
-from ..geometry.viewpoint import Viewpoint
+from ..geometry.viewpoint import Staging
 from ..model import ImportOptions, Report, UsageError, WaterError
 from ..model.output import OutputSettings
 from ..model.summary import findings, headline
@@ -83,13 +83,13 @@ def convert(
     output: Output,
     preview: Output | None,
     terminal: Terminal,
-    view: Viewpoint | None = None,
+    staging: Staging | None = None,
 ) -> Converted:
     """Without water, neither file is written."""
     load_bpy()
     from ..blender.headless import Conversion
 
-    conversion = Conversion(options, settings, output, preview, terminal.progress, view)
+    conversion = Conversion(options, settings, output, preview, terminal.progress, staging)
     with exit_on_stop([one.file.parent for one in (output, preview) if one]):
         report, objects = terminal.watch(conversion.read(sources))
         if left_out := conversion.keep_what_is_held(report, objects):

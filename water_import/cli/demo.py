@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..geometry.viewpoint import Viewpoint
+from ..geometry.viewpoint import Staging, Viewpoint
 from ..model import ImportOptions
 from ..storage.writing import staged
 from .arguments import settings_of
@@ -15,7 +15,7 @@ from .convert import convert
 from .terminal import DONE, Terminal
 
 _SAMPLES = Path(__file__).parents[1] / "samples"
-#: Each scene's source, and the file that holds its options and any fixed camera.
+#: Each scene's source, and the file that holds its options, its camera and any waves.
 _SCENES = {"cove": ("DemoCove.esp", "cove.json"), "valley": ("valley", "valley/view.json")}
 
 
@@ -25,14 +25,12 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
     for name, (source, settings) in _SCENES.items():
         shot = json.loads((_SAMPLES / settings).read_bytes())
         options = ImportOptions(**shot["options"])
-        view = None
-        if "location" in shot:
-            location = np.array(shot["location"])
-            view = Viewpoint(location, shot["target"] - location, shot["lens"])
+        location = np.array(shot["location"])
+        staging = Staging(Viewpoint(location, shot["target"] - location, shot["lens"]), shot.get("sea", {}))
         with (
             staged(arguments.folder / f"{name}.png", is_named=False) as picture,
             staged(arguments.folder / f"{name}.blend", is_named=False) as scene,
         ):
-            convert(_SAMPLES / source, options, settings_of(arguments), scene, picture, terminal, view)
+            convert(_SAMPLES / source, options, settings_of(arguments), scene, picture, terminal, staging)
         terminal.result(f"{scene.path}\n{picture.path}")
     return DONE

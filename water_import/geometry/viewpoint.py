@@ -1,5 +1,6 @@
 """Where a camera stands and looks. Lengths are metres."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,15 @@ class Viewpoint:
     location: Array
     direction: Array
     lens: float = LENS_MM
+
+
+@dataclass(frozen=True)
+class Staging:
+    """A prepared shot, as the demo has them."""
+
+    view: Viewpoint
+    #: How the waves of the largest water differ from the Sea preset. Without any, it has no waves.
+    sea: Mapping[str, float]
 
 
 def open_view(low: Array, high: Array) -> Viewpoint:
