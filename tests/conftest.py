@@ -7,6 +7,9 @@ from hypothesis import settings
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
 
+# Software OpenGL would spend minutes optimising an EEVEE shader that then draws a few pixels.
+os.environ.setdefault("GALLIVM_PERF", "nopt")
+
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
