@@ -32,6 +32,7 @@ from .water import bodies_in
 from .water.record import ImportRecord
 
 _DECODING_SHARE = 0.6
+_MANY_OBJECTS = 10_000
 
 Imported = tuple[Report, list[Object]]
 
@@ -105,6 +106,11 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         builder = SceneBuilder(scene, report, options, origin, frame_of, takeover)
         yield from within(builder.prepare(plan_pieces(contents, options.join)), _DECODING_SHARE, 1.0)
         objects = builder.commit()
+        remeshed, has_edits = builder.remeshed, builder.outcome.has_edits
+        # Blender has its own copy of all that was decoded, and is about to need the room.
+        del builder, contents, source
+        if len(objects) > _MANY_OBJECTS:
+            gc.collect()
         memory.remember(given, {obj[tags.WORLD] for obj in objects})
         store_weathers(scene, report)
         remember_asked(scene, given, area, report)
@@ -113,11 +119,11 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         elif objects and options.sky:
             follow_place(scene)
         # Blender takes seconds to evaluate a city, and again after each new object, so this comes last.
-        if options.underwater_fog or builder.remeshed:
+        if options.underwater_fog or remeshed:
             catch_up(scene, rebuild=False)
             bpy.context.view_layer.update()
-            refit_fog(bodies_in(builder.remeshed))
+            refit_fog(bodies_in(remeshed))
         if options.underwater_fog:
             add_underwater_fog([obj for obj in objects if obj.visible_get()])
-    _last_imports[scene.session_uid] = _Request(paths, given, builder.outcome.has_edits)
+    _last_imports[scene.session_uid] = _Request(paths, given, has_edits)
     return report, objects
