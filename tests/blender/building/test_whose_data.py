@@ -265,3 +265,19 @@ def test_an_earlier_releases_waterfall_is_ours_only_while_its_checksum_holds(ope
     fall.data.uv_layers[0].uv[0].vector.x += unwrapped
     upkeep.catch_up(bpy.context.scene, rebuild=False)
     assert is_untouched(fall.data) != unwrapped
+
+
+@pytest.mark.parametrize("level", ["world", "kind"])
+@pytest.mark.parametrize("how", ["eye", "exclude", "hide_viewport", "hide_render"])
+def test_new_water_shows_beside_a_collection_that_the_artist_has_hidden(coast, level, how):
+    coast((0, 0))
+    old, layer = sea(), bpy.context.view_layer.layer_collection.children["Coast"]
+    layer = layer if level == "world" else layer.children["Coast Cell Water"]
+    setattr(
+        layer if how in ("eye", "exclude") else layer.collection, how.replace("eye", "hide_viewport"), True
+    )
+    coast((3, 3))
+    (new,) = set(waters()) - {old}
+    holders = [c for c in bpy.data.collections if new.name in c.all_objects]
+    assert (new.visible_get(), any(c.hide_render for c in holders)) == (True, False)
+    assert not old.visible_get() or how == "hide_render"

@@ -27,24 +27,44 @@ class Collections:
         #: Pass this to `show` at the end. A collection made inside a hidden one would be hidden itself.
         self.new: dict[Collection, bool] = {}
 
+    def reveal(self, world: str) -> None:
+        """Show a world that was asked for by name."""
+        if found := self.known.get(self._key_of(world)):
+            self.new[found] = True
+
     def of(self, world: str, layer: str, lod: int | None) -> Collection:
-        """Where a world's water of one kind goes, or its helpers of one role."""
-        key = f"{self.game}:{world}".replace("/", " ")
-        is_asked = bool(self.options.worlds) and world != SWATCH_WORLD
-        whole = self._child(self.scene.collection, key, world, is_asked or world == self.shown_world)
-        if is_asked:
-            self.new[whole] = True
+        """Where a world's new water of one kind goes, or its new helpers of one role."""
+        is_shown = world == self.shown_world or (bool(self.options.worlds) and world != SWATCH_WORLD)
+        whole = self._child(self.scene.collection, self._key_of(world), world, is_shown, must_show=is_shown)
         hidden = layer in HIDDEN_LAYERS and self.options.kinds != (layer,)
-        part = self._child(whole, layer, _NAMES.get(layer, layer.title()), not hidden)
+        must_show = is_shown and layer in KINDS and not hidden
+        part = self._child(whole, layer, _NAMES.get(layer, layer.title()), not hidden, must_show)
         if lod is None:
             return part
         level = self._child(part, str(lod), f"LOD {lod}")
         level[tags.LOD] = lod
         return level
 
-    def _child(self, parent: Collection, key: str, name: str, shown: bool = True) -> Collection:
-        """`shown` counts only for a new collection: after that it is the artist's choice."""
+    def _key_of(self, world: str) -> str:
+        return f"{self.game}:{world}".replace("/", " ")
+
+    def _is_hidden(self, collection: Collection) -> bool:
+        layers = [
+            one for one in _layers(bpy.context.view_layer.layer_collection) if one.collection == collection
+        ]
+        if collection.hide_viewport or any(layer.exclude for layer in layers):
+            return True
+        return not self.new.get(collection) and (
+            collection.hide_render or any(one.hide_viewport for one in layers)
+        )
+
+    def _child(
+        self, parent: Collection, key: str, name: str, shown: bool = True, must_show: bool = False
+    ) -> Collection:
+        """What the artist has hidden stays so. With `must_show`, another collection is made beside it."""
         key = f"{parent[KEY]}/{key}" if KEY in parent else key
+        while must_show and key in self.known and self._is_hidden(self.known[key]):
+            key += "+"
         if key not in self.known:
             # Names are shared by the whole file, and a second world's "Lakes" would be "Lakes.001".
             collection = bpy.data.collections.new(f"{parent.name} {name}" if KEY in parent else name)

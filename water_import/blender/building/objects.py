@@ -126,9 +126,12 @@ class SceneBuilder:
         for obj in self._matches.unbaked:
             for modifier in stack.modifiers_at(obj, stack.Stage.FLOW):
                 remove_unused(stack.remove(modifier))
+        if self.options.worlds:
+            for world in self._worlds.keys() - {SWATCH_WORLD}:
+                self._collections.reveal(world)
         # The Outliner lists collections as they are made: water first, swatches last.
         for job in sorted(self._jobs, key=_outliner_rank):
-            if job.is_new or self.options.worlds:
+            if job.is_new:
                 self._collection_of(job.piece.placed.world, job.piece.layer, job.piece.lod)
         for job in self._jobs:
             if isinstance(job.piece.placed, SplineBody):
