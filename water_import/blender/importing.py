@@ -10,11 +10,10 @@ import bpy
 from bpy.types import Object, Scene
 
 from ..decode import open_source
-from ..decode.contents import read_contents
+from ..decode.contents import read_contents, read_water
 from ..decode.games import Paths
 from ..decode.places import around_place
 from ..model import ImportOptions, Progress, Report, Steps, UsageError, finish, tags
-from ..model.scenery import Prop
 from ..model.source import within
 from ..model.summary import all_lost
 from .building.judging import Takeover
@@ -95,9 +94,11 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         reading = read_contents(source, replace(memory.complete(area, worlds), imported=imported))
         contents = yield from within(reading, 0.0, _DECODING_SHARE)
     report = contents.report
-    # A dry place is worth its scenery, even if one rock is damaged.
-    if report.skipped and not report.bodies and not any(isinstance(one, Prop) for one in contents.helpers):
-        raise all_lost(report)
+    if report.skipped and not report.bodies:
+        # A dry place is worth its scenery even if one rock is damaged, so see whose the damage is.
+        water_alone = read_water(paths, replace(area, scenery=False, ground=False, horizon=False)).report
+        if water_alone.skipped:
+            raise all_lost(water_alone)
     with editing():
         leave_edit_mode()
         origin, frame_of = source_of(report.game, paths, options), partial(memory.frame, given)

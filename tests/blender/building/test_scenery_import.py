@@ -5,13 +5,14 @@ from builders import creation as build
 from builders import creation_assets as assets
 from builders import creation_scenery as scenery
 from support.creation import CELL, UNIT, new_world, write_master
+from support.scene import helpers
 from support.scenery import FALL, MIDDLE, ROCK, write_shore
 
 from water_import.blender import import_water
 from water_import.blender.data.objects import world_mesh
 from water_import.blender.importing import import_steps
 from water_import.blender.water import is_water, with_role
-from water_import.model import ImportOptions
+from water_import.model import ImportOptions, WaterError
 
 LAMP = 0x820
 
@@ -188,8 +189,16 @@ def test_the_horizon_never_lies_on_other_water(tmp_path, second, reshaped):
         assert sum(hits) == 1, x
 
 
-def test_a_dry_place_keeps_its_scenery_when_one_model_is_damaged(tmp_path):
+def test_damage_that_leaves_no_water_fails_though_scenery_remains(tmp_path):
     references = [build.reference(0x910, ROCK, MIDDLE), build.reference(0x920, FALL, MIDDLE)]
     damaged = {"meshes/effects/waterfall.nif": scenery.waterfall_nif()[:200]}
-    report = bring(write_shore(tmp_path, references, files=damaged, bed=800), cells=(0, 0, 0, 0))
-    assert (len(report.skipped), report.bodies, len(rocks())) == (1, [], 1)
+    with pytest.raises(WaterError, match="no water remains"):
+        bring(write_shore(tmp_path, references, files=damaged, bed=800), cells=(0, 0, 0, 0))
+
+
+def test_a_dry_place_arrives_when_only_its_scenery_is_damaged(tmp_path):
+    path = write_shore(tmp_path, [build.reference(0x910, ROCK, MIDDLE)], bed=800)
+    for mesh in tmp_path.rglob("*.nif"):
+        mesh.write_bytes(mesh.read_bytes()[:200])
+    report = bring(path, cells=(0, 0, 0, 0))
+    assert (len(report.skipped), report.bodies, len(helpers("ground"))) == (1, [], 1)
