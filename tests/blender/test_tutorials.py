@@ -84,6 +84,9 @@ def test_a_lake_a_river_and_a_boat(emptied, tmp_path):
     ops.water.add_sky_and_camera()
     camera = bpy.data.objects["Water Camera"]
     camera.location, camera.rotation_euler = (3, -31, 5), (radians(85), 0, 0)
+    select(*helpers("ground"))
+    ops.water.scatter()
+    assert len(helpers("plants")) == 3
 
     astern, place = place_at(boat, 220), place_at(boat, 250)
     pixels = picture("lake-river-boat", tmp_path)

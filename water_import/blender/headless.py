@@ -14,6 +14,7 @@ from ..model import ImportOptions, Progress, Report, Steps, WaterError, finish, 
 from ..model.output import OutputSettings
 from ..model.source import within
 from ..storage.writing import Output
+from .bodies.plants.sowing import scatter
 from .data.objects import rendered
 from .data.timeline import frame_rate
 from .export import save_blend, write_export, write_godot
@@ -27,6 +28,7 @@ from .simulation.refining import focus_of
 from .simulation.wave_settings import PRESETS
 from .simulation.waves import add_waves, whole_waters
 from .upkeep import editing
+from .water.roles import GROUND, with_role
 
 
 def executable() -> str:
@@ -91,6 +93,9 @@ class Conversion:
         preview = self.preview if has_water else None
         if self.preview and not has_water:
             report.warn("there is no visible water, so no preview was rendered")
+        if self.settings.add_plants:
+            with editing():
+                scatter(bpy.context.scene, with_role(rendered(objects), GROUND))
         # A picture needs a sky even where the file is to have none, so then the file is written first.
         is_skyless = self.format == ".blend" and not self.options.sky
         if preview or (has_water and self.format in (".blend", ".tscn")):

@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,9 @@ _SCENES = {"cove": ("DemoCove.esp", "cove.json"), "valley": ("valley", "valley/v
 def run(arguments: Namespace, terminal: Terminal) -> int:
     if needs_another_blender(arguments):
         return run_in_blender(arguments, terminal)
-    for name, (source, settings) in _SCENES.items():
-        shot = json.loads((_SAMPLES / settings).read_bytes())
+    settings = replace(settings_of(arguments), add_plants=True)
+    for name, (source, shot_file) in _SCENES.items():
+        shot = json.loads((_SAMPLES / shot_file).read_bytes())
         options = ImportOptions(**shot["options"])
         location = np.array(shot["location"])
         staging = Staging(Viewpoint(location, shot["target"] - location, shot["lens"]), shot.get("sea", {}))
@@ -31,6 +33,6 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
             staged(arguments.folder / f"{name}.png", is_named=False) as picture,
             staged(arguments.folder / f"{name}.blend", is_named=False) as scene,
         ):
-            convert(_SAMPLES / source, options, settings_of(arguments), scene, picture, terminal, staging)
+            convert(_SAMPLES / source, options, settings, scene, picture, terminal, staging)
         terminal.result(f"{scene.path}\n{picture.path}")
     return DONE

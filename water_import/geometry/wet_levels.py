@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from ..model import Array, Body, Helper, Mesh, Progress, Steps
+from ..model.plants import Grass
 from ..model.scatter import Scatter
 from ..model.scenery import WET_LEVEL, Prop
 from .columns import ColumnIndex
@@ -27,7 +28,7 @@ def with_wet_levels(helpers: Sequence[Helper], bodies: Sequence[Body]) -> Steps[
         places = [
             place
             for place, one in enumerate(helpers)
-            if one.world == world and isinstance(one, Prop) and not isinstance(one, Scatter)
+            if one.world == world and isinstance(one, Prop) and not isinstance(one, Scatter | Grass)
         ]
         if not places:
             continue

@@ -12,6 +12,9 @@ EXTRAS = ("distance", "plants")
 # fmt: off
 @dataclass(frozen=True, kw_only=True)
 class OutputSettings(ShotSettings):
+    add_plants: bool = setting(
+        False, "Shot", "Add Plants", "Give the ground our own grass, reeds and pebbles")
+
     loop: float | None = setting(
         None, "Clip", "Loop", "Make the water repeat after this long",
         metavar="SECONDS", limits=(0.1, 600))

@@ -31,3 +31,7 @@ class ShotSettings:
     mist: float | None = setting(
         None, "Shot", "Mist", "Low mist over the water, from 0 to 1", limits=(0, 1), metavar="AMOUNT"
     )
+    #: Without it, the rain stays as it is, and a new weather has its own.
+    rain: float | None = setting(
+        None, "Shot", "Rain", "How hard it rains, from 0 to 1", limits=(0, 1), metavar="AMOUNT"
+    )

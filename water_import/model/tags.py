@@ -45,6 +45,8 @@ DRY = "water_dry"
 FOG, ROCKS, MARKER = "fog", "rocks", "speed"
 COLLISION, HULL, NAVIGATION = "collision", "hull", "navigation"
 PARTS = (FOG, ROCKS, MARKER, COLLISION, HULL, NAVIGATION)
+#: The role of the streaks of rain.
+RAIN = "rain"
 
 #: On everything imported: where it came from, and its level of detail if all were imported.
 GAME = "water_game"

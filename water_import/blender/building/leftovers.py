@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from bpy.types import Object
 
 from ...model import Report, tags
+from ...model.plants import PLANTS
+from ..bodies.plants.sowing import adjusted_inputs
 from ..data.objects import is_local
 from ..water import door
 from . import splines
@@ -53,5 +55,7 @@ def _holds_tools_work(obj: Object, judge: Judge) -> bool:
         return splines.is_edited(obj)
     if prototype_of(obj):
         return bool(judge.data_edits(obj))
+    if obj.get(tags.HELPER) == PLANTS:
+        return bool(adjusted_inputs(obj))
     # Waves spread to the horizon by themselves.
     return obj.get(tags.HELPER) != "horizon" and bool(stages_asked_for(obj))

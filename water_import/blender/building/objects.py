@@ -15,9 +15,11 @@ from mathutils import Matrix
 
 from ...model import Array, Body, Ground, ImportOptions, Placed, Progress, Report, Steps, tags
 from ...model.lake import SplineBody
+from ...model.plants import Grass
 from ...model.scatter import Scatter
 from ...model.scenery import Lamp, Prop, Waterfall
 from ...model.source import within
+from ..bodies.plants.sowing import sow_imported
 from ..bodies.splines import build_spline, update_spline
 from ..data.objects import is_local
 from ..data.properties import storable_facts
@@ -140,6 +142,9 @@ class SceneBuilder:
                 self._add(job)
         self._update_earlier()
         self._update_slots()
+        sow_imported(
+            scene, {j.obj: one.habitat for j in self._jobs if isinstance(one := j.piece.placed, Grass)}
+        )
         remove_with_parts(self._matches.covered)
         remove_leftovers(self._matches.absent, self._layers, self.report, self._judge, self.outcome)
         collections.show(scene, self._collections.new)

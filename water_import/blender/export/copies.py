@@ -44,7 +44,7 @@ def is_wanted(obj: Object, include: Collection[str]) -> bool:
     """Whether it belongs in an export, for which these extras were asked."""
     # Far lakes would hang in the air without the land round them.
     extra = _EXTRAS.get(HORIZON if tags.FAR_WATER in obj else role_of(obj))
-    return extra in include if extra else obj.get(tags.HELPER) not in (tags.FOG, "spray")
+    return extra in include if extra else obj.get(tags.HELPER) not in (tags.FOG, tags.RAIN, "spray")
 
 
 def is_extra(obj: Object) -> bool:

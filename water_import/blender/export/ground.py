@@ -9,6 +9,7 @@ from ...geometry.raster import Raster
 from ...model import Array, Mesh, Steps, tags
 from ...model.color import srgb_of
 from ...model.looks.ground import GROUND_COLOR, GROUND_TINT, WEIGHT_PREFIX
+from ...model.plants import GRASS_PREFIX
 from ..data.meshes import read_attribute, read_mesh
 from ..data.objects import world_points
 from ..water import units_per_metre
@@ -37,7 +38,9 @@ def prepare_ground(
         for slot in slots:
             obj.data.materials[slot] = material
     scenery.flatten(shape)
-    for name in [layer.name for layer in obj.data.attributes if layer.name.startswith(WEIGHT_PREFIX)]:
+    for name in [
+        layer.name for layer in obj.data.attributes if layer.name.startswith((WEIGHT_PREFIX, GRASS_PREFIX))
+    ]:
         obj.data.attributes.remove(obj.data.attributes[name])
     if waters is not None and len(shape.places) == 1:
         mesh = yield from simplify_ground(obj, waters, between)

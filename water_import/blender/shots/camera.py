@@ -57,7 +57,7 @@ def add_sky_and_camera(
     A `fixed` viewpoint, in the scene's metres, takes the place of the settings' view.
     """
     land, spot, kind = _best_spot(scene, fixed or settings.view)
-    sun = add_sky(scene, weather, settings.haze, settings.mist)
+    sun = add_sky(scene, weather, settings.haze, settings.mist, settings.rain)
     if settings.time is not None:
         set_hour(sun, settings.time)
     materials = {material for obj in land.waters for material in water_materials(obj)}

@@ -19,6 +19,7 @@ from ..nodes.modifiers import nodes_of
 from . import air
 from .daylight import OWN, air_of, daylight_of, is_indoors, overcast
 from .exposure import ambient_lamps, expose
+from .rain import set_rain
 from .site import Site
 from .sky_nodes import COLORS, SKY
 from .sun import (
@@ -60,7 +61,13 @@ def sky_node(scene: Scene) -> Node | None:
     return next(iter(nodes_of(world.node_tree, SKY)), None) if world and world.node_tree else None
 
 
-def add_sky(scene: Scene, weather: str = "", haze: float | None = None, mist: float | None = None) -> Object:
+def add_sky(
+    scene: Scene,
+    weather: str = "",
+    haze: float | None = None,
+    mist: float | None = None,
+    rain: float | None = None,
+) -> Object:
     """Give the scene our sky, air and sun, and return the sun. The world it had stays in the file, unchanged.
 
     Doing it again reuses them. Without a `weather` it keeps the one that was chosen, or takes the place's.
@@ -86,12 +93,14 @@ def add_sky(scene: Scene, weather: str = "", haze: float | None = None, mist: fl
     world = scene.world = world or _new_world()
     follow_diver(scene)
     is_whole = (sky_node(scene) or is_indoors(found)) and sun_of(world) == sun
-    if not is_whole or world.get(WEATHER) != name or (is_clear and (haze or mist)):
+    is_new_weather = world.get(WEATHER) != name
+    if not is_whole or is_new_weather or (is_clear and (haze or mist or rain)):
         if is_edited:
             _set_aside(world)
         _apply_weather(scene, sun, found)
     elif not all(find_own(scene, role) for role in (SOFT_SUN, MOON)):
         light_scene(scene, sun, daylight_of(found), _clouds_of(scene))
+    set_rain(scene, rain, sky_node(scene), found, is_new_weather)
     world[_USUAL] = climate.weather
     return sun
 

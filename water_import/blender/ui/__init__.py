@@ -17,10 +17,12 @@ _MODULES = (
     "tools",
     "sidebar",
     "shots",
+    "rain",
     "drawn",
     "lake",
     "river",
     "simulation",
+    "plants",
     "clearing",
     "export",
 )

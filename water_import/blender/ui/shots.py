@@ -18,6 +18,7 @@ from ..materials.air import HAZE, MIST, MIST_LEVEL
 from ..shots import air, camera, loops, sky, sun, underwater, weather
 from ..shots.framing import look_through_camera
 from ..water import surface_of
+from .rain import draw_rain
 from .registering import registration
 from .sidebar import PANEL_ORDER, SettingsPanel
 from .stepped import QuickOperator, SteppedOperator
@@ -72,6 +73,7 @@ class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
     weather: _weather_property("One of an imported game's; by default the place's own")
     haze: property_for(replace(_SETTINGS["haze"], default=1.0), options={"SKIP_SAVE"})
     mist: property_for(replace(_SETTINGS["mist"], default=0.0), options={"SKIP_SAVE"})
+    rain: property_for(replace(_SETTINGS["rain"], default=0.0), options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         given = {name: getattr(self, name) for name in _SETTINGS if self.properties.is_property_set(name)}
@@ -281,6 +283,7 @@ class WATER_PT_shot(SettingsPanel, bpy.types.Panel):
             _draw_daylight(layout, scene, lamp, node)
         if sky.own_world(scene):
             _draw_air(layout, scene)
+            draw_rain(layout, scene)
         row = layout.row(align=True)
         row.operator("water.make_loop", icon="FILE_REFRESH")
         if frames := scene.get(tags.LOOP_FRAMES):

@@ -11,10 +11,11 @@ from ..bodies import measuring
 from ..bodies.drawn import following
 from ..bodies.drawn import linking as drawn
 from ..bodies.lake import linking as lakes
+from ..bodies.plants import beds
 from ..bodies.river import joining, rocks
 from ..data.objects import is_local
 from ..materials.shared.flow import follow_loops
-from ..shots import air
+from ..shots import air, plant_detail, rain
 from ..simulation import bake_upkeep, breaking, dry_hulls, flow_store, ice, refining, spray, wave_nodes, waves
 from ..water import WaterBody, bodies_in, holders, sheets, still
 from ..water.identity import disown_copies
@@ -52,6 +53,7 @@ STEPS = (
     Step(bake_upkeep.follow_at_once),
     Step(waves.follow_scale),
     Step(follow_loops),
+    Step(beds.follow_ground),
     Step(dry_hulls.follow_hulls),
     Step(joining.join_rivers, is_slow=True),
     # Again, since a join changes the modifiers that the twin follows.
@@ -71,6 +73,10 @@ STEPS = (
     Step(dry_hulls.follow_shapes, is_slow=True),
     Step(spray.follow_falls, is_slow=True),
     Step(air.follow_ramps, is_slow=True),
+    Step(beds.follow_levels, is_slow=True, is_slow_in_scripts=False),
+    Step(plant_detail.follow_cameras, is_slow=True, is_slow_in_scripts=False),
+    # Last, since it goes into groups that the others may add.
+    Step(rain.follow_rain),
 )
 
 _running: set[int] = set()

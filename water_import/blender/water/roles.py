@@ -10,7 +10,7 @@ from ..materials.library import water_materials
 WATER, GROUND, SCENERY, HORIZON = "water", "ground", "scenery", "horizon"
 #: The types of object that can have faces of their own.
 MESH_LIKE = ("MESH", "CURVE", "SURFACE", "FONT", "META")
-_PASSABLE = (WATER, HORIZON, tags.FOG, "plants", "spray")
+_PASSABLE = (WATER, HORIZON, tags.FOG, tags.RAIN, "plants", "spray")
 
 
 def role_of(obj: Object) -> str:
@@ -31,7 +31,7 @@ def has_shape(obj: Object) -> bool:
 
 
 def is_passable(obj: Object) -> bool:
-    """Whether it is nothing that water or a boat could meet: water, the distance, fog, plants or spray."""
+    """Whether water and boats pass through it: water, the distance, fog, rain, plants or spray."""
     return role_of(obj) in _PASSABLE
 
 

@@ -35,6 +35,7 @@ from .install.library import Library
 from .install.load_order import LoadOrder
 from .install.strings import Names
 from .scenery import Scenery
+from .scenery.grass import sow_grass
 from .water.budget import Budget
 from .water.climates import Climates, room_of
 from .water.context import Context, CurrentWorld
@@ -355,6 +356,8 @@ def _read_exteriors(
         end = min(start + per_cell * len(exterior.cells), _EXTERIORS_READ)
         exterior.context, exterior.current = scenery.context, replace(exterior.current, start=start, end=end)
         if near := (yield from exterior.read(shapes, lent, weight / left)):
+            if near.ground and exterior.world.values.has_grass:
+                sow_grass(scenery, exterior.world.key, near.ground)
             yield from read_distance(exterior, near, scenery)
         start, left = end, left - weight
 

@@ -11,6 +11,7 @@ from ....model import Array, Ground, Steps
 from ....model.looks.ground import GROUND_COLOR, GROUND_TINT, MOST_LAYERS_IN_A_SET, GroundLayer, GroundPaint
 from .cells import CELL_METRES
 from .context import Context, CurrentWorld
+from .grass_paint import grass_attributes
 from .ground_layers import Palette
 from .land_paint import read_paint
 
@@ -59,6 +60,7 @@ def painted(
     weights = _weights(context, world, layers, count)
     attributes = {GROUND_COLOR: colors, GROUND_TINT: tint}
     attributes |= {layer.weight: weight for layer, weight in weights.items()}
+    attributes |= grass_attributes(context, world, shares, count)
     mesh = replace(ground.mesh, attributes={**ground.mesh.attributes, **attributes})
     yield world.progress(0.98, "painting ground")
     return replace(ground, mesh=mesh, paint=_in_sets(context, ground, weights))

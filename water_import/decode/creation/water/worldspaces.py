@@ -14,7 +14,7 @@ USES_PARENT_LAND = 0x01
 USES_PARENT_DISTANCE = 0x02
 USES_PARENT_WATER = 0x08
 USES_PARENT_CLIMATE = 0x10
-_NO_LANDSCAPE = 0x10
+_NO_LANDSCAPE, _NO_GRASS = 0x10, 0x80
 _WORLD_CHILDREN = 1
 
 
@@ -29,6 +29,7 @@ class _Values:
     heights: tuple[float, ...] = ()
     climate: int = 0
     hides_land: bool = False
+    has_grass: bool = True
 
 
 @dataclass(eq=False)
@@ -77,8 +78,9 @@ def _read(plugin: Plugin, offset: int) -> _Values | None:
         heights = numbers(fields, b"DNAM", "<2f")
         names: Fields = {tag: fields[tag] for tag in (b"EDID", b"FULL") if tag in fields}
         water, climate = (plugin.linked(fields, tag) for tag in (b"NAM2", b"CNAM"))
-        hides_land = bool(int.from_bytes(fields.get(b"DATA", b"")[:1], "little") & _NO_LANDSCAPE)
-        return _Values(plugin, names, parent, inherits, water, heights, climate, hides_land)
+        flags = int.from_bytes(fields.get(b"DATA", b"")[:1], "little")
+        hides_land, has_grass = bool(flags & _NO_LANDSCAPE), not flags & _NO_GRASS
+        return _Values(plugin, names, parent, inherits, water, heights, climate, hides_land, has_grass)
     except DamagedDataError as error:
         plugin.skip(error, offset)
         return None
