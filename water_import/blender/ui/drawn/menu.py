@@ -27,6 +27,8 @@ class WATER_MT_add(bpy.types.Menu):
         layout.operator("water.add_island", text="Island", icon="SMOOTHCURVE")
         layout.operator("water.draw_shore", text="Draw Island", icon="GREASEPENCIL").island = True
         layout.operator("water.add_exclusion", text="Exclusion Volume", icon="CUBE")
+        layout.separator()
+        layout.operator("water.add_boat", text="Boat", icon="PHYSICS")
 
 
 def draw_in_add_menu(menu: Menu, context: Context) -> None:

@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context, Event, Object
 
-from ....model import Steps, WaterError, tags
+from ....model import Steps, UsageError, WaterError, tags
 from ....model.settings import declared_settings
 from ....model.summary import counted
 from ...data.objects import require_local, select_only
@@ -15,6 +15,7 @@ from ...data.settings import property_for
 from ...data.timeline import frames_of
 from ...simulation import dry_hulls, floating, flow, pontoons, sources, wakes, waves
 from ...simulation.baking import Outcome, bakeable_among, is_bakeable
+from ...simulation.boat import add_boat
 from ...simulation.refining import focus_of
 from ...simulation.swimming import bake_swimming
 from ...simulation.wave_nodes import wave_modifier
@@ -114,6 +115,23 @@ class WATER_OT_remove_waves(QuickOperator, _InObjectMode):
 
     def run(self, context: Context) -> None:
         waves.remove_waves([body.surface for body in bodies_in(chosen_objects(context))])
+
+
+class WATER_OT_add_boat(QuickOperator, _InObjectMode):
+    """Add a wooden rowing boat at the 3D cursor, ready to float"""
+
+    bl_idname = "water.add_boat"
+    bl_label = "Add Boat"
+
+    def run(self, context: Context) -> None:
+        boat = add_boat(context.scene.cursor.location)
+        select_only([boat])
+        try:
+            warnings = dry_hulls.keep_dry([boat])
+        except UsageError as error:
+            warnings = [f"Water will show inside it: {error}"]
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
 
 
 class WATER_OT_bake_floating(_Bake):
@@ -250,6 +268,7 @@ CLASSES = (
     WATER_OT_add_waves,
     WATER_OT_refine_waves,
     WATER_OT_remove_waves,
+    WATER_OT_add_boat,
     WATER_OT_bake_floating,
     WATER_OT_add_mooring,
     WATER_OT_keep_dry,
