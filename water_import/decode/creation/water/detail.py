@@ -89,7 +89,9 @@ def choose_detail(
             vertices += int((ground * (ground + weights - 1))[land.known].sum())
         if vertices <= budget:
             break
-    water = np.where(sheet.has_water, water, 1)
+    # A lone square could not be reshaped: deleting any of its vertices would delete all of it.
+    least_water = 2 if sheet.has_water.sum() == 1 else 1
+    water = np.where(sheet.has_water, np.maximum(water, least_water), 1)
     water = np.where(
         land.known, water, np.maximum(water, finest_neighbour(water * land.known, sheet.neighbours))
     )
