@@ -16,6 +16,7 @@ from support.scenery import write_layers
 import water_import
 from water_import.blender import ImportOptions, import_water, query_water
 from water_import.blender.bodies.drawn.physics import build_navigation
+from water_import.blender.simulation.wave_nodes import WAVES
 from water_import.blender.water import SceneWater
 from water_import.cli import main
 
@@ -86,6 +87,9 @@ def test_a_drawn_lake_with_its_river(godot, operators, empty_scene):
     add_exclusion(empty_scene, (7, 0, LEVEL), (4, 4, 4))
     select(water.surface)
     bpy.ops.water.add_waves(preset="LAKE")
+    # Exports leave surf out.
+    for tree in list(filter(WAVES.made, bpy.data.node_groups)):
+        tree.water_waves.surf = 0
     points, start, bank = points_on_the_water(300), (-45, 0, LEVEL + 1.5), (30, 30, LEVEL + 1)
     points = np.vstack([points, (7, 0, LEVEL - 0.5)])
     across = [(2, -22, LEVEL), (2, 22, LEVEL)], [(2, 0, LEVEL), (12, 0, LEVEL)]

@@ -16,7 +16,7 @@ from water_import.blender.materials import look_node, material_for
 from water_import.blender.materials.ground import ground_material
 from water_import.blender.simulation.wave_nodes import wave_modifier
 from water_import.blender.simulation.wave_settings import PRESETS
-from water_import.blender.upkeep import editing
+from water_import.blender.upkeep import catch_up, editing
 from water_import.decode.games import LOOK_PRESETS
 from water_import.model.looks.creation import FALLOUT4_LAKE, Fallout4Look
 
@@ -141,6 +141,34 @@ def test_an_older_file_gets_whitecaps_only_when_asked(operators):
     assert "Added Foam" not in look_node(water.active_material).inputs
     wave_modifier(water).node_group.water_waves.wind_speed = 20
     assert look_node(water.active_material).inputs["Added Foam"].is_linked
+    select(water)
+    operators.water.apply_look(look=water.active_material.name)
+    assert look_node(water.active_material).inputs["Added Bubbles"].is_linked
+    assert look_node(water.active_material).inputs["Ice"].default_value == 0
+
+
+def test_surf_that_upkeep_has_shown_goes_with_an_undo_and_returns_with_a_redo(operators):
+    water, _ = beach()
+    waves = with_waves(water, wind_speed=0.0, surf=0.0)
+    operators.ed.undo_push()
+    waves.surf = 1
+    operators.ed.undo_push()
+
+    def effects():
+        catch_up(bpy.context.scene)
+        groups = (
+            node
+            for m in bpy.data.materials
+            for node in getattr(m.node_tree, "nodes", ())
+            if node.type == "GROUP"
+        )
+        return {node.node_tree.name for node in groups} & {"Water Breaking Waves", "Water Swash on Ground"}
+
+    assert len(effects()) == 2
+    operators.ed.undo()
+    assert not effects()
+    operators.ed.redo()
+    assert len(effects()) == 2
 
 
 def test_surf_spans_from_the_breaking_depth_to_the_run_up(operators, empty_scene):

@@ -34,6 +34,12 @@ def ground_nodes(material: Material | None) -> list[Node]:
 
 def show_in_water(effect: NodeTree, materials: Collection[Material]) -> None:
     """Have the effect in these water materials, and in no other."""
+    for material in filter(is_local, materials):
+        # A look that was renewed has inputs that it lacked when the effect came.
+        offered = {socket.name for node in _nodes_with(material.node_tree, effect) for socket in node.outputs}
+        if any(one.name in offered and not one.is_linked for look in _looks(material) for one in look.inputs):
+            with amending(material):
+                _unplug(material, effect)
     _show(effect, materials, _plug_into_looks)
 
 
@@ -74,11 +80,15 @@ def _beside(node: Node, effect: NodeTree, step: float) -> Node:
     return made
 
 
+def _looks(material: Material) -> list[Node]:
+    """A join of two waters has two, and a waterfall's material none."""
+    groups = (node for node in material.node_tree.nodes if node.type == "GROUP" and node.node_tree)
+    return [node for node in groups if nodes_of(node.node_tree, SURFACE)]
+
+
 def _plug_into_looks(material: Material, effect: NodeTree) -> None:
-    """A join of two waters has two looks."""
     tree = material.node_tree
-    groups = (node for node in tree.nodes if node.type == "GROUP" and node.node_tree)
-    for look in [node for node in groups if nodes_of(node.node_tree, SURFACE)]:
+    for look in _looks(material):
         if ADDED_FOAM not in look.inputs and is_local(look.node_tree) and KEY in look.node_tree:
             _admit_foam(look.node_tree)
         node = _beside(look, effect, -300)

@@ -26,6 +26,7 @@ from ..materials.surf import SURF, SWASH, sea_lace, surf_values
 from ..materials.whitecaps import WHITECAPS, whitecap_values
 from ..nodes import Graph, NodeGroup, Socket, node_group
 from ..water import SceneWater, WaterBody
+from ..water.ledger import before_undo
 from .reading import table_checksum
 from .wave_nodes import DETAIL, LOOP, NUMBER, REST, UNIT_INPUT, read_table, wave_modifier
 from .wave_settings import settings_of
@@ -66,6 +67,7 @@ def _effect(
 ) -> NodeTree:
     if tree.get(key) is None:
         tree[key] = group.new_tree()
+        before_undo(remove_breakers, tree)
     if (effect := tree[key]).get(_WRITTEN) != str(made_from):
         effect.nodes.clear()
         write(graph := Graph(effect))

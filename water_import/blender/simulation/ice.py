@@ -15,6 +15,7 @@ from ..materials.shared.ice import FREEZING, ICE, RAGGED_EDGE, ice_reach
 from ..nodes import Graph, node_group
 from ..nodes.geometry import attribute_or, stored
 from ..water import WaterBody, is_water, stack
+from ..water.ledger import before_undo
 from ..water.stack import Stage
 from .wave_nodes import wave_modifier
 
@@ -61,6 +62,11 @@ def frozen_surfaces(scene: Scene) -> list[Object]:
     return [obj for obj in scene.objects if is_water(obj) and ice_of(obj)] if _is_freezing() else []
 
 
+def _let_waves_in(obj: Object) -> None:
+    for modifier in stack.modifiers_at(obj, Stage.ICE):
+        stack.remove(modifier)
+
+
 def follow_ice(_: Scene, bodies: Sequence[WaterBody]) -> None:
     FREEZING.turn(_is_freezing())
     for obj in filter(is_local, (body.surface for body in bodies)):
@@ -69,9 +75,9 @@ def follow_ice(_: Scene, bodies: Sequence[WaterBody]) -> None:
             stack.modifier_at(obj, Stage.ICE),
         )
         if not ice:
-            if modifier:
-                stack.remove(modifier)
+            _let_waves_in(obj)
         elif modifier is None:
             stack.add(obj, "Under Ice", UNDER_ICE.tree(), {ICE: ice})
+            before_undo(_let_waves_in, obj)
         elif get_modifier_input(modifier, ICE) != ice:
             set_modifier_input(modifier, ICE, ice)

@@ -167,7 +167,7 @@ def PUFFS(graph: Graph) -> None:
     away = downstream.turned((place - 0.5) * radians(190)) * graph.mix(0.6, 2.4, own.y)
     travel = away * (1 - (age * -2.2).exp()) + downstream * (age * age * 0.8)
     travel += graph.vector(z=age * own.z * own.z * 3.5 + 0.3)
-    density = graph.smoothstep(0.0, 0.1, age) * (1 - age) ** 1.5 * amount * 0.85
+    density = graph.smoothstep(0.0, 0.1, age) * (1 - age) ** 1.2 * amount
     puffs = stored(stored(_sized(puffs, radius), DENSITY, density), SEED, own.x * 50 + age * 0.8)
     puffs = moved(puffs, position(graph) + _across(graph, place) + travel * size)
 
