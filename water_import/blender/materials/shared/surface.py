@@ -12,7 +12,7 @@ from .foam import BUBBLES, Foam, foam_cover, foam_shader
 from .space import GAME_SPACE, object_property, object_scale, scene_value
 
 #: The share of the bed that ice lets through, and its own colour.
-_ICE_CLEARNESS, _ICE_COLOR = 0.55, (0.035, 0.06, 0.075)
+_ICE_CLEARNESS, _ICE_COLOR = 0.55, (0.06, 0.09, 0.11)
 _UNBENT_IOR = 1.02
 #: Drawn over the bed, the net also falls on its shadows, so it is fainter.
 _EEVEE_CAUSTICS = 0.6
@@ -149,7 +149,7 @@ def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optic
             "Refraction": controls.refraction,
             "Volume": controls.volume,
             "Unlit": controls.unlit,
-            "Caustics": controls.caustics,
+            "Caustics": ice.over(controls.caustics, 0.0),
             "Caustics Size": controls.caustics_size,
             "Caustics Speed": controls.ripple_speed,
             "Measured Depth": depth.true * depth.known,
