@@ -14,8 +14,8 @@ from water_import.blender import ImportOptions, import_water
 from water_import.blender.data.compat import node_tree_of
 from water_import.blender.data.stamps import STAMP, edits_of, is_untouched, sign
 from water_import.blender.export.plain import PlainMaterials
-from water_import.blender.materials.air import AIR
 from water_import.blender.materials.ground import ground_material
+from water_import.blender.materials.shared.air import AIR
 from water_import.blender.nodes import Graph
 from water_import.blender.shots import sky, sun
 from water_import.blender.shots.weather import store_weathers
@@ -157,6 +157,16 @@ def test_mist_lies_low_on_the_water(operators, pool, empty_scene):
     assert empty_scene["water_mist_level"] == pytest.approx(7)
 
 
+def test_mist_veils_the_low_sky(empty_scene):
+    sky.add_sky(empty_scene, mist=1)
+    sky.sky_node(empty_scene).inputs["Clouds"].default_value = 0
+    sun.set_time_of_day(lamp := helpers("sun")[0], "Sunset")
+    sun.turn_towards(lamp, 0)
+    # The sun's disc is far brighter than the sky round it.
+    low, high = (seen_towards((0, 0, height), 0, 2.6)[0] for height in (0, 500))
+    assert low / high == pytest.approx(math.exp(-0.02 * 2 / math.sin(math.radians(2.6))), abs=0.03)
+
+
 def test_our_ground_has_the_air_but_not_under_water_or_for_a_diver(tmp_path):
     import_coast(tmp_path, sunlight=(0, 0, 0), rows={1: (255, 0, 0), 12: (255, 0, 0)})
     ground = square("Ground", material=ground_material(), above_water=3.0)
@@ -255,12 +265,14 @@ def test_ambient_light_comes_from_the_weathers_sides_and_water_takes_its_tint(op
 
 
 def test_clouds_dim_and_soften_the_sun(empty_scene):
-    lamp, found = sky.add_sky(empty_scene), []
+    sharp, soft, found = sky.add_sky(empty_scene).data, helpers("soft sun")[0].data, []
     for clouds in (0.5, 0.75, 1):
         sky.sky_node(empty_scene).inputs["Clouds"].default_value = clouds
         bpy.context.view_layer.update()
-        found.append((lamp.data.color[0], math.degrees(lamp.data.angle)))
+        found.append((sharp.color[0] + soft.color[0], math.degrees(soft.angle)))
     assert np.array(found) == pytest.approx(np.array([(1, 1), (0.56, 8.25), (0.12, 30)]), abs=0.01)
+    # Only this lamp is mirrored, and it would be a disc of 30 degrees.
+    assert not any(sharp.color)
     red, _, blue = seen_towards(EYE, 0, 85)
     assert blue / red == pytest.approx(1.1 / 0.93, rel=0.02)
 
@@ -268,13 +280,14 @@ def test_clouds_dim_and_soften_the_sun(empty_scene):
 def test_a_games_rain_softens_the_sun_and_leaves_its_colour(tmp_path):
     import_coast(tmp_path, flags=weathers.RAIN, sunlight=(255, 128, 0))
     bpy.context.view_layer.update()
-    light = helpers("sun")[0].data
+    light = helpers("soft sun")[0].data
     assert (*light.color, math.degrees(light.angle)) == pytest.approx((1, 0.22, 0, 30), abs=0.01)
 
 
 def test_clouds_drift_and_come_back_in_a_loop(operators, pool, empty_scene):
     sky.add_sky(empty_scene)
     camera_towards((0, 0, 5000), (1, 0, 0.2), lens=80)
+    empty_scene.render.use_persistent_data = True
 
     def picture(frame):
         empty_scene.frame_set(frame)
@@ -286,11 +299,28 @@ def test_clouds_drift_and_come_back_in_a_loop(operators, pool, empty_scene):
     assert np.abs(first - picture(251)).max() < 1e-3 < 0.02 < np.abs(first - picture(126)).max()
 
 
+def test_playing_and_moving_the_camera_leave_the_materials_alone(empty_scene):
+    camera, updated = camera_towards(EYE, (1, 0, 0)), set()
+    square("Ground", material=ground_material())
+    sky.add_sky(empty_scene, mist=1)
+    bpy.context.view_layer.update()
+
+    def note(scene, depsgraph):
+        updated.update(update.id.name for update in depsgraph.updates)
+
+    bpy.app.handlers.frame_change_post.append(note)
+    camera.location.z = 3
+    empty_scene.frame_set(9)
+    bpy.app.handlers.frame_change_post.remove(note)
+    assert updated & {"Water Sky", "Ground"} == {"Water Sky"}
+
+
 def test_snow_is_not_blown_out_and_the_artists_exposure_stays(pool, empty_scene):
-    ground = square("Snow", z=1, ground_color=(0.67, 0.7, 0.75, 1))
-    ground["water_helper"] = "ground"
+    snow = material_of(lambda graph: graph.node("ShaderNodeBsdfDiffuse", 0.7).out)
+    square("Snow", z=1, material=snow, ground_color=(0.7, 0.7, 0.7, 1))["water_helper"] = "ground"
     sky.add_sky(empty_scene)
-    assert empty_scene.view_settings.exposure == -0.5
+    lit = seen_towards((0, 0, 5), 0, -89, samples=32).max()
+    assert 0.55 < lit * 2**empty_scene.view_settings.exposure < 0.8 * lit
     empty_scene.view_settings.exposure = 1
     sky.follow_place(empty_scene)
     assert empty_scene.view_settings.exposure == 1

@@ -12,7 +12,7 @@ from ...model.scenery import WET_LEVEL
 from ..data.objects import is_local
 from ..nodes import Graph, NodeGroup, Operand, Socket, node_group
 from ..nodes.groups import KEY
-from .air import AIR, in_air
+from .shared.air import AIR, in_air
 from .shared.space import GAME_SPACE, mesh_value
 
 #: On a material that was given the air, and on each node that this added.

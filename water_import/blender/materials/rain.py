@@ -14,14 +14,13 @@ from ..data.cycles import set_cycles
 from ..data.objects import is_local
 from ..nodes import Graph, NodeGroup, Socket, node_group
 from ..nodes.modifiers import nodes_of
-from . import air
 from .ground import GROUND
 from .library import helper_material
 from .painted_ground import PAINTED_GROUND
 from .plants import GRASS, PEBBLES, REEDS
 from .rock import ROCK
 from .scenery_shaders import WET_BAND
-from .shared import GAME_SPACE
+from .shared import GAME_SPACE, air
 from .shared.ripples import SURFACE_NORMAL
 from .shared.space import LOOP, TIME, object_scale, scene_value
 
@@ -48,10 +47,6 @@ def AMOUNT(graph: Graph) -> None:
 
 def rain_value(graph: Graph) -> Socket:
     return scene_value(graph, "Rain", "clamp(rain)", rain=f'["{RAIN}"]')
-
-
-def _of_air(graph: Graph, name: str, output: str = "Fac") -> Socket:
-    return graph.node("ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=name)[output]
 
 
 def _vector_math(operation: str, first: Socket, *others: Socket | float | tuple[float, ...]) -> Socket:
@@ -212,9 +207,9 @@ def dry(tree: NodeTree) -> None:
 def _streak(graph: Graph) -> None:
     """A drop shows the sky round it. Glowing in that color, it needs no light and leaves no grain."""
     streak = graph.node("ShaderNodeAttribute", attribute_name=STREAK)["Vector"]
-    has_air = _of_air(graph, air.UNIT) > 0.0
-    sky = air.overcast_grey(_of_air(graph, air.HORIZON, "Vector")) * _of_air(graph, air.STRENGTH)
-    is_dived = has_air * (1 - _of_air(graph, air.IS_ON))
+    has_air = air.air_number(graph, air.UNIT) > 0.0
+    sky = air.overcast_grey(air.air_vector(graph, air.HORIZON)) * air.air_number(graph, air.STRENGTH)
+    is_dived = has_air * (1 - air.air_number(graph, air.IS_ON))
     opacity = (1 - streak.x * streak.x) * (1 - streak.y * streak.y) * streak.z * (1 - is_dived)
     glow = graph.node("ShaderNodeEmission", graph.mix((0.5, 0.5, 0.5), sky, has_air)).out
     clear = graph.node("ShaderNodeBsdfTransparent").out

@@ -11,7 +11,7 @@ from ...model.attributes import DEPTH, SHOREWARD, SURF_SHARE, WATERLINE
 from ...simulate import GRAVITY
 from ...simulate import surf as law
 from ..nodes import Graph, Operand, Socket, node_group
-from .air import in_air
+from .shared.air import in_air
 from .shared.foam import DECAY_SECONDS, MOST_FOAM, foam_cover, foam_shader
 from .shared.lace import lace
 from .shared.space import TIME, mesh_value, noise

@@ -12,15 +12,15 @@ from ..data.checksums import checksum
 from ..data.drivers import Variable, drive
 from ..data.objects import is_local, rendered
 from ..data.stamps import amending
-from ..materials import air
-from ..materials.air import HAZE, MIST, MIST_LEVEL
 from ..materials.air_wiring import HAS_AIR, add_air, remove_air
 from ..materials.library import LOOK
-from ..nodes import Graph, Socket
+from ..materials.shared import air
+from ..materials.shared.air import HAZE, MIST, MIST_LEVEL
 from ..simulation.reading import query_water
 from ..water.roles import MESH_LIKE
 from .daylight import air_of, daylight_of
 from .site import Site
+from .sky_nodes import PASSING
 from .sun import LENGTH, PHASES, Clouds, follow_day, follow_day_in_color, map_day, sun_variables
 
 #: The sky's colors that the air takes, by the labels of their ramps.
@@ -47,7 +47,14 @@ def set_amounts(scene: Scene, haze: float | None, mist: float | None, usual_haze
         scene.id_properties_ui(tag).update(
             min=low, max=high, soft_max=one.soft_max or high, description=one.help
         )
-    scene.update_tag()
+    _wake_drivers(scene)
+
+
+def _wake_drivers(scene: Scene) -> None:
+    """Have the drivers read properties that are new or have changed. They look only when they are tagged."""
+    groups = (tree for tree in bpy.data.node_groups if air.AIR.made(tree) or air.WEATHER_TINT.made(tree))
+    for block in filter(None, (scene, scene.world, *groups)):
+        block.update_tag()
 
 
 def lay_mist_under(scene: Scene, camera: Object) -> None:
@@ -61,16 +68,14 @@ def _lay_mist(scene: Scene, level: float) -> None:
     scene.id_properties_ui(MIST_LEVEL).update(
         subtype="DISTANCE", description="The height at which the mist lies"
     )
-    scene.update_tag()
+    _wake_drivers(scene)
 
 
 def fit_to(scene: Scene, site: Site, weather: Weather | None) -> None:
     """Give the air the scale of the place. Mist that shows stays where it lies."""
     reach = 1.0 if weather and weather.fog else min(max(site.relief / _RELIEF_METRES, 1.0), _MOST_REACH)
     scene.world[air.UNIT], scene.world[air.REACH] = float(site.unit), reach
-    scene.world.update_tag()
-    if not (scene.get(MIST) and MIST_LEVEL in scene):
-        _lay_mist(scene, site.level)
+    _lay_mist(scene, scene.get(MIST_LEVEL, site.level) if scene.get(MIST) else site.level)
 
 
 def fill(
@@ -98,23 +103,32 @@ def fill(
     ):
         world[tag] = 1.0
         drive(world, f'["{tag}"]', expression, variables)
+    world[PASSING] = [0.0, 0.0, 0.0]
+    _drive_drift(world)
+    _drive_mist_overhead(world, sun)
     world[_RAMPS] = str(checksum(*_ramp_colors(world).values()))
 
 
-def mist_overhead(graph: Graph, scene: Scene, sun: Object) -> Socket:
-    """For the world's nodes: the optical depth of the mist straight above the camera."""
+def _drive_drift(world: World) -> None:
+    """In a loop the clouds go once round a circle, at the same speed."""
+    variables = {"fps": "render.fps", "base": "render.fps_base", "loop": f'["{tags.LOOP_FRAMES}"]'}
+    radius, angle = "loop / (2 * pi)", "2 * pi * frame / loop"
+    ways = f"sin({angle}) * {radius} if loop else frame", f"(1 - cos({angle})) * {radius} if loop else 0"
+    for index, frames in enumerate(ways):
+        drive(world, f'["{PASSING}"]', f"({frames}) * base / fps", variables, index)
+
+
+def _drive_mist_overhead(world: World, sun: Object) -> None:
     variables: dict[str, Variable] = {
         "mist": f'["{MIST}"]',
         "level": f'["{MIST_LEVEL}"]',
         "eye": "camera.matrix_world[3][2]",
-        "unit": (scene.world, f'["{air.UNIT}"]'),
+        "unit": (world, f'["{air.UNIT}"]'),
         "dived": (sun, f'["{tags.SUBMERGED}"]'),
     }
     height = f"max(eye - level, 0) / max(unit * {air.MIST_HEIGHT}, 1e-9)"
     expression = f"mist * (1 - dived) * {air.MIST_DENSITY * air.MIST_HEIGHT} * exp(-min({height}, 50))"
-    value = graph.node("ShaderNodeValue", label="Mist").out
-    drive(value.output, "default_value", expression, variables)
-    return value
+    drive(world, f'["{PASSING}"]', expression, variables, 2)
 
 
 def _ramp_colors(world: World) -> dict[str, Array]:

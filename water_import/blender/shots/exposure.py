@@ -19,7 +19,7 @@ _SNOWY, _SNOW_STOPS = 0.25, -0.5
 #: The mean linear light at which a room is legible, and the most stops that it gets for that.
 _LEGIBLE, _MOST_STOPS = 0.06, 6.0
 #: The games' usual albedo, and the share of a room's picture that its fog fills.
-_ALBEDO, _FOG_SHARE = 0.15, 0.3
+_ALBEDO, _FOG_SHARE = 0.09, 0.3
 
 
 def expose(scene: Scene, site: Site, weather: Weather | None) -> None:
@@ -44,7 +44,9 @@ def ambient_lamps(scene: Scene) -> list[Object]:
 
 def _room_light(scene: Scene, room: Weather) -> float:
     """The mean of a picture of the room, judged from its lamps, since a render would need Cycles and time."""
-    ambient = float(air_of(room).ambient[:, 0, 0].mean(axis=0) @ LUMINANCE)
+    # A picture is half floor, lit from above, and half walls.
+    *sides, _, above = air_of(room).ambient[:, 0, 0] @ LUMINANCE
+    ambient = float(np.mean(sides) + above) / 2
     fog = float(daylight_of(room).horizon[0, 0] @ LUMINANCE) * room.fog[0].most
     if not ambient_lamps(scene):
         # The world then has the ambient light's color, and fills the picture.

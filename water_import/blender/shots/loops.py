@@ -53,7 +53,7 @@ def set_loop(scene: Scene, frames: int) -> None:
     scene[tags.LOOP_FRAMES] = frames
     follow_loops()
     # A shader's driver looks for the property only when it is tagged itself.
-    for block in (scene, *filter(LOOP.made, bpy.data.node_groups)):
+    for block in filter(None, (scene, scene.world, *filter(LOOP.made, bpy.data.node_groups))):
         block.update_tag()
     loop_waves(scene, SceneWater.of(scene).bodies)
 

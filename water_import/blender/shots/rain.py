@@ -12,7 +12,6 @@ from ..data.compat import set_modifier_input
 from ..data.cycles import set_cycles
 from ..data.objects import new_object
 from ..data.stamps import sign
-from ..materials import air
 from ..materials.rain import (
     AMOUNT,
     LONG_LOOP,
@@ -24,6 +23,7 @@ from ..materials.rain import (
     rain_value,
     streak_material,
 )
+from ..materials.shared import air
 from ..materials.shared.space import scene_value
 from ..nodes import Graph, Operand, Socket, node_group
 from ..nodes import geometry as nodes

@@ -143,7 +143,7 @@ def _apply_weather(scene: Scene, sun: Object, weather: Weather | None) -> None:
     if is_indoors(weather):
         _build_room(graph, weather, is_lit=bool(ambient_lamps(scene)))
     else:
-        _build_sky(graph, scene, sun, weather, site, values)
+        _build_sky(graph, sun, weather, site, values)
     graph.finish()
     if not is_same:
         fix_sun(sun, weather.sun if weather else (), site.turn)
@@ -208,12 +208,12 @@ def _new_world() -> World:
 def _build_room(graph: Graph, room: Weather, is_lit: bool) -> None:
     """The fog's color, as the games show it. Where no lamps give the ambient light, the world does."""
     color, ambient = daylight_of(room).horizon[0, 0], air_of(room).ambient[:, 0, 0].mean(axis=0)
-    shown = np.maximum(color, ambient / 8 if is_lit else ambient.clip(0.05))
+    shown = color if is_lit else np.maximum(color, ambient.clip(0.05))
     graph.node("ShaderNodeOutputWorld", graph.node("ShaderNodeBackground", shown.tolist()).out)
 
 
 def _build_sky(
-    graph: Graph, scene: Scene, sun: Object, weather: Weather | None, site: Site, values: dict[str, float]
+    graph: Graph, sun: Object, weather: Weather | None, site: Site, values: dict[str, float]
 ) -> None:
     """Each color is a ramp through the day, which the artist may edit."""
 
@@ -234,7 +234,7 @@ def _build_sky(
     phase, daylight = driven("Time of Day", PHASE), daylight_of(weather)
     inputs = {name.title(): ramp(name.title(), getattr(daylight, name)) for name in COLORS}
     axes = (driven(f"Sun {axis.upper()}", f"{axis} / {LENGTH}") for axis in "xyz")
-    inputs |= {"Sun Direction": graph.vector(*axes), "Mist": air.mist_overhead(graph, scene, sun)}
+    inputs["Sun Direction"] = graph.vector(*axes)
     if (ambient := air_of(weather).ambient) is not None:
         direction = graph.node("ShaderNodeTexCoord")["Generated"].turned(-site.turn)
         first, *others = (

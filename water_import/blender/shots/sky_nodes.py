@@ -3,27 +3,22 @@
 import math
 from typing import Any
 
-from ..materials.air import gradient, overcast_grey
-from ..materials.shared.space import LOOP, TIME
+from ..materials.shared.air import gradient, overcast_grey
 from ..nodes import Graph, Socket, node_group
 
 COLORS = ("zenith", "middle", "horizon", "glow", "cloud", "disc")
+#: On our world: the seconds that the clouds have drifted along X and Y, and the optical depth of the mist
+#: over the camera. As drivers among the nodes, they would have Blender update every material at every frame,
+#: since the air depends on the sky's inputs.
+PASSING = "water_sky_passing"
 _GROUND_ALBEDO = 0.07
 #: How far clouds move in a second, in heights of their layer: in still air, and more in a full wind.
 _CALM_DRIFT, _WIND_DRIFT = 0.003, 0.025
 
 
-def _drift(graph: Graph, wind: Socket) -> Socket:
-    """How far the clouds have moved. In a loop they go once round a circle, at the same speed."""
-    time, loop = graph.call(TIME).out, graph.call(LOOP).out
-    angle = time / loop * math.tau
-    circling = graph.vector(angle.sin(), 1 - angle.cos()) * (loop / math.tau)
-    return graph.mix(graph.vector(time), circling, loop > 0.0) * (wind * _WIND_DRIFT + _CALM_DRIFT)
-
-
-def _clouds(graph: Graph, direction: Socket, amount: Socket, wind: Socket) -> tuple[Socket, Socket]:
+def _clouds(graph: Graph, direction: Socket, amount: Socket, drift: Socket) -> tuple[Socket, Socket]:
     """How much of the sky they cover, and the shade of their thick parts."""
-    overhead = direction * (1, 1, 0) / (direction.z.max(0.0) + 0.12) + (_drift(graph, wind) + (3.1, 7.4, 0))
+    overhead = direction * (1, 1, 0) / (direction.z.max(0.0) + 0.12) + (drift + (3.1, 7.4, 0))
     inputs = {"Vector": overhead, "Scale": 0.75, "Detail": 5.0, "Roughness": 0.56}
     noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"] + (amount - 0.5) * 0.6
     cover = graph.smoothstep(0.52, 0.66, noise) * graph.smoothstep(0.01, 0.09, direction.z)
@@ -58,7 +53,8 @@ def SKY(graph: Graph) -> None:
     grey_from = graph.input(
         "Grey From", default=0.5, description="More Clouds than this dull the day", **share
     )
-    mist = graph.input("Mist", description="The optical depth of the mist over the camera")
+    passing = graph.node("ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=PASSING)["Vector"]
+    drift, mist = passing * (1, 1, 0) * (wind * _WIND_DRIFT + _CALM_DRIFT), passing.z
     sun = graph.input("Sun Direction", "Vector").normalize()
     zenith, middle, horizon, glow, cloud, disc = (graph.input(name.title(), "Color") for name in COLORS)
     ambient = graph.input("Ambient", "Color", 0.0, description="If not black, it lights the scene in Cycles")
@@ -73,7 +69,7 @@ def SKY(graph: Graph) -> None:
     plain = gradient(graph, direction, sun, graph.mix(middle, zenith, (up - 0.25) / 0.75), horizon, glow)
     night = graph.smoothstep(-0.08, -0.25, sun.z) * graph.smoothstep(1.0, 0.7, cloudiness)
     color = plain.color + _stars(graph, direction) * (night * path["Is Camera Ray"])
-    cover, shade = _clouds(graph, direction, cloudiness, wind)
+    cover, shade = _clouds(graph, direction, cloudiness, drift)
     color = graph.mix(color, cloud * shade * graph.mix(1.0, plain.sunward * 0.8 + 0.4, plain.twilight), cover)
     lights = disc * _disc(graph, direction, sun, 60, 1.2)
     lights += _disc(graph, direction, -sun, 40, 0.25) * night * (0.75, 0.85, 1)

@@ -108,7 +108,8 @@ def _scored(land: Landscape, subject: Subject, cameras: _Cameras, view: str) -> 
     if view == "underwater":
         is_gap = hits.is_back & hits.is_solid
     elif land.is_indoors:
-        is_gap = hits.is_back | is_empty
+        # The games show fog where a room is open, as round floating islands, so that is only half a fault.
+        is_gap = hits.is_back + is_empty / 2
     else:
         is_gap = (hits.is_back & hits.among(Kind.WATER, Kind.LAND)) | (is_empty & (rays[..., 2] < -0.02))
     room = np.clip(

@@ -11,9 +11,12 @@ from .landscape import Landscape, places_on
 from .sight import UP, Hits, Kind
 
 _POINTS = 48
-#: In metres: how far from its marker a place reaches, and the most that one object's size counts for.
-_PLACE_REACHES, _LARGEST_OBJECT = ((150.0, 1.0), (50.0, 0.8), (18.0, 0.65)), 30.0
-_FALL_REACH, _LANDMARK_REACH = 20.0, 110.0
+#: How many metres from its marker a place reaches, its worth, and the share of a picture that it should fill.
+#: Masts and columns that stand far apart never fill much.
+_PLACE_REACHES = ((150.0, 1.0, 0.025), (50.0, 0.8, 0.06), (18.0, 0.65, 0.1))
+#: The most metres that one object's size counts for.
+_LARGEST_OBJECT = 30.0
+_FALL_REACH, _LANDMARK_REACH, _ROOM_REACH = 20.0, 110.0, 20.0
 _MOST_SHORES = 5
 #: In metres. From the air, water that is no further across than this is shown whole.
 _WHOLE_WATER = 220.0
@@ -101,7 +104,7 @@ def _buildings(land: Landscape) -> Iterator[Subject]:
     sizes = np.minimum(np.linalg.norm(high - low, axis=1), 3 * (high - low)[:, 2]).clip(0, _LARGEST_OBJECT)
     points, centre = low + (high - low) * (0.5, 0.5, 0.75), land.focus
     tops = low + (high - low) * (0.5, 0.5, 1)
-    for reach, worth in _PLACE_REACHES:
+    for reach, worth, cover in _PLACE_REACHES:
         weights = sizes * np.exp(-((_distances(points, centre) / reach) ** 2))
         if weights.sum() < 1:
             return
@@ -111,7 +114,7 @@ def _buildings(land: Landscape) -> Iterator[Subject]:
         share = min(weights.sum() / (15 if land.marker is None else 60), 1) * (
             0.4 if land.is_about_water else 1.0
         )
-        yield Subject(_crowned(points[rows] + spread, tops[rows]), (Kind.SCENERY,), worth * share)
+        yield Subject(_crowned(points[rows] + spread, tops[rows]), (Kind.SCENERY,), worth * share, cover)
         nearness = np.exp(-((np.linalg.norm(points[rows, None] - points[rows], axis=2) / (reach / 3)) ** 2))
         centre = points[rows[nearness.sum(axis=1).argmax()]]
 
@@ -122,7 +125,7 @@ def _fall(land: Landscape) -> Iterator[Subject]:
         nearest = places[_distances(places, land.focus).argmin()]
         points = places[_distances(places, nearest) < _FALL_REACH][:_POINTS]
         # It outdoes any building, if it is as high as one.
-        worth = 1.6 * min(np.ptp(points[:, 2]) / 4, 1)
+        worth = 2.5 * min(np.ptp(points[:, 2]) / 4, 1)
         yield Subject(points, (Kind.FALL,), worth * _by_the_marker(land, nearest), cover=0.025)
 
 
@@ -189,7 +192,10 @@ def _room(land: Landscape) -> Subject:
     boxes = land.scenery.boxes
     weights = np.minimum(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1), 3) + 1e-6
     furniture = boxes.mean(axis=1)[_drawn_by(weights)] if len(boxes) else land.focus[None]
-    return Subject(np.vstack([furniture, land.wet_places[: _POINTS // 6]]), (*_SOLID, Kind.WATER))
+    # A cave may have a sea far below all that it holds.
+    apart = np.linalg.norm(land.wet_places[:, None] - furniture, axis=2).min(axis=1)
+    water = land.wet_places[apart < _ROOM_REACH] if len(boxes) else land.wet_places
+    return Subject(np.vstack([furniture, water[: _POINTS // 6]]), (*_SOLID, Kind.WATER))
 
 
 def _open_water(land: Landscape, reach: float) -> list[Subject]:

@@ -188,13 +188,17 @@ def follow_day_in_color(owner: ID, tag: str, sun: Object, colors: Array, dived: 
         follow_day(owner, f'["{tag}"]', sun, colors[..., index], below, index)
 
 
-def _dim(light: Light, clouds: Clouds | None) -> None:
-    """Have the clouds dim a lamp and soften its shadows."""
+def _dim(light: Light, sun: Light, clouds: Clouds | None, color: str) -> None:
+    """Have the clouds dim a lamp and soften its shadows.
+
+    `color` is an expression of its own color under a clear sky, `clear`, and of the sun's, `sun`.
+    """
     variables: Mapping[str, Variable] = {"clouds": clouds.amount} if clouds else {}
     loss = f"{_CLOUD_LOSS} * {clouds.dullness}" if clouds else "0"
     for index in range(3):
-        clear = light, f'["{_CLEAR_COLOR}"][{index}]'
-        drive(light, "color", f"clear * (1 - {loss})", {**variables, "clear": clear}, index)
+        path = f'["{_CLEAR_COLOR}"][{index}]'
+        colors = {"clear": (light, path), "sun": (sun, path)}
+        drive(light, "color", f"({color}) * (1 - {loss})", {**variables, **colors}, index)
     if _CLEAR_ANGLE not in light:
         light[_CLEAR_ANGLE] = cast(bpy.types.SunLight, light).angle
     spread = f"{_CLOUD_SPREAD:.4f} * pow(clamp(2 * clouds - 1), 2)" if clouds else "0"
@@ -235,4 +239,7 @@ def light_scene(scene: Scene, sun: Object, daylight: Daylight, clouds: Clouds | 
         (moon, moonlight, moonlight * _DIVING_GAIN),
     ):
         follow_day_in_color(lamp.data, _CLEAR_COLOR, sun, above @ to_working.T, below @ to_working.T)
-        _dim(lamp.data, clouds)
+    # Water would mirror a wide sun as a huge disc, so under clouds too the second lamp takes over.
+    sharp = "pow(clamp(3 - 4 * clouds), 2)" if clouds else "1"
+    for lamp, color in ((sun, f"clear * {sharp}"), (soft, f"clear + sun * (1 - {sharp})"), (moon, "clear")):
+        _dim(lamp.data, sun.data, clouds, color)

@@ -14,7 +14,7 @@ from ...model.shot import VIEWS, ShotSettings
 from ..data.objects import rendered, require_local
 from ..data.settings import property_for
 from ..data.timeline import loop_seconds
-from ..materials.air import HAZE, MIST, MIST_LEVEL
+from ..materials.shared.air import HAZE, MIST, MIST_LEVEL
 from ..shots import air, camera, loops, sky, sun, underwater, weather
 from ..shots.framing import look_through_camera
 from ..water import surface_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ....model import tags
 from ...nodes import Graph, Operand, Socket, node_group
-from ..air import in_air, weather_tint
+from .air import in_air, weather_tint
 from .caustics import CAUSTICS
 from .controls import RAY_TRACED, Controls
 from .depth import WATER_IOR, Depth

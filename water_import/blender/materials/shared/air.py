@@ -1,12 +1,13 @@
 """The air between a surface and the eye: haze by the games' law, and low mist.
 
-Its numbers are custom properties of the scene and of its world. So each scene has its own air, and under a
-world that is not ours there is none. Cycles takes them as constants, and drops the nodes of what is off.
+Drivers read its numbers from custom properties of the scene and of its world. So each scene has its own air,
+and under a world that is not ours there is none. Cycles drops the nodes of what is off.
 """
 
 from typing import NamedTuple
 
-from ..nodes import Graph, Node, Operand, Socket, node_group
+from ...nodes import Graph, Node, Operand, Socket, node_group
+from .space import scene_value
 
 #: On a scene: the artist's amounts, and the height at which the mist lies.
 HAZE, MIST, MIST_LEVEL = "water_haze", "water_mist", "water_mist_level"
@@ -56,21 +57,20 @@ def overcast_grey(horizon: Socket) -> Socket:
     return horizon.dot(_GREY_WEIGHTS) * _GREY
 
 
-def _attribute(graph: Graph, name: str) -> Node:
-    return graph.node("ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=name)
+def air_number(graph: Graph, name: str) -> Socket:
+    """A property of the scene or of its world, or 0. Attribute nodes would make EEVEE slow to compile."""
+    owner = "" if name in (HAZE, MIST, MIST_LEVEL) else "world"
+    return scene_value(graph, name, "value", value=f'{owner}["{name}"]')
 
 
-def _number(graph: Graph, name: str) -> Socket:
-    return _attribute(graph, name)["Fac"]
-
-
-def _vector(graph: Graph, name: str) -> Socket:
-    return _attribute(graph, name)["Vector"]
+def air_vector(graph: Graph, name: str, expression: str = "value") -> Socket:
+    paths = (f'world["{name}"][{index}]' for index in range(3))
+    return graph.vector(*(scene_value(graph, name, expression, value=path) for path in paths))
 
 
 def _mist_depth(graph: Graph, geometry: Node, metres: Socket, unit: Socket) -> Socket:
     """The optical depth of full mist along the ray that ends here."""
-    height = (geometry["Position"].z - _number(graph, MIST_LEVEL)) / (unit * MIST_HEIGHT)
+    height = (geometry["Position"].z - air_number(graph, MIST_LEVEL)) / (unit * MIST_HEIGHT)
     end, start = height.max(0.0), (height + geometry["Incoming"].z * metres / MIST_HEIGHT).max(0.0)
     rise = abs(end - start).max(1e-3)
     return metres * MIST_DENSITY * (-end.min(start)).exp() * (1 - (-rise).exp()) / rise
@@ -78,11 +78,11 @@ def _mist_depth(graph: Graph, geometry: Node, metres: Socket, unit: Socket) -> S
 
 def _sky_along(graph: Graph, direction: Socket) -> tuple[Socket, Socket]:
     """The cloudless sky in a direction, and the color of the sky's middle."""
-    dullness, horizon = _number(graph, DULLNESS), _vector(graph, HORIZON)
+    dullness, horizon = air_number(graph, DULLNESS), air_vector(graph, HORIZON)
     grey = overcast_grey(horizon)
-    middle = graph.mix(_vector(graph, MIDDLE), grey * 0.9, dullness)
-    horizon, glow = graph.mix(horizon, grey, dullness), _vector(graph, GLOW) * (1 - dullness)
-    return gradient(graph, direction, _vector(graph, SUN_DIRECTION), middle, horizon, glow).color, middle
+    middle = graph.mix(air_vector(graph, MIDDLE), grey * 0.9, dullness)
+    horizon, glow = graph.mix(horizon, grey, dullness), air_vector(graph, GLOW) * (1 - dullness)
+    return gradient(graph, direction, air_vector(graph, SUN_DIRECTION), middle, horizon, glow).color, middle
 
 
 @node_group("Water Air")
@@ -92,12 +92,12 @@ def AIR(graph: Graph) -> None:
     opacity = graph.input("Opacity", default=1.0, description="0 where the surface is cut out")
     path, geometry = graph.node("ShaderNodeLightPath"), graph.node("ShaderNodeNewGeometry")
     is_on, unit, law, most = (
-        _number(graph, IS_ON),
-        _number(graph, UNIT),
-        _vector(graph, LAW),
-        _number(graph, MOST),
+        air_number(graph, IS_ON),
+        air_number(graph, UNIT),
+        air_vector(graph, LAW),
+        air_number(graph, MOST),
     )
-    reach = _number(graph, REACH)
+    reach = air_number(graph, REACH)
 
     def fog_at(metres: Socket) -> Socket:
         return (((metres - law.x * reach) / ((law.y - law.x) * reach)).max(0.0) ** law.z).min(most)
@@ -108,15 +108,15 @@ def AIR(graph: Graph) -> None:
     # The mirror has already fogged the way from the eye to itself.
     clear = (1 - fog) / (1 - fog_at(distance - length) * (1 - is_direct))
     near_enough = ((_FADE[1] - distance) / (_FADE[1] - _FADE[0])).saturate()
-    through_mist = (_mist_depth(graph, geometry, length, unit) * -(_number(graph, MIST) * is_on)).exp()
-    clear = (clear * near_enough) ** (_number(graph, HAZE) * is_on)
+    through_mist = (_mist_depth(graph, geometry, length, unit) * -(air_number(graph, MIST) * is_on)).exp()
+    clear = (clear * near_enough) ** (air_number(graph, HAZE) * is_on)
 
     sky, middle = _sky_along(graph, -geometry["Incoming"])
-    from_sky = _number(graph, FROM_SKY)
-    own = graph.mix(_vector(graph, NEAR_FOG), _vector(graph, FAR_FOG), fog) * (1 - from_sky)
+    from_sky = air_number(graph, FROM_SKY)
+    own = graph.mix(air_vector(graph, NEAR_FOG), air_vector(graph, FAR_FOG), fog) * (1 - from_sky)
     skyward = ((fog / most).max(1 - clear) * from_sky).max(1 - near_enough)
     color = graph.mix(sky, own + middle * (from_sky / 2), (1 - skyward) * through_mist * through_mist)
-    emission = graph.node("ShaderNodeEmission", color * (_number(graph, STRENGTH) / _FAINT), _FAINT)
+    emission = graph.node("ShaderNodeEmission", color * (air_number(graph, STRENGTH) / _FAINT), _FAINT)
     is_seen = is_direct.max(path["Is Glossy Ray"] * (path["Diffuse Depth"] < 0.5))
     graph.output("Shader", graph.mix(shader, emission.out, (1 - clear * through_mist) * is_seen * opacity))
 
@@ -125,7 +125,11 @@ def in_air(graph: Graph, shader: Socket, opacity: Operand = 1.0) -> Socket:
     return graph.call(AIR, shader, opacity).out
 
 
-def weather_tint(graph: Graph) -> Socket:
+@node_group("Water Weather Tint")
+def WEATHER_TINT(graph: Graph) -> None:
     """What the weather multiplies the water's own color by."""
-    tint = _attribute(graph, WATER_TINT)
-    return graph.mix(1.0, tint["Vector"], tint["Alpha"])
+    graph.output("Tint", air_vector(graph, WATER_TINT, "value if value > 0 else 1"))
+
+
+def weather_tint(graph: Graph) -> Socket:
+    return graph.call(WEATHER_TINT).out
