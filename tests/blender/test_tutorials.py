@@ -48,7 +48,7 @@ def test_every_bold_word_is_a_label_of_ours(name):
 @pytest.mark.slow
 def test_from_a_game_to_a_shot(emptied, tmp_path):
     ops = bpy.ops
-    ops.import_scene.game_water(filepath=str(SAMPLES / "DemoCove.esp"), place="Demo Cove", scenery=True)
+    ops.import_scene.game_water(filepath=str(SAMPLES / "DemoCove.esp"), place="Demo Cove")
     sea = max(waters(), key=lambda obj: obj.dimensions.x)
     ops.water.add_sky_and_camera()
     helpers("sun")[0].water_hour = 8
@@ -76,14 +76,14 @@ def test_a_lake_a_river_and_a_boat(emptied, tmp_path):
     ops.curve.primitive_bezier_circle_add()
     route = bpy.context.object
     route.scale = (15, 15, 15)
-    ops.mesh.primitive_cube_add()
+    ops.water.add_boat()
     boat = bpy.context.object
-    boat.scale, boat.location.y, boat.water_float.target = (2, 0.8, 0.3), 15, route
+    boat.location.y, boat.water_float.target = 15, route
     ops.water.bake_floating()
     ops.water.bake_wakes()
     ops.water.add_sky_and_camera()
     camera = bpy.data.objects["Water Camera"]
-    camera.location, camera.rotation_euler = (3, -31, 5), (radians(85), 0, 0)
+    camera.location, camera.rotation_euler = (6, -22, 2.5), (radians(85), 0, 0)
     select(*helpers("ground"))
     ops.water.scatter()
     assert len(helpers("plants")) == 3
@@ -93,7 +93,9 @@ def test_a_lake_a_river_and_a_boat(emptied, tmp_path):
     assert np.hypot(*place[:2]) == pytest.approx(15, abs=0.5)
     assert np.ptp(query_water(astern + np.outer(np.linspace(-3, 3, 30), (0, 1, 0))).location[:, 2]) > 0.03
     # The boat stands before the camera.
-    assert np.abs(place[:2] - (3, -15)).max() < 6
+    assert np.abs(place[:2] - (6, -13)).max() < 4
+    assert place[2] == pytest.approx(query_water((0, 0, 0)).location[0, 2], abs=0.15), "it is not afloat"
+    assert boat.matrix_world[2][2] > 0.95, "it is not upright"
     assert pixels.mean() > 0.15
 
 
