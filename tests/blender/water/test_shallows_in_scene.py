@@ -154,3 +154,18 @@ def test_rocks_that_the_artist_has_changed_stay_through_add_rocks_and_remove(ope
     operators.water.remove_lake()
     assert [obj for obj in bpy.context.scene.objects if obj.type == "MESH"] == [carved]
     assert carved.data.vertices[0].co.z == 7
+
+
+def test_moving_scenery_runs_only_the_steps_that_it_can_give_work(shore, monkeypatch):
+    ran = []
+    steps = [
+        upkeep.steps.Step(lambda *_: ran.append("other")),
+        upkeep.steps.Step(lambda *_: ran.append("solids"), meets_scenery=True),
+    ]
+    bpy.context.view_layer.update()
+    monkeypatch.setattr(upkeep.steps, "STEPS", steps)
+    for moved, expected in ((helpers("scenery")[0], ["solids"]), (waters()[0], ["other", "solids"])):
+        ran.clear()
+        moved.location.x += 1
+        bpy.context.view_layer.update()
+        assert ran == expected

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import bpy
 from bpy.app import handlers
-from bpy.types import Collection, Depsgraph, Object, Scene
+from bpy.types import ID, Collection, Depsgraph, Object, Scene
 
 from ..bodies.drawn.following import follow_water
 from ..materials.library import disown_material_copies
@@ -18,7 +18,8 @@ from ..simulation.wake_store import free_pictures
 from ..water import bodies_in, solids
 from ..water.changes import concerns_water, is_editing, is_running, note_change, own_edit
 from ..water.ledger import take_all_back
-from .steps import catch_up, is_catching_up
+from ..water.roles import SCENERY, role_of
+from .steps import catch_up, follow_scenery, is_catching_up
 
 _PAUSE_SECONDS = 0.4
 
@@ -50,13 +51,20 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
     is_other_mode, _state.mode = bpy.context.mode != _state.mode, bpy.context.mode
     if relisted or is_other_scene or is_other_mode or (changed and not _is_artist_busy()):
         _end_update(depsgraph)
-        catch_up(scene, rebuild=False)
+        if is_other_scene or is_other_mode or not all(map(_is_scenery, changed)):
+            catch_up(scene, rebuild=False)
+        else:
+            follow_scenery(scene)
     elif changed and bpy.context.mode == "OBJECT":
         # A lake keeps up with its water while that is being dragged.
         follow_water(
             scene, bodies_in(block for block in changed if isinstance(block, Object) and block.parent)
         )
     _wait_for_pause()
+
+
+def _is_scenery(block: ID) -> bool:
+    return isinstance(block, Object) and role_of(block) in (SCENERY, "plants", "lamp")
 
 
 def _end_update(depsgraph: Depsgraph) -> None:

@@ -1,10 +1,11 @@
 """The one ordered list of steps by which the water catches up with the scene."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...model import tags
 from ..bodies import measuring
@@ -32,6 +33,8 @@ class Step:
     is_slow: bool = False
     #: If False, a script gets its result at the next update. Such a step must be quick to find no work.
     is_slow_in_scripts: bool = True
+    #: Whether a change of scenery alone can give it work.
+    meets_scenery: bool = False
 
     @property
     def waits(self) -> bool:
@@ -46,7 +49,7 @@ STEPS = (
     Step(following.follow_water),
     Step(joining.update_links),
     Step(wave_nodes.update_tables),
-    Step(rocks.follow_rocks, is_slow=True, is_slow_in_scripts=False),
+    Step(rocks.follow_rocks, is_slow=True, is_slow_in_scripts=False, meets_scenery=True),
     Step(still.keep_still),
     Step(sheets.follow_edits),
     Step(flow_store.follow_materials),
@@ -61,8 +64,8 @@ STEPS = (
     # After the joins, since collision hulls follow the level that a join gives.
     Step(drawn.follow_shapes, is_slow=True),
     # Up the stack, and then the bakes in the order in which they feel each other.
-    Step(measuring.follow_solids, is_slow=True, is_slow_in_scripts=False),
-    Step(bake_upkeep.follow_flows, is_slow=True),
+    Step(measuring.follow_solids, is_slow=True, is_slow_in_scripts=False, meets_scenery=True),
+    Step(bake_upkeep.follow_flows, is_slow=True, is_slow_in_scripts=False, meets_scenery=True),
     Step(waves.spread_waves, is_slow=True),
     Step(waves.loop_waves, is_slow=True),
     Step(ice.follow_ice, is_slow=True),
@@ -90,19 +93,35 @@ def catch_up(scene: Scene, rebuild: bool = True) -> None:
     """Upgrade what is old and run the steps, without the slow ones unless `rebuild`."""
     if _running:
         return
-    _running.add(scene.session_uid)
-    try:
+    with _alone(scene):
         ours = [obj for obj in scene.objects if tags.KIND in obj or tags.HELPER in obj]
         upgrade(ours)
         disown_copies(ours)
-        if not is_local(scene):
-            return
-        # Only a surface with modifiers has anything to keep in step, and a game has thousands without.
-        live = [obj.name for obj in ours if obj.modifiers and is_local(obj)]
-        for step in STEPS:
-            if rebuild or not step.waits:
-                # A step may remove objects, so each finds them anew.
-                objects = (bpy.data.objects.get((name, None)) for name in live)
-                step.run(scene, bodies_in(filter(None, objects)))
+        _run(scene, ours, [step for step in STEPS if rebuild or not step.waits])
+
+
+def follow_scenery(scene: Scene) -> None:
+    """The part of a quick `catch_up` that a change of scenery needs. In a window all of that waits."""
+    if not _running and (steps := [step for step in STEPS if step.meets_scenery and not step.waits]):
+        with _alone(scene):
+            _run(scene, [obj for obj in scene.objects if tags.KIND in obj], steps)
+
+
+@contextmanager
+def _alone(scene: Scene) -> Iterator[None]:
+    _running.add(scene.session_uid)
+    try:
+        yield
     finally:
         _running.clear()
+
+
+def _run(scene: Scene, ours: list[Object], steps: list[Step]) -> None:
+    if not is_local(scene):
+        return
+    # Only a surface with modifiers has anything to keep in step, and a game has thousands without.
+    live = [obj.name for obj in ours if obj.modifiers and is_local(obj)]
+    for step in steps:
+        # A step may remove objects, so each finds them anew.
+        objects = (bpy.data.objects.get((name, None)) for name in live)
+        step.run(scene, bodies_in(filter(None, objects)))
