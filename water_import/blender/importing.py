@@ -26,6 +26,7 @@ from .shots.asked import remember_asked
 from .shots.sky import add_sky, follow_place, has_default_lighting
 from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
+from .simulation.flow_sharing import sharing_flows
 from .upkeep import catch_up, editing
 from .water import bodies_in
 from .water.record import ImportRecord
@@ -106,7 +107,8 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         options = replace(options, worlds=area.worlds, imported=imported)
         builder = SceneBuilder(scene, report, options, origin, frame_of, takeover)
         yield from within(builder.prepare(plan_pieces(contents, options.join)), _DECODING_SHARE, 1.0)
-        objects = builder.commit()
+        with sharing_flows(scene):
+            objects = builder.commit()
         remeshed, has_edits = builder.remeshed, builder.outcome.has_edits
         # Blender has its own copy of all that was decoded, and is about to need the room.
         del builder, contents, source

@@ -109,7 +109,8 @@ def _settle(record: BakeRecord) -> bool:
 
 
 def follow_flows(scene: Scene, _: Sequence[WaterBody]) -> None:
-    if _is_due(scene):
+    """A flow's sheet hides every edit of its water until this has run."""
+    if _can_judge(scene) and flow_records(scene) and _is_due(scene):
         for record in flow_records(scene):
             if _settle(record):
                 flow_store.follow_surfaces(record.bodies)
@@ -130,7 +131,7 @@ def follow_keys(scene: Scene, _: Sequence[WaterBody]) -> None:
 
 def _bake_again(scene: Scene, records: Sequence[KeyRecord]) -> None:
     """In a script always. In a window only within one of our edits, whose undo step then holds the keys."""
-    able = [record for record in records if is_local(record.obj) and not keys.is_edited(record.obj)]
+    able = [record for record in records if keys.may_bake_unasked(record.obj)]
     first, last = frame_span(scene)
     if not (bpy.app.background or (is_editing() and len(able) * (last - first) <= _MOST_UNASKED)):
         return

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import NodeTree, Object, Scene
 
 from ..data.compat import get_modifier_input, set_modifier_input
 from ..data.objects import is_local, require_local
@@ -43,10 +43,15 @@ def _up(obj: Object) -> tuple[float, ...]:
 def show_flow(obj: Object, sheet: Object, states: Object | None, timing: Mapping[str, object]) -> None:
     """`timing` has the modifier's inputs for playing the states."""
     if states is None:
-        stack.add(obj, "Baked Flow", STEADY_FLOW.tree(), {SHEET_INPUT: sheet})
+        _add_modifier(obj, STEADY_FLOW.tree(), {SHEET_INPUT: sheet})
         return
     playing = {**timing, "Moving Vertices": baked_vertices(sheet), UP_INPUT: _up(obj)}
-    stack.add(obj, "Baked Flow", BAKED_FLOW.tree(), {**playing, SHEET_INPUT: sheet, STATES_INPUT: states})
+    _add_modifier(obj, BAKED_FLOW.tree(), {**playing, SHEET_INPUT: sheet, STATES_INPUT: states})
+
+
+def _add_modifier(obj: Object, tree: NodeTree, inputs: Mapping[str, object]) -> None:
+    # In Edit Mode the artist must see their own mesh.
+    stack.add(obj, "Baked Flow", tree, inputs).show_in_editmode = False
 
 
 def clear_flow(objects: Iterable[Object]) -> None:
@@ -70,7 +75,7 @@ def hand_over_flow(old: Object, new: Object) -> None:
     else:
         own.data.transform(new.matrix_world.inverted_safe() @ old.matrix_world)
     inputs = stack.inputs_of(flow_modifier(old)) | {SHEET_INPUT: own}
-    stack.add(new, "Baked Flow", flow_modifier(old).node_group, inputs)
+    _add_modifier(new, flow_modifier(old).node_group, inputs)
     _turn_up(new)
 
 

@@ -17,6 +17,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 from ...model import Array, UsageError, tags
 from ..data.animation import curves_of, is_empty, new_curve, set_action
 from ..data.checksums import checksum, curve_checksum
+from ..data.objects import is_local
 from ..data.timeline import current_frame
 
 #: Among a bake's facts: whether its keys start again after the last frame.
@@ -35,8 +36,10 @@ _CARRYING = ("FOLLOW_PATH", "CHILD_OF")
 
 
 def baked_curves(obj: Object) -> list[FCurve]:
+    """Curves that the artist has keyed in place of ours lie in another group."""
     paths = obj[tags.BAKE]["rest"] if tags.BAKE in obj else ()
-    return [curve for curve in curves_of(obj) if curve.data_path in paths]
+    keyed = (curve for curve in curves_of(obj) if curve.data_path in paths)
+    return [curve for curve in keyed if curve.group and curve.group.name == _GROUP]
 
 
 def own_curves(obj: Object) -> list[FCurve]:
@@ -102,8 +105,11 @@ def _keys(curve: FCurve) -> Array:
 def rest_values(obj: Object) -> dict[str, list[float]]:
     """What each baked property is without the bake. Moving a baked object gives it a new start."""
     rest = {path: list(values) for path, values in obj[tags.BAKE]["rest"].items()} if tags.BAKE in obj else {}
-    scene = bpy.context.scene
-    for curve in baked_curves(obj):
+    scene, curves = bpy.context.scene, baked_curves(obj)
+    for path in rest.keys() - {curve.data_path for curve in curves}:
+        if not path.startswith(("[", "constraints")):
+            rest[path] = _get(obj, path)
+    for curve in curves:
         if curve.data_path.startswith(("[", "constraints")):
             continue
         now = _get(obj, curve.data_path)
@@ -323,8 +329,28 @@ def _keys_checksum(obj: Object) -> str:
 
 
 def is_edited(obj: Object) -> bool:
-    """Whether the artist has changed or added keys in the baked curves."""
-    return bool(baked_curves(obj)) and obj[tags.BAKE]["keys"] != _keys_checksum(obj)
+    """Whether the artist has changed the baked curves in any way."""
+    if not (curves := baked_curves(obj)):
+        return False
+    return obj[tags.BAKE]["keys"] != _keys_checksum(obj) or not all(_plays_as_baked(obj, c) for c in curves)
+
+
+def may_bake_unasked(obj: Object) -> bool:
+    """Not if the artist has edited its baked keys, cleared them, or pushed them down into a strip."""
+    return is_local(obj) and bool(baked_curves(obj)) and not is_edited(obj)
+
+
+def _plays_as_baked(obj: Object, curve: FCurve) -> bool:
+    blending = np.empty(len(curve.keyframe_points), np.int32)
+    curve.keyframe_points.foreach_get("interpolation", blending)
+    is_held = curve.data_path.startswith("[") and (blending == _CONSTANT).all()
+    modifiers = ["CYCLES"] if obj[tags.BAKE].get(REPEATS) else []
+    return bool(
+        (is_held or (blending == _LINEAR).all())
+        and [modifier.type for modifier in curve.modifiers] == modifiers
+        and curve.extrapolation == "CONSTANT"
+        and curve.mute == is_paused(obj)
+    )
 
 
 def clear_keys(obj: Object) -> None:

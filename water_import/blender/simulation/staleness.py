@@ -9,19 +9,22 @@ from copy import copy
 from functools import cached_property
 from math import ceil
 
+import bpy
 import numpy as np
 from bpy.types import ID, NodesModifier, Object, Scene
 
+from ...geometry.columns import ColumnIndex
 from ...model import Array, tags
 from ...simulate.query import Water
 from ..data.animation import curves_of
 from ..data.checksums import checksum, curve_checksum
 from ..data.compat import get_modifier_input
-from ..data.meshes import read_attribute
+from ..data.meshes import read_attribute, read_mesh
 from ..data.objects import is_local, world_bounds, world_points
 from ..water import SceneWater, WaterBody, role_of, stack, units_per_metre, with_role
 from ..water.bakes import Record
 from ..water.ledger import before_undo
+from ..water.roles import HORIZON
 from ..water.stack import Stage
 from . import keys
 from .fingerprints import hull_checksum, motion_checksum, object_checksum, settings_checksum, source_checksum
@@ -30,6 +33,7 @@ from .flow_sheets import baked_vertices
 from .flow_store import flow_sheet, flows_in, run_of
 from .motion import has_moving_holes, moves
 from .reading import current_water, table_checksum
+from .shapes import solid_parts
 from .sources import RATE, SOURCE, SPEED, has_keyed_rate
 from .wake_nodes import wake_modifiers
 from .wake_store import RECORD, StoredWake, waked_surfaces, wakes_in
@@ -147,8 +151,10 @@ class BakeRecord:
         return is_moved or self.record.is_wrong(self.scene, self.inputs(), samples, self.share)
 
     def _is_blind(self) -> bool:
-        """What the artist has hidden, for a quick viewport or a render pass, has not changed."""
-        hidden = _name_checksums(obj for obj in _met(self.scene) if not _is_whole(obj))
+        """What the artist has hidden or left in another scene, as for a render pass, has not changed."""
+        here = set(_met(self.scene))
+        elsewhere = {obj for scene in bpy.data.scenes if scene != self.scene for obj in _met(scene)} - here
+        hidden = _name_checksums([*elsewhere, *(obj for obj in here if not _is_whole(obj))])
         return bool(np.isin(hidden, np.frombuffer(self.record.facts.get("seen", b""), np.uint32)).any())
 
     @cached_property
@@ -245,9 +251,9 @@ class KeyRecord(BakeRecord):
 
     def set_paused(self, paused: bool) -> None:
         """Keys that the artist has edited are theirs, and always play."""
-        if not paused:
+        if not paused or keys.is_edited(self.obj):
             keys.resume(self.obj)
-        elif not keys.is_edited(self.obj):
+        else:
             keys.pause(self.obj)
             before_undo(keys.resume, self.obj)
 
@@ -276,11 +282,16 @@ class WakeRecord(BakeRecord):
         surface = next(obj for obj in waked_surfaces(self.scene) if self._modifiers_on(obj))
         return np.column_stack([plan, np.full(len(plan), WaterBody.of(surface).level / unit)]), unit
 
+    def _has_its_hulls(self) -> bool:
+        """An empty that carried a boat's meshes stays when those are deleted."""
+        has_shapes = all(solid_parts(obj) or obj.water_float.hull for obj in self.wake.makers)
+        return has_shapes and self.wake.has_its_makers(self.scene)
+
     def is_stale(self) -> bool:
-        return not self.wake.has_its_makers(self.scene) or super().is_stale()
+        return not self._has_its_hulls() or super().is_stale()
 
     def is_wrong(self) -> bool:
-        return not self.wake.has_its_makers(self.scene) or super().is_wrong()
+        return not self._has_its_hulls() or super().is_wrong()
 
     def _modifiers_on(self, obj: Object) -> list[NodesModifier]:
         return [item for item in wake_modifiers(obj) if item.node_group == self.wake.tree]
@@ -337,7 +348,13 @@ class FlowRecord(BakeRecord):
             baked.append(
                 world_points(obj, read_attribute(sheet.data, "position")[: baked_vertices(sheet)], unit)
             )
-        points = np.vstack(baked)
+        points, is_near = np.vstack(baked), np.ones(sum(map(len, baked)), bool)
+        # The horizon only stands in for water that a later import may bring.
+        for horizon in with_role(self.bodies, HORIZON):
+            mesh = read_mesh(horizon.data)
+            index = ColumnIndex(world_points(horizon, mesh.positions, unit), mesh.triangles)
+            is_near[index.hits(points).point] = False
+        points = points[is_near] if is_near.any() else points
         # In any order, since every so many of a grid's cells could all lie in one column.
         return np.random.default_rng(0).permutation(points), unit
 
