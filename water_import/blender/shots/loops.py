@@ -37,7 +37,7 @@ def make_loop(scene: Scene) -> Steps[list[str]]:
         raise UsageError("a loop needs at least two frames; lengthen the scene's frame range")
     if not (water := SceneWater.of(scene)).bodies:
         raise UsageError("the scene has no visible water")
-    floats = [obj for obj in floated_objects(scene) if is_local(obj) and not keys.is_edited(obj)]
+    floats = list(filter(keys.may_bake_unasked, floated_objects(scene)))
     before = scene.get(tags.LOOP_FRAMES, 0)
     set_loop(scene, frames)
     try:

@@ -180,7 +180,7 @@ class WakeBake(SceneBake):
         left = [
             obj
             for obj in reached
-            if obj.library or keys.is_edited(obj) or KeyRecord(self.scene, obj).is_stale_apart_from_wakes()
+            if not keys.may_bake_unasked(obj) or KeyRecord(self.scene, obj).is_stale_apart_from_wakes()
         ]
         warnings += [
             f"{obj.name} was changed after it was floated; press Float to have it feel the wakes"
