@@ -86,7 +86,7 @@ class WATER_MT_plant_collections(bpy.types.Menu):
 
 class WATER_PT_plants(SettingsPanel, bpy.types.Panel):
     bl_label = "Plants"
-    bl_order = PANEL_ORDER.index("flow")
+    bl_order = PANEL_ORDER.index("plants")
 
     def fill(self, layout: UILayout, context: Context) -> None:
         column = layout.column(align=True)

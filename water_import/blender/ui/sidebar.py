@@ -19,7 +19,7 @@ from ..water.roles import GROUND, has_shape, is_ground, is_water, role_of
 from . import icons, report
 from .registering import registration
 
-#: Shot, Waves, Flow and Scene are always there. The others show only when they fit the selection.
+#: From the top. Most panels show only when they fit the scene or the selection.
 PANEL_ORDER = (
     "start",
     "lake",
@@ -32,6 +32,7 @@ PANEL_ORDER = (
     "spray",
     "waves",
     "flow",
+    "plants",
     "scene",
 )
 _SOURCE_FACTS = (("Kind", tags.KIND), ("World", tags.WORLD), ("Plugin", "plugin"), ("Forge", "forge"))
