@@ -154,3 +154,17 @@ def test_a_flow_is_shared_among_the_lakes_that_make_editable_gives(empty_scene, 
     assert before[:, 0].min() > 0.005
     assert query_water(places).velocity == pytest.approx(before, abs=1e-4)
     assert list(map(len, flows_in(empty_scene))) == [2]
+
+
+@pytest.mark.parametrize(
+    ("again", "place", "factor"),
+    [({"scale": 2.0}, (108, 60, 0), 2), ({"move_to_origin": True}, (25, 1, 0), 1)],
+)
+def test_a_flow_goes_along_with_its_world(empty_scene, tmp_path, again, place, factor):
+    import_water(path := write_sea(tmp_path, [0]), ImportOptions(sky=False))
+    bake_flow(empty_scene, (50, 30, 0), animated=True)
+    empty_scene.frame_set(9)
+    before = query_water((54, 30, 0)).velocity
+    import_water(path, ImportOptions(sky=False, **again))
+    assert before[0, 0] > 0.01
+    assert query_water(place).velocity == pytest.approx(before * factor, abs=1e-4)

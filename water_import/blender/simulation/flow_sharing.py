@@ -1,9 +1,9 @@
-"""Share a baked flow out anew, when other surfaces take the place of those that it was baked on."""
+"""Lay a baked flow anew, when its surfaces are replaced, get neighbours, or move with their world."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import bpy
 import numpy as np
@@ -19,12 +19,13 @@ from ..data.compat import get_modifier_input
 from ..data.meshes import build_mesh, read_attribute
 from ..data.objects import is_local, world_bounds, world_points
 from ..data.remeshing import Original
-from ..water import SceneWater, is_water, sheets, stack
+from ..water import GameFrame, SceneWater, is_water, sheets, stack
 from ..water.holders import new_holder, remove_unused
 from ..water.stack import Stage
 from .flow_nodes import STATES_INPUT, flow_modifier
 from .flow_sheets import BakedPatch, can_be_laid_again
 from .flow_store import RUN, flow_sheet, flows_in, run_of, show_flow
+from .staleness import FlowRecord
 
 #: In metres. New water that lies further above or below a flow takes no part in it.
 _SAME_WATER = 1.0
@@ -34,7 +35,7 @@ _NO_OWNER = -1
 
 @contextmanager
 def sharing_flows(scene: Scene) -> Iterator[None]:
-    """Wrap the adding of water. It takes the flow of what it replaces, the horizon included."""
+    """Wrap the adding or moving of water. New water takes the flow where it lies, as from the horizon."""
     runs = [_Run.of(bodies) for bodies in flows_in(scene) if all(map(_can_be_shared, bodies))]
     earlier = {obj.session_uid for obj in filter(is_water, scene.objects)} if runs else set()
     yield
@@ -43,7 +44,8 @@ def sharing_flows(scene: Scene) -> Iterator[None]:
         bodies = SceneWater.of(scene).bodies
         new = [b.surface for b in bodies if b.surface.session_uid not in earlier and not b.is_veil]
         for run in runs:
-            run.share_with(scene, new)
+            moved = run.moved_with_world(scene)
+            (moved or run).share_with(scene, new, has_moved=moved is not None)
 
 
 def _can_be_shared(obj: Object) -> bool:
@@ -64,7 +66,9 @@ class _Run:
     foam: Array
     timing: dict[str, object]
     name: str
-    record: dict[str, object]
+    record: dict[str, Any]
+    #: Where the world of each imported surface lay, by its session id.
+    frames: dict[int, GameFrame]
 
     @classmethod
     def of(cls, bodies: Sequence[Object]) -> Self:
@@ -92,12 +96,28 @@ class _Run:
             {name: value for name, value in stack.inputs_of(modifier).items() if name in _TIMING},
             sheet[RUN],
             sheet[tags.MADE_FROM].to_dict(),
+            {obj.session_uid: GameFrame.of(obj) for obj in bodies if tags.OFFSET in obj},
         )
 
-    def share_with(self, scene: Scene, new: Sequence[Object]) -> None:
+    def moved_with_world(self, scene: Scene) -> Self | None:
+        """None unless its world has another scale or place. A turned world needs a new bake."""
+        surfaces = (obj for obj in filter(is_water, scene.objects) if obj.session_uid in self.frames)
+        if (surface := next(surfaces, None)) is None:
+            return None
+        old, new = self.frames[surface.session_uid], GameFrame.of(surface)
+        if old == new or old.turn != new.turn:
+            return None
+        shift = new.matrix[:3, 3] / new.scale - old.matrix[:3, 3] / old.scale
+        mesh, unit = self.patch.mesh, self.patch.unit * new.scale / old.scale
+        patch = BakedPatch(replace(mesh, positions=mesh.positions + shift), self.patch.box + shift[:2], unit)
+        places = np.frombuffer(self.record["places"]).reshape(-1, 3) + shift
+        return replace(self, patch=patch, record=self.record | {"places": places.tobytes(), "metre": unit})
+
+    def share_with(self, scene: Scene, new: Sequence[Object], has_moved: bool) -> None:
         box = self.patch.box * self.patch.unit
         heirs = [obj for obj in new if overlap(world_bounds([obj])[:, :2], box)]
-        if not (heirs := [obj for obj in heirs if run_of(obj) in (None, self.name)]):
+        heirs = [obj for obj in heirs if run_of(obj) in (None, self.name)]
+        if not heirs and not has_moved:
             return
         present = {obj.session_uid: obj for obj in filter(is_water, scene.objects)}
         staying = [obj for obj in present.values() if run_of(obj) == self.name and obj not in heirs]
@@ -107,7 +127,7 @@ class _Run:
         owners = self._owners(takers, heirs, ~np.isin(self.shown_by, list(present)))
         for obj, source in takers.items():
             is_own = owners == obj.session_uid
-            if np.array_equal(is_own, self.shown_by == obj.session_uid):
+            if not has_moved and np.array_equal(is_own, self.shown_by == obj.session_uid):
                 continue
             for modifier in stack.modifiers_at(obj, Stage.FLOW):
                 remove_unused(stack.remove(modifier))
@@ -116,6 +136,9 @@ class _Run:
                 sheet = patch.sheet_over(obj, source)
                 sheet[RUN], sheet[tags.MADE_FROM] = self.name, self.record
                 show_flow(obj, sheet, states, self.timing)
+                if has_moved:
+                    # Its sources went along with the world.
+                    FlowRecord(scene, [obj]).accept_motion()
 
     def _owners(self, takers: Mapping[Object, Original], heirs: Sequence[Object], is_gone: Array) -> Array:
         """For each triangle, the session id of the surface that is to show it."""
