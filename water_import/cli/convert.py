@@ -85,7 +85,7 @@ def convert(
     terminal: Terminal,
     staging: Staging | None = None,
 ) -> Converted:
-    """Without water, neither file is written."""
+    """Import the sources, and write the output and any preview. Without water, neither is written."""
     load_bpy()
     from ..blender.headless import Conversion
 

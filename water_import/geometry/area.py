@@ -30,7 +30,7 @@ class Area:
 
     @property
     def squares(self) -> Array:
-        """As boxes, each a little within its borders."""
+        """The area's squares as boxes, each a little within its borders."""
         return self._corner + (np.argwhere(self._squares)[:, None] + np.array([[0.01], [0.99]])) * self._side
 
     def holds(self, boxes: Array) -> bool:

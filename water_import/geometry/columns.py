@@ -85,7 +85,7 @@ class ColumnIndex:
 
     @cached_property
     def covers(self) -> Array:
-        """False for a triangle that is a line from above. It is never hit."""
+        """Whether each triangle has an area seen from above. One without is never hit."""
         return plan_frames(*self._corners(slice(None)))[1]
 
     @cached_property
@@ -98,7 +98,7 @@ class ColumnIndex:
         return self._area is None or self._area.holds(boxes)
 
     def cover(self, boxes: Array) -> None:
-        """Make it hold these boxes."""
+        """Index the triangles that reach into these boxes, if they are not indexed yet."""
         if self._area is None or self._area.holds(boxes):
             return
         self._area.grow(boxes)
@@ -126,7 +126,7 @@ class ColumnIndex:
         self.nearby, self._levels = members, None
 
     def _frames_of(self, triangles: Array) -> Array:
-        """It covers any of these triangles that are not nearby yet."""
+        """The `plan_frames` of these triangles, which are indexed first if need be."""
         if self._area and len(missing := triangles[~self._is_nearby[triangles]]):
             self.cover(triangle_boxes(self._plan, self._triangles[missing]))
         return self._frames.take(triangles, axis=0)

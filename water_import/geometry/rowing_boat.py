@@ -74,7 +74,7 @@ def _bar(line: Array, half_width: Array, half_height: Array) -> Mesh:
 
 
 def _planks() -> list[Mesh]:
-    """Each one's lower edge lies outside the plank below."""
+    """The port side's planks. Each one's lower edge lies outside the plank below."""
     seams = np.linspace(0, 1, _PLANKS_A_SIDE + 1)
     return [
         _timber(
@@ -120,7 +120,7 @@ def _thwarts() -> list[Mesh]:
 
 
 def _oar() -> Mesh:
-    """It lies on the seats, with its blade aft."""
+    """The port oar, which lies on the seats with its blade aft."""
     shares = np.array([0, 0.05, 0.2, 0.3, 0.9, 0.91, 1])[:, None]
     half_widths = np.array([0.06, 0.07, 0.055, 0.02, 0.024, 0.015, 0.015])[:, None]
     half_heights = np.array([0.005, 0.006, 0.012, 0.02, 0.024, 0.015, 0.015])[:, None]
@@ -129,7 +129,7 @@ def _oar() -> Mesh:
 
 
 def _keel() -> Mesh:
-    """It goes on up the bow as the stem."""
+    """The keel, which goes on up the bow as the stem."""
     line = np.vstack([_hull(_STATIONS, 0), _hull(1, np.linspace(0, 1, 12)[1:])]) * (1, 0, 1)
     line = np.vstack([line, line[-1] + _UP * 0.09])
     outwards = np.cross(_ACROSS, np.gradient(line, axis=0))

@@ -57,7 +57,10 @@ def _boxes(props: Sequence[Helper]) -> tuple[Array, Array]:
 
 
 def _lower_to(body: Body, low: Array, high: Array, levels: Array) -> None:
-    """Of two waters the lower counts, so a cliff is not wet up to the pond on its top."""
+    """Lower `levels` to a body's height for the boxes that stand in it.
+
+    Of two waters the lower counts, so a cliff is not wet up to the pond on its top.
+    """
     start, end = body.bounds[..., None]
     rows = np.flatnonzero((low <= end + _BAND).all(axis=0) & (high[:2] >= start[:2]).all(axis=0))
     sides = (high[:2, rows] - low[:2, rows]).T

@@ -127,7 +127,10 @@ class Collisions:
         self._nested = {pair for pair in self._pairs(np.zeros(len(skins))) if self._is_nested(*pair)}
 
     def _tied(self, body: int, mooring: Mooring) -> tuple[int, Anchor, Array, float]:
-        """The line is made fast where the hull is nearest to the anchor."""
+        """A mooring's body, anchor, point on the hull and length.
+
+        The line is made fast where the hull is nearest to the anchor.
+        """
         anchor = mooring.anchor.state(self._bodies, 0, 0.0, 1.0)[0]
         distances = np.linalg.norm(self._skin(body)[:, :2] - anchor, axis=1)
         near = self._skins[body][distances <= distances.min() + self._reach[body] / 20].mean(axis=0)

@@ -24,7 +24,7 @@ class DryMap(NamedTuple):
 
 
 def dry_map(positions: Array, triangles: Array) -> DryMap:
-    """The hull stands upright. An open one is dry up to its rim."""
+    """Draw the dry inside of an upright hull, as seen from above. An open one is dry up to its rim."""
     solid = Solid(positions, triangles)
     low, high = solid.bounds
     size = high - low

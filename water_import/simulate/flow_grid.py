@@ -82,7 +82,7 @@ class FlowGrid:
     def spring(
         self, centre: Array, radius: float, rate: float, velocity: tuple[float, float]
     ) -> Spring | None:
-        """None if the circle is off the grid."""
+        """A source or a drain in the cells under a circle, or None if the circle is off the grid."""
         distance = np.linalg.norm(self.points - centre[:2], axis=-1)
         if distance.min() > max(radius, self.cell):
             return None

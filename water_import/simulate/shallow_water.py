@@ -85,7 +85,7 @@ class ShallowWater:
 
     @property
     def velocity(self) -> Array:
-        """(rows, columns, 2)"""
+        """The current in each cell, as (rows, columns, 2)."""
         return np.moveaxis(_velocities(self._state[_INNER]), 0, -1)
 
     def longest_step(self) -> float:

@@ -155,7 +155,10 @@ class _Heights:
 
 
 def _meeting(instances: Instances, gauge: Gauge, heights: _Heights) -> Instances:
-    """Those that may mark the water. A shore is measured exactly, and all else as finely as its marks are."""
+    """The instances that may mark the water.
+
+    A shore stays exact, and the rest are as coarse as their marks.
+    """
     near = instances.only(np.flatnonzero(heights.may_meet(instances.boxes, gauge)))
     return near if gauge.is_shore else stand_ins(near, 1.1 * gauge.spacing)
 

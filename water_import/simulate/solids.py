@@ -64,7 +64,7 @@ class Solid:
         return ColumnIndex(self.positions, self.triangles)
 
     def around(self, boxes: Array) -> "Solid":
-        """All of it, as `Instances.around` gives a part."""
+        """The solid itself, where `Instances.around` gives only the part near the boxes."""
         return self
 
     def _thing_of(self, triangle: Array) -> Array:

@@ -50,7 +50,10 @@ class Surf:
 
     @classmethod
     def of(cls, height: float, frequency: float, loop: float = 0.0) -> "Surf":
-        """`loop` is the seconds after which it must repeat, as `frequency` already does, or 0."""
+        """Surf of this height and frequency.
+
+        `loop` is the seconds after which it must repeat, as `frequency` already does, or 0.
+        """
         beat = float(frequency) * _BEATS_A_WAVE
         return cls(height, float(frequency), round(beat * loop) / loop if loop else beat)
 

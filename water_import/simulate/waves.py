@@ -172,7 +172,7 @@ class Waves:
 
 
 def generate_waves(settings: WaveSettings) -> Waves:
-    """From the longest wave, which follows the wind, down to the shortest."""
+    """Generate the waves, from the longest, which follows the wind, down to the shortest."""
     if settings.count < 1 or min(settings.min_wavelength, settings.max_wavelength) <= 0:
         raise UsageError("waves need a count of at least 1 and wavelengths above 0")
     jitter, turn, phase = np.random.default_rng(settings.seed).uniform(-1, 1, (settings.count, 3)).T

@@ -10,7 +10,7 @@ from .meshes import corner_vertices, read_attribute
 
 
 def checksum(*parts: Any) -> int:
-    """Of arrays, and of anything whose `repr` shows its value."""
+    """A CRC-32 of arrays, and of anything whose `repr` shows its value."""
     total = 0
     for part in parts:
         total = zlib.crc32(

@@ -27,7 +27,7 @@ def _matrix(primaries: tuple[tuple[float, ...], ...]) -> Array | None:
 
 
 def working_color(color: Sequence[float]) -> tuple[float, ...]:
-    """Any alpha stays as it is."""
+    """Convert a linear Rec. 709 colour to the space that Blender renders in. Any alpha stays as it is."""
     matrix = to_working_space()
     return tuple(color) if matrix is None else (*(matrix @ color[:3]).tolist(), *color[3:])
 

@@ -26,7 +26,7 @@ def set_node_setting(node: bpy.types.Node, name: str, value: Any) -> None:
 
 
 def set_vertex_normals(data: bpy.types.Mesh, normals: Array) -> None:
-    """From 4.5 they can be a plain attribute, which is many times quicker."""
+    """Give a mesh custom normals. From 4.5 they can be a plain attribute, which is many times quicker."""
     if bpy.app.version >= (4, 5):
         layer: Any = data.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT")
         layer.data.foreach_set("vector", normals.ravel())

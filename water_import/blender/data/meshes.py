@@ -23,7 +23,7 @@ _BY_TYPE = {kind: (width, field) for width, (kind, field) in _BY_WIDTH.items()}
 
 
 def build_mesh(name: str, mesh: Mesh, attributes: Mapping[str, Array] | None = None) -> bpy.types.Mesh:
-    """`attributes` take the place of the mesh's own."""
+    """Make a Blender mesh of ours. `attributes` take the place of the mesh's own."""
     data = bpy.data.meshes.new(name)
     corners = mesh.triangles.ravel()
     data.vertices.add(len(mesh.positions))
@@ -79,7 +79,10 @@ def write_with_twin(data: bpy.types.Mesh, name: str, values: Array) -> None:
 
 
 def replace_mesh(obj: Object, data: bpy.types.Mesh) -> None:
-    """The new mesh takes the materials and plain properties of the old, and its name if that goes."""
+    """Give an object a new mesh.
+
+    The new mesh takes the materials and plain properties of the old, and its name if that goes.
+    """
     old, name = obj.data, obj.data.name
     for slot, material in enumerate(old.materials):
         if slot < len(data.materials):

@@ -32,7 +32,10 @@ def require_local(*blocks: ID | None) -> None:
 
 
 def original_among(copies: Sequence[_Block], name: str = "") -> _Block:
-    """Blender copies custom properties, so names and age must tell. `name` is the one that we gave."""
+    """The original among a datablock and its copies.
+
+    Blender copies custom properties, so names and age must tell. `name` is the one that we gave.
+    """
 
     def rank(block: ID) -> tuple[bool | int, ...]:
         data = getattr(block, "data", None) or block
@@ -107,7 +110,7 @@ def make_single_user(obj: Object) -> None:
 
 
 def select_only(objects: Sequence[Object]) -> None:
-    """The largest becomes the active object."""
+    """Select just these objects, and make the largest the active one."""
     view_layer = bpy.context.view_layer
     for obj in list(view_layer.objects.selected):
         obj.select_set(False)

@@ -79,7 +79,7 @@ Parts = dict[str, str]
 
 
 def sign(*blocks: ID) -> None:
-    """Record that we have written them. An object and its data are signed apart."""
+    """Stamp datablocks as written by us. An object and its data are signed apart."""
     for block in blocks:
         _store(block, _parts(block))
 
@@ -140,13 +140,19 @@ class Signer:
         self._settings: dict[object, str] = {}
 
     def sign(self, obj: Object, kind: object) -> None:
-        """Objects of one `kind` must differ only in their name, transform, data and the values of tags."""
+        """Stamp one of many objects.
+
+        Objects of one `kind` must differ only in their name, transform, data and the values of tags.
+        """
         if kind not in self._settings:
             self._settings[kind] = _text(_object_settings(obj))
         obj[STAMP] = _text(_object_identity(obj)) + self._settings[kind]
 
     def sign_mesh(self, data: Mesh) -> None:
-        """It must differ from the others only in its geometry, attributes, slots and tags."""
+        """Stamp one of many meshes.
+
+        It must differ from the others only in its geometry, attributes, slots and tags.
+        """
         if Mesh not in self._settings:
             self._settings[Mesh] = _text(_summed(_common(data) | _setting_parts(data)))
         data[STAMP] = _text(_summed(_mesh(data) | _slots(data))) + self._settings[Mesh]
@@ -193,7 +199,7 @@ def _slots(block: ID) -> dict[str, Any]:
 
 
 def _summed(found: dict[str, Any]) -> Parts:
-    """Empty parts are left out, which keeps the stamps of plain objects short."""
+    """A checksum of each part. Empty ones are left out, which keeps the stamps of plain objects short."""
     return {name.replace(";", ","): f"{checksum(value):x}" for name, value in found.items() if len(value)}
 
 
@@ -251,7 +257,7 @@ def _common(block: Any) -> dict[str, Any]:
 
 
 def _added_settings(struct: bpy_struct, stored: Collection[str] | None = None) -> list[object]:
-    """Those that add-ons declare, as far as they were set. Merely reading the others would store them.
+    """The settings that add-ons declare, as far as they were set. Reading the others would store them.
 
     One that a function works out always counts as set, so a datablock's own must also be among `stored`.
     """

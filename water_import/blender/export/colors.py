@@ -69,7 +69,10 @@ def measures_depth(material: Material | None) -> bool:
 
 
 def shade_of(material: Material | None, types: Array | None) -> tuple[Shade, Array | None]:
-    """With each vertex's place from 0 to 1 among the shade's types, which lie along their widest spread."""
+    """A material's shade, and each vertex's place from 0 to 1 among its water types.
+
+    The types lie along the line of their widest spread.
+    """
     if types is None or not np.ptp(types, axis=0).any():
         return Shade(material), None
     mean = types.mean(axis=0)

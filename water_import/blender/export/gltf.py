@@ -33,7 +33,10 @@ class Node(NamedTuple):
 
 
 def write_glb(path: Path, nodes: Sequence[Node], material_names: Mapping[Material, str]) -> None:
-    """In metres. The shapes' objects are left in a new scene. A colour attribute multiplies the material."""
+    """Write nodes as a .glb, in metres.
+
+    The shapes' objects are left in a new scene. A colour attribute multiplies the material.
+    """
     scene, shapes = bpy.data.scenes.new("Export"), list(dict.fromkeys(node.shape for node in nodes))
     for shape in shapes:
         shape.obj.matrix_world = Matrix()

@@ -24,7 +24,10 @@ _MOST_TEXELS = 2048
 def prepare_ground(
     shape: Shape, scenery: PlainScenery, waters: Sequence[Mesh] | None, between: bool = False
 ) -> Steps[Mesh]:
-    """With `waters`, in metres, it is simplified round them. Returns it in metres, at its first place."""
+    """Give ground a plain material, and simplify it round any `waters`, which are in metres.
+
+    Returns it in metres, at its first place.
+    """
     obj, plain = shape.obj, scenery.plain
     slots = [slot for slot, material in enumerate(shape.materials) if material and tags.HELPER in material]
     raster = None

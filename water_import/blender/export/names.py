@@ -11,7 +11,7 @@ _GODOT_HINT = re.compile(rf"\$(?={_SUFFIX})|[-_.:@/\"%](?={_SUFFIX}[\d\s_.:@/\"%
 
 
 def plain_name(name: str) -> str:
-    """Fit for an engine's asset, and short enough for Blender to keep what is added to it."""
+    """A name fit for an engine's asset, and short enough for Blender to keep what is added to it."""
     return re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:_NAME_LENGTH] or "Lake"
 
 

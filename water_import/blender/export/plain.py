@@ -47,7 +47,7 @@ class PlainMaterials:
         return copy
 
     def picture(self, name: str, pixels: Array, is_color: bool = True) -> Image:
-        """Of RGB or RGBA bytes, the bottom row first."""
+        """Save RGB or RGBA bytes, the bottom row first, as a PNG, and load that as an image."""
         self.folder.mkdir(exist_ok=True)
         stem = safe_name(name.removesuffix(".dds")).replace(".", "_")
         path = self.folder / f"{len(self.images)}_{stem}.png"

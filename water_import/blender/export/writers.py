@@ -55,7 +55,10 @@ def write_export(
 def _flatten(
     shapes: Sequence[Shape], plain: PlainMaterials, looks: Sequence[Look], simplify: bool
 ) -> Steps[None]:
-    """Water comes first, the largest ahead, since the ground is simplified round it."""
+    """Give all shapes plain materials.
+
+    Water comes first, the largest ahead, since the ground is simplified round it.
+    """
     waters = [shape for shape in shapes if looks_of(shape) and not is_scenery(shape)]
     waters.sort(key=lambda shape: -shape.owner.dimensions.x * shape.owner.dimensions.y)
     water, scenery = PlainWater(plain, waters, looks), PlainScenery(plain)

@@ -112,7 +112,10 @@ def _stem(job: Job) -> str:
 
 
 def _outputs_of(job: Job, arguments: Namespace, is_shared: bool, is_for: Ownership) -> list[Path]:
-    """A job keeps its name. A name that another job has, now or from an earlier batch, gets a number."""
+    """The paths that a job writes.
+
+    A job keeps its name. A name that another job has, now or from an earlier batch, gets a number.
+    """
     number = zlib.crc32(f"{job.source}/{job.world}".encode(errors="replace"))
     extensions = [arguments.format, *["png"] * arguments.preview]
     plain, numbered = (

@@ -30,7 +30,7 @@ class _Receipt(TypedDict, total=False):
 
 
 def _read_object(path: Path) -> dict:
-    """Empty if the file is missing or damaged, which only costs some work."""
+    """Read a JSON object. It is empty if the file is missing or damaged, which only costs some work."""
     with suppress(OSError, TypeError, ValueError):
         return dict(json.loads(path.read_bytes()))
     return {}
@@ -106,7 +106,7 @@ class Receipts:
         return sha256(json.dumps([job.flags, contents]).encode()).hexdigest()
 
     def _digest(self, path: Path) -> str | None:
-        """Of an input, as it was when this batch first looked. None if it cannot be read."""
+        """An input's digest, as it was when this batch first looked. None if it cannot be read."""
         if path not in self._digests:
             try:
                 self._digests[path] = self._read_digest(path)
@@ -124,7 +124,7 @@ class Receipts:
         return self._large[key]
 
     def start(self, job: Job) -> None:
-        """Claim the names first: if we are killed as a file appears, it is still known to be ours."""
+        """Claim a job's names before it runs, so that a file is known to be ours even if we are killed."""
         for output in job.outputs:
             for leftover in output.parent.glob(f".{glob.escape(output.name)}.*.part"):
                 leftover.unlink(missing_ok=True)

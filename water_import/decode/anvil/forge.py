@@ -170,7 +170,7 @@ class Forge:
         return self._column(_NAME_AT, "<u8")[rows]
 
     def _column(self, at: int, dtype: str) -> Array:
-        """A view of the mapped file, which cannot be closed while one is kept."""
+        """One field of every name row, as a view. The file cannot be closed while such a view is kept."""
         if not self.count:
             return np.zeros(0, dtype)
         return np.ndarray(self.count, dtype, self.data, self._names_at + at, (self._layout.name_row_size,))

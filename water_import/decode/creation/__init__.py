@@ -12,7 +12,10 @@ from .files.plugin import EXTENSIONS
 
 
 def recognises(path: Path) -> bool:
-    """Other games' plugins and damaged ones count too, so that opening them says what is wrong."""
+    """Whether a path is a plugin or an install.
+
+    Other games' plugins and damaged ones count too, so that opening them says what is wrong.
+    """
     from .install.game_folder import holds_install
     from .install.mod_organizer import SETTINGS_FILE
 

@@ -99,7 +99,7 @@ class CreationSource(Source):
         return selection.chosen_worlds(self.worlds())
 
     def places_at(self, bodies: Sequence[Body]) -> list[Place]:
-        """An interior's place is the middle of its first body."""
+        """The places of the last read, and one for each interior at the middle of its first body."""
         indoors = {
             world.name: world for world in (self._last_read[1] if self._last_read else ()) if world.interior
         }
@@ -107,7 +107,7 @@ class CreationSource(Source):
         return self._places + [_interior_place(indoors[name], body.middle) for name, body in firsts.items()]
 
     def find_places(self, selection: Selection) -> Steps[list[Place]]:
-        """Those of the worlds that the chosen plugins touch come first."""
+        """List the places of the chosen worlds. Those of worlds that the chosen plugins touch come first."""
         outdoors, indoors = self._outdoors, self._visited((yield from self._indoors()))
         chosen = {world.name for world in selection.chosen_worlds([*outdoors.values(), *indoors.values()])}
         context, places = self._context(Selection(default_height=selection.default_height)), []
@@ -270,7 +270,10 @@ class CreationSource(Source):
         self.report.climates = found
 
     def _exteriors(self, context: Context, chosen: dict[Worldspace, World]) -> Steps[list[Exterior]]:
-        """A city comes as a part of its outer world if it is named, or if the scene already has it so."""
+        """The outdoor worlds to read.
+
+        A city comes as a part of its outer world if it is named, or if the scene already has it so.
+        """
         selection, cities = context.selection, {}
         is_named = bool(selection.worlds) and selection.whole_worlds
         for world in chosen:
@@ -291,7 +294,10 @@ class CreationSource(Source):
         return exteriors
 
     def _list_places(self, context: Context, exteriors: list[Exterior]) -> Steps[None]:
-        """The markers of a city that was not read stand on the map of its outer world."""
+        """Note the places that have water.
+
+        The markers of a city that was not read stand on the map of its outer world.
+        """
         read = {world for one in exteriors for world in (one.world, *one.inner_worlds)}
         everywhere, self._places = replace(context, selection=Selection()), []
         for exterior in exteriors:
@@ -346,7 +352,7 @@ class CreationSource(Source):
 def _read_exteriors(
     exteriors: list[Exterior], shapes: Shapes, scenery: Scenery
 ) -> Iterator[Body | Helper | Progress]:
-    """The smallest first, so that what a small world leaves of its share of vertices goes to the large."""
+    """Read the outdoor worlds, the smallest first, so that the vertices that those leave go to the large."""
     exteriors = sorted(exteriors, key=lambda exterior: len(exterior.cells))
     weights = [math.sqrt(len(exterior.cells) + 1) for exterior in exteriors]
     start, left = _SURVEYED, sum(weights)

@@ -11,7 +11,10 @@ from ..anvil import SHAUN_WHITE_VERSION, version_at
 
 
 def recognises(path: Path) -> bool:
-    """Every forge but Shaun White Skateboarding's, so that a broken one is told what is wrong with it."""
+    """Whether a path holds a forge that is not Shaun White Skateboarding's.
+
+    A broken one counts, so that opening it says what is wrong.
+    """
     return version_at(path) not in (None, SHAUN_WHITE_VERSION)
 
 

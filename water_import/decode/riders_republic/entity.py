@@ -65,7 +65,10 @@ class Visual(NamedTuple):
     is_fake: bool
 
     def replacements_at(self, level: int) -> dict[int, int]:
-        """A level without a slot takes those of the others, the finest first."""
+        """The material replacements of a level of detail.
+
+        A level without a slot takes those of the others, the finest first.
+        """
         if level in self.replacements:
             return self.replacements[level]
         return {old: new for own in reversed(self.replacements.values()) for old, new in own.items()}
@@ -117,7 +120,7 @@ class Entity:
 
     @property
     def is_hidden(self) -> bool:
-        """A helper of the interface or the editor."""
+        """Whether it is a helper of the interface or the editor, which the game does not draw."""
         return bool(self._body[self._end + 3] or self._body[self._end + 4])
 
     def is_of_an_event(self) -> bool:
@@ -126,7 +129,7 @@ class Entity:
         return any(not action for (action,) in struct.iter_unpack("<21xI", reader.take(25 * reader.u32())))
 
     def members(self) -> list[int]:
-        """Of a group. Each stands by its own matrix."""
+        """The ids of a group's members. Each stands by its own matrix."""
         return _read_members(_after_trailer(self._body, self._end))
 
     @property
@@ -224,7 +227,7 @@ def expect(body: bytes, at: int, mark: bytes, what: str) -> None:
 
 
 def _read_visual(body: bytes, at: int) -> tuple[Visual | bytes, int]:
-    """One that draws no mesh is given as the class of its instance data."""
+    """Read a Visual, and return where it ends. For one that draws no mesh, give its instance data's class."""
     shown, mark = _u64(body, at + 6)[0], body[at + 23 : at + 27]
     slots = {}
     if body[at + 14] == _NULL:
@@ -255,7 +258,10 @@ class _Slot(NamedTuple):
 
 
 def _read_slot(body: bytes, at: int) -> tuple[_Slot, int]:
-    """Its counts are bounded by the bytes that are there: the fields after each list must be found."""
+    """Read one level's instance data, and return where it ends.
+
+    Its counts are bounded by the bytes that are there: the fields after each list must be found.
+    """
     mark, count = body[at + 9 : at + 13], _u32(body, at + 13)[0]
     if mark not in (_MESH_INSTANCE, _IMPOSTOR_INSTANCE):
         raise DamagedDataError("its Visual holds instance data of an unknown class")

@@ -26,11 +26,14 @@ class Grid(NamedTuple):
 
     @property
     def blocks(self) -> Array:
-        """By the cells' numbers."""
+        """The id of each cell's block, in the order of the cells' numbers."""
         return np.concatenate([level.ravel() for level in self.levels])
 
     def blocks_in(self, areas: Sequence[Sequence[float]]) -> Iterator[int]:
-        """Of the cells that overlap the areas. The last level's one cell holds only world-wide things."""
+        """The ids of the blocks whose cells overlap the areas.
+
+        The last level is left out, since its one cell holds only world-wide things.
+        """
         for level in self.levels[:-1]:
             cells = np.floor((np.reshape(areas, (-1, 4)) - WORLD_CORNER) * len(level) / WORLD_SIDE)
             is_wanted = np.zeros(level.shape, bool)
@@ -40,7 +43,7 @@ class Grid(NamedTuple):
 
 
 def find_grids(install: Install, names: Sequence[str]) -> dict[str, Grid]:
-    """The newest sound copy of each."""
+    """The newest sound copy of each of the named grids."""
     grids: dict[str, Grid] = {}
     for entry in install.entries_of_type(class_id("GridPartition")):
         name = entry.name.rpartition(" - ")[2]

@@ -148,7 +148,7 @@ class Install:
         return self._water
 
     def entries_of_type(self, resource_type: int, forges: Sequence[Forge] = ()) -> list[Entry]:
-        """In these forges, or else in those of the world."""
+        """The entries of one class in these forges, or else in those of the world."""
         return [
             Entry(forge, row)
             for forge in forges or self.world_forges

@@ -76,7 +76,10 @@ def shading_class(profile: Array) -> int:
 
 
 def _mean_water_type(params: Array) -> Triple:
-    """What stands for the atlas where it cannot be read: in a volume, in Solid view and in exports."""
+    """The atlas's mean water type.
+
+    A volume, Solid view and exports use it, since they cannot read the atlas.
+    """
     texels = params[::4, ::4].reshape(-1, 4)
     codes = texels[(texels[:, 3] > 127) & texels[:, :3].any(axis=1), :3]
     if not len(codes):
@@ -88,7 +91,7 @@ def _mean_water_type(params: Array) -> Triple:
 def lake_body(
     lake: Lake, atlases: dict[str, Texture], spacing: float, selection: Selection, named: Named
 ) -> Body | None:
-    """None if its coverage leaves nothing."""
+    """Build a lake's body, or None if its coverage leaves no water."""
     boxes = patch_boxes(lake.patches)
     origin = (boxes[:, 0].min(axis=0) + boxes[:, 1].max(axis=0)) / 2
     texels = texels_of(atlases)
@@ -131,7 +134,7 @@ def facing_up(positions: Array, triangles: Array) -> Mesh | None:
 
 
 def distant_body(fake: FakeWater, named: Named) -> Body | None:
-    """None if the tile is only a box."""
+    """Build the body of a tile of distant water, or None if the tile is only a box."""
     if not (mesh := facing_up(fake.positions, fake.triangles)):
         return None
     origin = (mesh.positions.min(axis=0) + mesh.positions.max(axis=0)) / 2

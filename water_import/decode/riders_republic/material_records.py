@@ -147,7 +147,7 @@ class Template:
 
     @cached_property
     def labels(self) -> dict[int, str]:
-        """By their keys."""
+        """The labels of the template's properties, by their keys."""
         labels = {}
         for at in self._marks(_LABEL):
             with suppress(DamagedDataError):
@@ -159,7 +159,7 @@ class Template:
         return labels
 
     def default(self, key: int) -> Values:
-        """Holds the default of this key, if it has one that can be read."""
+        """Values that hold the template's default for this key, if it has one that can be read."""
         if key not in self._defaults:
             self._defaults[key] = Values()
             with suppress(DamagedDataError):

@@ -93,7 +93,7 @@ class Materials:
     def _first(
         self, role: str, records: Iterable[TextureRecord], material: StoredMaterial, entry: Entry
     ) -> dict[str, Texture]:
-        """The first record's texture that can be had."""
+        """The first of the records' textures that can be loaded, under `role`."""
         for record in records:
             texture_id = record.texture or self._in_set(record, material, entry)
             if texture_id and self._is_present(texture_id, entry):

@@ -17,7 +17,7 @@ _AREAS = {
 
 
 def named_areas(selection: Selection) -> list[Place]:
-    """Those that reach into the selection's region, each at its middle. Their heights are not known."""
+    """The published areas that reach into the selection's region, as places at their middles and height 0."""
     boxes = {name: np.reshape(area, (2, 2)) for name, area in _AREAS.items()}
     return [
         Place(name, WORLD, (*box.mean(axis=0).tolist(), 0.0), "marker")

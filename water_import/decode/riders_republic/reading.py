@@ -82,7 +82,10 @@ class Reading:
         yield from self._helpers
 
     def _read_what_fits(self, entities: list[WaterEntity]) -> Steps[None]:
-        """Too much water is read again at ever coarser levels of detail, and at last cut short."""
+        """Read the water.
+
+        Too much of it is read again at ever coarser levels of detail, and at last cut short.
+        """
         detail, counts = self._selection, self._counts.copy()
         while True:
             try:
@@ -223,7 +226,7 @@ class Reading:
                     self._install.warn(entry, cause)
 
     def _boxes(self) -> Array:
-        """Round all the water (n, 2, 3). Distant water counts only if there is no other."""
+        """A box (n, 2, 3) round each piece of water. Distant water counts only if there is no other."""
         if not (self._selection.ground or self._selection.scenery):
             return np.zeros((0, 2, 3))
         boxes = [patch_boxes(lake.patches) for lake, *_ in self._lakes]
@@ -236,7 +239,10 @@ class Reading:
         return 2 * cells if cells <= MAX_CELLS else 0
 
     def _lake_spacing(self, plan: Plan | None) -> float:
-        """Counted before any lake is shaped, since a few bytes of patches can ask for millions of cells."""
+        """The finest spacing at which the lakes fit the limit of triangles.
+
+        They are counted before any is shaped, since a few bytes of patches can ask for millions of cells.
+        """
         all_lakes = [lake for lake, *_ in self._lakes]
         wanted = spacing = lakes.grid_spacing(all_lakes, plan.spacing if plan else np.inf)
         self._size -= sum(self._lake_triangles(lake, ROOT_PATCH_SIDE) for lake in all_lakes)
@@ -297,7 +303,10 @@ class Reading:
     def _shaped(
         self, spacing: float, lake: Lake, atlases: dict[str, Texture], named: Named
     ) -> Body | DamagedDataError | None:
-        """A fault is returned, since raising it on a thread would end the other lakes too."""
+        """Build a lake's body.
+
+        A fault is returned, since raising it on a thread would end the other lakes too.
+        """
         try:
             return lakes.lake_body(lake, atlases, spacing, self._selection, named)
         except DamagedDataError as error:

@@ -63,7 +63,7 @@ def read_scenery(
 def _shapes_that_fit(
     install: Install, looks: SceneryLooks, standing: list[Standing], lod: int
 ) -> Steps[list[tuple[Standing, Shape]]]:
-    """Meshes that are too detailed are read again, at ever coarser levels."""
+    """Read each object's shape. Meshes that are too detailed are read again, at ever coarser levels."""
     level = lod
     while True:
         install.unpacked = 0
@@ -140,7 +140,10 @@ def _single_placements(shaped: list[tuple[Standing, Shape]], areas: Sequence[Are
 def _instanced(
     install: Install, shaped: list[tuple[Standing, Shape]], areas: Sequence[Area], selection: Selection
 ) -> Steps[list[_Placed]]:
-    """A list of instances is one object, so it keeps those that earlier imports gave it."""
+    """Place the instances that lie in these areas.
+
+    A list of instances is one object, so it keeps those that earlier imports gave it.
+    """
     all_areas = [*areas, *selection.imported.get(SCENERY_AREAS, ())]
     placed, count = [], 0
     for done, (one, shape) in enumerate(shaped):

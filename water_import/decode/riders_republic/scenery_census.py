@@ -104,7 +104,10 @@ def _heights_over_ground(tiles: Tiles, lists: list[Entity]) -> Array:
 
 
 def _selectors(install: Install) -> tuple[int, int]:
-    """Each id counts once, as its newest copy."""
+    """How many LODSelectors there are, and how many meshes they stream.
+
+    Each id counts once, as its newest copy.
+    """
     newest: dict[int, Entry] = {}
     for entry in install.entries_of_type(class_id("LODSelector"), install.forges):
         newest.setdefault(entry.id, entry)

@@ -51,7 +51,7 @@ class SceneryLooks:
         return (entry and self._install.read(entry, read_texture_set)) or ()
 
     def _draft(self, material_id: int) -> Draft | None:
-        """None for a Material whose ranges are no scenery."""
+        """Draft a Material's look, or give None if its ranges are no scenery."""
         entry = self._find(material_id, "Material")
         stored = entry and self._install.read(entry, read_material)
         if not entry or not stored:

@@ -31,7 +31,10 @@ class RidersSource(Source):
         yield from Reading(self._install, selection).run(entities)
 
     def places_at(self, bodies: Sequence[Body]) -> list[Place]:
-        """The thousands of pieces of river are places only to a search for their names."""
+        """The named areas and the lakes.
+
+        The thousands of pieces of river are places only to a search for their names.
+        """
         named = [body for body in bodies if body.kind == "lake" or self._selection.names]
         return [*named_areas(self._selection), *super().places_at(named)]
 

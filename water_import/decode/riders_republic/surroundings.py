@@ -86,7 +86,10 @@ class Surroundings:
         return [*ground, *distance, *props]
 
     def _spared(self, scenery: Steps[_Result], nothing: _Result) -> Steps[_Result]:
-        """Whatever goes wrong with the scenery, the water still comes."""
+        """Run a step of the scenery.
+
+        If it fails, warn and return `nothing`, so that the water still comes.
+        """
         try:
             return (yield from scenery)
         except WaterError as error:

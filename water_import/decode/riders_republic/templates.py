@@ -109,7 +109,10 @@ def _two_layers(shading: Shading) -> None:
 
 
 def _rock(shading: Shading) -> None:
-    """Its values are published by their rows and registers, so only the template's bindings name them."""
+    """Fill in a rock's look.
+
+    Its values are published by their rows and registers, so only the template's bindings name them.
+    """
     key_at = shading.template.key_at
     detail_uv, dirt_uv = key_at(UV_TRANSFORM, 9), key_at(UV_TRANSFORM, 12)
     shading.switches.add("rock")
@@ -136,7 +139,7 @@ def _flat(color: tuple[float, ...], shading: Shading) -> None:
 
 
 def approximate(shading: Shading) -> None:
-    """For a template that is not known."""
+    """Give a look of an unknown template just a colour map and a normal map."""
     shading.map("color", shading.any_color_map())
     shading.map("packed_normal", shading.in_set(NORMAL_SLOT))
 

@@ -38,7 +38,7 @@ class Plan:
 
     @property
     def vertices(self) -> int:
-        """At most, since it counts no vertex as shared between blocks."""
+        """An upper bound on the ground's vertices, which counts none as shared between blocks."""
         blocks = self.blocks
         rim = (blocks[1:] != blocks[:-1]).sum() + (blocks[:, 1:] != blocks[:, :-1]).sum()
         return int(blocks.sum() * self.cells_per_block**2 + rim * self.cells_per_block)

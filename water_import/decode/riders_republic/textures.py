@@ -68,7 +68,7 @@ class StoredTexture:
         return texture and upright(texture)
 
     def _levels(self) -> list[_Level]:
-        """Those that it holds, the largest first. A first one that is cut short is among them."""
+        """The texture's mip levels, the largest first. A first one that is cut short is among them."""
         stored, levels, pixels = self.stored, [], self.stored.pixels
         for number in range(max(self.size).bit_length()):
             width, height = max(1, stored.width >> number), max(1, stored.height >> number)

@@ -71,7 +71,7 @@ class Tiles:
         return self._install.load(self.chunk_of(node), "TNLChunk", parse, self._layer)
 
     def __getitem__(self, node: Node) -> Tile | None:
-        """None for one that is damaged, not listed or not decoded."""
+        """A node's tile, or None if it is damaged, not listed or not decoded."""
         return self._decoded.get(node)
 
     def decode(self, nodes: Iterable[Node]) -> Steps[None]:

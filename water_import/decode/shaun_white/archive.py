@@ -123,7 +123,7 @@ class Archive:
 
     @property
     def digest(self) -> str:
-        """Changes with any entry's place or size, and any object's."""
+        """A digest that changes with the place or the size of any entry or object."""
         return sha256(self.forge.index.tobytes() + self.table.tobytes()).hexdigest()
 
     def object(self, number: int) -> "Stored":
@@ -210,7 +210,7 @@ class Stored(NamedTuple):
         return int.from_bytes(self.read(0, 4), "little")
 
     def open(self, held: bytes = b"") -> "Record":
-        """`held` is the object's first bytes, if those have been read already."""
+        """Read the object's header. `held` is the object's first bytes, if those have been read already."""
         class_id, body_size, name_size = _HEADER.unpack(self.read_unless(held, 0, _HEADER.size))
         start = _HEADER.size + name_size + 1
         if name_size > MAX_NAME or start + body_size != self.size:

@@ -110,7 +110,7 @@ class Material:
 
     @property
     def specular(self) -> tuple[float, ...]:
-        """Level and power."""
+        """The specular level and power."""
         return self._floats(110, 2, "specular level or power")
 
     @property
@@ -127,7 +127,7 @@ class Material:
 
     @property
     def is_only_in_grey_city(self) -> bool:
-        """The city is grey until the player restores it."""
+        """Whether the game draws it only while the city is grey, before the player restores it."""
         return self._integer(525) == 2
 
     @property

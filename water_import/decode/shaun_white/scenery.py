@@ -111,7 +111,7 @@ class SceneryReader:
         return found
 
     def _draft(self, span: Span, held: bytes) -> Draft | None:
-        """None for a material whose ranges are no scenery."""
+        """Draft a material's look, or give None if its ranges are no scenery."""
         record = span.stored.open(held)
         if (record.class_id, record.size) != (records.MATERIAL, records.MATERIAL_SIZE):
             self._report.counts["materials of an unknown layout drawn grey"] += 1
@@ -142,7 +142,7 @@ class SceneryReader:
                 self._report.counts[f"{shape} left out"] += 1
 
     def _without_skies(self, placed: list[_Placed]) -> list[_Placed]:
-        """A dome would shut out Blender's sun and sky. Only its shape tells it."""
+        """Drop the sky domes, which would shut out Blender's sun and sky. Only their shape tells them."""
         if len(placed) < _FEWEST_UNDER_A_SKY:
             return placed
         origins = np.array([one.matrix[:3, 3] for one in placed])
@@ -153,7 +153,7 @@ class SceneryReader:
         return kept
 
     def _textures(self, drafts: Iterable[Draft]) -> Work[dict[int, Texture]]:
-        """By the ids of their specs."""
+        """Read the drafts' textures within the budget, by the ids of their specs."""
         specs = dict.fromkeys(spec for draft in drafts for spec in draft.textures.values())
         wanted = yield from self._heads_of(specs)
         targets = yield from share_of(self._unpacked.parse(wanted, self._spec_target), 0, 0.1)
@@ -219,7 +219,10 @@ def _read_flat_map(span: Span, held: bytes) -> textures.FlatMap:
 
 
 def _shape(mesh: _StoredMesh, drafts: dict[int, Draft | None]) -> Shape | str:
-    """The string is empty for a mesh that is all water, or all of the grey city."""
+    """A mesh's shape, or the name of what it is if it is no scenery.
+
+    The string is empty for a mesh that is all water, or all of the grey city.
+    """
     compiled = mesh.compiled
     if compiled.is_skinned:
         return "characters"

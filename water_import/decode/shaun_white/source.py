@@ -141,7 +141,7 @@ class ShaunWhiteSource(Source):
         ]
 
     def _scenery(self, resolver: Resolver, index: LevelIndex, selection: Selection) -> Work[list[Prop]]:
-        """Whatever goes wrong here, the water still comes."""
+        """Read a level's scenery. If that fails, warn and return none, so that the water still comes."""
         if not selection.scenery:
             return []
         cached = cache_of(self.install, resolver.level, selection.cache or self._cache, ".unpacked")

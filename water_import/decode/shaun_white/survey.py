@@ -180,7 +180,7 @@ class _Survey:
         return material is not None and material.is_water
 
     def _suns(self) -> list[Sunlight]:
-        """The first in the file, which is the one in the world's root."""
+        """The level's sunlight, if it has any. The first in the file is the one in the world's root."""
         ids = [key for key, class_id in self._classes.items() if class_id == records.SKY_LIGHT]
         copies = sorted(
             (copy for key in ids for copy in self._level.copies(key)), key=lambda copy: copy.number

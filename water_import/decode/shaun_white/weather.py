@@ -33,7 +33,10 @@ def read_sunlight(record: Record) -> Sunlight:
 
 
 def weather_of(name: str, light: Sunlight) -> Weather:
-    """The sun keeps its colour by day, and the ambient light tints and dims the sky, which gives it here."""
+    """A level's light as a weather.
+
+    The sun keeps its colour, and the ambient light tints and dims the sky.
+    """
     # The bytes are raised to about the power of two when drawn, so the root keeps the light in proportion.
     sun = np.clip(light.color, 0, 1) * math.sqrt(min(max(light.intensity / _USUAL_INTENSITY, 0), 1))
     sky = np.sqrt(np.clip(np.divide(light.ambient, _USUAL_AMBIENT), 0.25, 2))

@@ -75,7 +75,7 @@ _Group = TypeVar("_Group", Basin, Bank, Layer, Channel)
 
 
 def _properties(actor: Actor) -> Struct:
-    """Older versions keep them on the actor."""
+    """The water settings on an actor's components, or in older versions on the actor itself."""
     values = Struct()
     for block in (actor.block, *actor.components.values()):
         found = block.values(*PROPERTIES)

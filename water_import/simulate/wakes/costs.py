@@ -33,7 +33,7 @@ def require_affordable(windows: Sequence[Window], frames: int) -> None:
 
 
 def estimate(windows: Sequence[Window], frames: int, frame_length: float, settings: WakeSettings) -> Estimate:
-    """The time is that of a usual computer."""
+    """Estimate a bake's seconds on a usual computer, and its megabytes."""
     seconds = size = 0.0
     for window in windows:
         steps = ceil(window.passages[0].usual_speed * frame_length / (CELLS_A_STEP * window.cell) + 1e-9)

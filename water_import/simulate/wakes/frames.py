@@ -23,7 +23,10 @@ class WakeFrame(NamedTuple):
 
 
 def encode_frame(height: Array, foam: Array, corner: Array) -> WakeFrame:
-    """Cropped to what is not calm, within a calm border that the nodes extend to all other water."""
+    """Store a frame's height and foam as a PNG.
+
+    It is cropped to what is not calm, within a calm border that the nodes extend to all other water.
+    """
     millimetres = np.rint(np.clip(height, -30, 30) * 1000).astype(np.int16)
     froth = (foam * 255 + 0.5).astype(np.uint8)
     used = (millimetres | froth) != 0

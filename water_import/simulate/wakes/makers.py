@@ -114,7 +114,7 @@ class Passage:
 
     @cached_property
     def velocity(self) -> Array:
-        """Over the ground."""
+        """The object's velocity over the ground at each frame."""
         return np.gradient(self.maker.centres, self.times, axis=0)
 
     @cached_property
@@ -129,7 +129,7 @@ class Passage:
 
     @cached_property
     def usual_speed(self) -> float:
-        """Through the water. A jump from one key to the next does not count."""
+        """The object's usual speed through the water. A jump from one key to the next does not count."""
         return float(np.percentile(np.linalg.norm(self.through[self.is_wet], axis=1), 80))
 
     @cached_property
@@ -163,7 +163,7 @@ class Patch(NamedTuple):
 
 
 def blurred(grid: Array) -> Array:
-    """By (1, 2, 1) / 4 both ways. The rim must be zero."""
+    """The grid blurred by (1, 2, 1) / 4 both ways. Its rim must be zero."""
     for _ in range(2):
         grid = (grid / 2 + (np.roll(grid, 1, axis=0) + np.roll(grid, -1, axis=0)) / 4).T
     return grid

@@ -58,7 +58,7 @@ def _in_still_water(size: int, cell: float, depth: float, step: float) -> Array:
 
 
 def _spectrum(grid: Array) -> Array:
-    """Its rows run along X. Leaving it so turned spares numpy two copies in each step."""
+    """A grid's Fourier transform, with rows along X. Leaving it so turned spares numpy two copies a step."""
     return np.fft.fft(np.fft.fft(grid).T)
 
 

@@ -61,7 +61,10 @@ class Window:
     corners: Array
 
     def can_take(self, other: Passage) -> bool:
-        """An object cannot feel its own window's waves, so it shares none with what should rock it."""
+        """Whether another object can share this window.
+
+        An object cannot feel its own window's waves, so it shares none with what should rock it.
+        """
         if any(other.disturbs(member) or member.disturbs(other) for member in self.passages):
             return False
         middles = (self.corners + self.size / 2) * self.cell
@@ -75,7 +78,7 @@ class Window:
 
 
 def plan_windows(passages: list[Passage], settings: WakeSettings) -> list[Window]:
-    """Objects share one where they can. What stays dry gets none."""
+    """Sort the objects into windows, which they share where they can. What stays dry gets none."""
     windows: list[Window] = []
     for passage in sorted(passages, key=lambda passage: -passage.maker.length):
         if not passage.is_wet.any():

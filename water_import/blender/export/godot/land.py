@@ -33,7 +33,7 @@ _SOLID, _ONLY_SOLID = "-col", "-colonly"
 
 
 def write_ground(path: Path, ground: Sequence[Object], waters: Sequence[Mesh] | None) -> Steps[list[Mesh]]:
-    """With `waters`, it is simplified round them. Returns the terrain that was written, in metres."""
+    """Write the ground as a .glb, simplified round any `waters`. Returns what was written, in metres."""
     shown, meshes = rendered(ground), []
     nodes: list[Node] = []
     with scratch_data(), scratch_folder() as textures:

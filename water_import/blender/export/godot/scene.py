@@ -52,7 +52,7 @@ def write_godot(output: Output, simplify: bool = True, include: Collection[str] 
 
 
 def write_godot_body(output: Output, body: DrawnBody) -> Steps[None]:
-    """The same for one lake or river, without any land."""
+    """Write one lake or river as a .tscn, without any land."""
     parts = SceneWater.of(bpy.context.scene)
     if body not in parts.bodies:
         raise WaterError("is hidden; show it to export it", place=body.name)
@@ -141,7 +141,10 @@ class _Writer:
     def _add_area(
         self, parent: str, body: WaterBody, still: Mesh, waves: Waves | None, meshes: list[Code]
     ) -> Steps[tuple[str, Array]]:
-        """Returns its path and its place. Its meshes are in the scene's coordinates, like the waves."""
+        """Add a body's Area3D, and return its path and its place.
+
+        Its meshes are in the scene's coordinates, like the waves.
+        """
         text, bounds = self.text, world_bounds([body.surface]) / units_per_metre()
         origin, has_water = bounds.mean(axis=0), len(still.triangles) > 0
         facts = {
@@ -170,7 +173,7 @@ class _Writer:
         return area, origin
 
     def _navigation_facts(self, body: WaterBody) -> dict[str, object]:
-        """Those of its navigation sheet, or else the custom properties of its surface."""
+        """The area class and cost on a body's navigation sheet, or else on its surface."""
         holder = self._sheets.get(body, body.surface)
         area, cost = (holder.get(name, default) for name, default in NAVIGATION_DEFAULTS.items())
         if not isinstance(cost, int | float) or not 0 <= cost < math.inf:

@@ -52,7 +52,7 @@ class SurfaceWriter:
         self.materials: dict[tuple[object, ...], Code] = {}
 
     def meshes(self, body: WaterBody, waves: Waves | None) -> Steps[list[Code]]:
-        """One for each of its materials, in the scene's metres."""
+        """A body's visible meshes, one for each of its materials, in the scene's metres."""
         whole = body.mesh((REST, WAVE_CELL, DETAIL, DEPTH, FLOW, FOAM, FADE, SHORE_DISTANCE, COLOR))
         metre, found = body.units_per_metre / units_per_metre(), whole.attributes
         positions = found[REST] * metre if waves and REST in found else whole.positions / units_per_metre()
@@ -116,7 +116,7 @@ class SurfaceWriter:
 
 
 def _shades(body: WaterBody) -> tuple[list[tuple[Shade, Array | None]], Array]:
-    """Those that its triangles have, as `shade_of` gives them, and which of them each triangle has."""
+    """The shades of a body's materials, as `shade_of` gives them, and which of them each triangle has."""
     evaluated = body.surface.evaluated_get(bpy.context.evaluated_depsgraph_get())
     slots = np.empty(len(evaluated.data.loop_triangles), np.int32)
     evaluated.data.loop_triangles.foreach_get("material_index", slots)
@@ -128,7 +128,7 @@ def _shades(body: WaterBody) -> tuple[list[tuple[Shade, Array | None]], Array]:
 
 
 def _is_white_water(material: Material | None) -> bool:
-    """Those of our materials that know no depth are for falls and foam."""
+    """Whether a material is for falls or foam, as those of ours that know no depth are."""
     node = look_node(material)
     return "Assumed Depth" not in node.inputs if node else bool(material and tags.HELPER in material)
 
@@ -155,7 +155,7 @@ def _attributes(body: WaterBody, material: Material | None, mesh: Mesh, used: Ar
 
 
 def _customs(mesh: Mesh, is_plain: bool) -> list[Array]:
-    """In the order that the shaders name."""
+    """A mesh's custom vertex arrays, in the order that the shaders name."""
     found = mesh.attributes
     water = np.column_stack([found[FLOW] * (1, -1), found[DEPTH], found[FOAM]])
     if is_plain:

@@ -84,7 +84,10 @@ class SceneText:
         properties: Mapping[str, object],
         **head: object,
     ) -> str:
-        """Returns its path. The name loses what a path cannot hold, and gets a number if it is taken."""
+        """Add a node, and return its path.
+
+        The name loses what a path cannot hold, and gets a number if it is taken.
+        """
         name = re.sub(r'[.:@/"%\\\x00-\x1f]', "_", name).strip() or "Water"
         folder = "" if parent in (None, ".") else f"{parent}/"
         while folder + name in self._paths:

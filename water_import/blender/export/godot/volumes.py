@@ -56,7 +56,7 @@ def _upward(points: Array, triangles: Array) -> Array:
 
 
 def still_customs(mesh: Mesh) -> list[Array]:
-    """In the order that water.gd reads."""
+    """The still water's custom vertex arrays, in the order that water.gd reads."""
     found = mesh.attributes
     return [np.column_stack([found[FLOW] * (1, -1), found[DAMPING], found[CELL]]), found[DEPTH]]
 

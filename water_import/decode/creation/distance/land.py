@@ -68,7 +68,10 @@ class LandTiles:
         return self._land.index.find(np.dstack([x + west, y + south]))
 
     def _read_relief(self, tile: Tile) -> TileData | None:
-        """None if no land shows. A sample on a border belongs to whichever cell has land."""
+        """A tile's heights, or None if no land shows.
+
+        A sample on a border belongs to the cell that has land.
+        """
         land, rows = self._land, self._rows(tile, 1)
         is_known = (rows >= 0) & land.known[rows]
         tops = np.where(is_known, land.highest[rows], np.nan) * UNIT

@@ -32,7 +32,10 @@ _LEAST_OPEN_SEA = 0.1
 
 
 def lies_by_open_sea(sheet: CellTable, level: float) -> bool:
-    """An inland river may have the sea's level too, and its world must not become an island."""
+    """Whether enough of the world's rim is open water at this level.
+
+    An inland river may have the sea's level too, and its world must not become an island.
+    """
     is_open = (sheet.levels == level) & ~(sheet.land.highest > level)
     return bool(is_open[(sheet.neighbours < 0).any(axis=1)].mean() >= _LEAST_OPEN_SEA)
 
@@ -46,7 +49,7 @@ def build_sea(
     look: CreationLook,
     ponds: list[PlacedShape],
 ) -> Steps[Helper | None]:
-    """It keeps off all the sheet's cells, and meets those that have its level."""
+    """Build the sea out to the horizon. It keeps off the sheet's cells, and meets those at its level."""
     # Tiles lie between grid lines: a cell apart in and around the world's cells, far apart elsewhere.
     lines = [_lines(axis) for axis in sheet.grid.T]
     shape = (len(lines[1]) - 1, len(lines[0]) - 1)

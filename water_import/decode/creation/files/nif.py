@@ -129,7 +129,7 @@ def _walk(blocks: Blocks, left_out: Counter[str]) -> Iterator[tuple[int, _Branch
 
 
 def _is_node(blocks: Blocks, link: int) -> bool:
-    """A type that we do not know is one if it has a list of children where a node has it."""
+    """Whether a block is a node. One of an unknown type is, if it lists children where a node does."""
     kind = blocks.types[link]
     if kind.endswith("Node") or kind in _OTHER_NODES:
         return True
@@ -146,7 +146,7 @@ def _is_node(blocks: Blocks, link: int) -> bool:
 
 
 def _shown_children(blocks: Blocks, node: _Branch, count: int) -> Container[int]:
-    """Their places in the node's list."""
+    """The places, in a node's list of children, of those that the game draws."""
     if node.kind == "NiLODNode":
         return (0,)
     if node.kind != "NiSwitchNode" and node.kind not in _RANGED:

@@ -38,7 +38,10 @@ class _Part:
 
 
 def packed_geometry(blocks: Blocks, shape: Reader, skin: int, is_dynamic: bool) -> Geometry:
-    """Of the Special Edition and Fallout 4. A skinned shape of the first keeps it in its partition."""
+    """Read a shape of the Special Edition or Fallout 4.
+
+    A skinned one of the first keeps it in its partition.
+    """
     layout, triangles, count, size = shape.unpack("QIHI" if blocks.is_fallout else "QHHI")
     geometry = Geometry()
     if size:
@@ -109,7 +112,7 @@ def _part(block: Reader) -> _Part:
 
 
 def _packed_partition(block: Reader, own: Geometry) -> Geometry:
-    """`own` has the shape's vertices, for a partition that holds none."""
+    """Read the geometry of a skin partition. If that holds no vertices, it takes those of `own`."""
     parts, (size, stride, layout) = _count_of_parts(block), block.unpack("IIQ")
     if size and (not stride or stride != (layout & 15) * 4):
         raise DamagedDataError("its skin partition is damaged")
@@ -125,7 +128,10 @@ def _packed_partition(block: Reader, own: Geometry) -> Geometry:
 
 
 def linked_geometry(blocks: Blocks, link: int, skin: int) -> Geometry:
-    """Of the original Skyrim. A skinned shape may keep its triangles and weights only in its partition."""
+    """Read a shape of the original Skyrim.
+
+    A skinned one may keep triangles and weights only in its partition.
+    """
     geometry, partition = _shape_data(blocks, link), _partition(blocks, skin)
     if partition is None or not len(geometry.points):
         return geometry

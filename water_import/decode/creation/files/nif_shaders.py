@@ -137,7 +137,7 @@ class Shaders:
         return tuple(speeds)
 
     def _slope(self, link: int) -> float:
-        """From an interpolator's first key to its last. One that returns to its start only sways."""
+        """The slope from an interpolator's first key to its last, which is 0 if it only sways."""
         interpolator = self._blocks.open(link, "NiFloatInterpolator")
         data = interpolator and self._blocks.open(interpolator.unpack("4xi")[0], "NiFloatData")
         if not data or (count := data.u32()) < 2 or not (floats := _KEY_FLOATS.get(data.u32())):

@@ -43,14 +43,14 @@ _Color = tuple[int, ...]
 
 
 def read_weather(name: str, listed: list[tuple[bytes, bytes]]) -> Weather:
-    """From all of a record's fields in order, since it has one DALC for each time."""
+    """Read a weather. It needs all the record's fields in order, since there is one DALC for each time."""
     fields = dict(listed)
     table = fields[b"NAM0"]
     times = TIMES if len(table) > _MOST_WITH_FOUR_TIMES else TIMES[:4]
     numbers(fields, b"NAM0", f"{(max(_ROWS) + 1) * len(times) * 4}s")
 
     def color(row: int, time: str) -> _Color:
-        """Empty for a row that an older record lacks."""
+        """One colour of the table, which is empty for a row that an older record lacks."""
         start = (row * len(times) + times.index(time)) * 4
         return tuple(table[start : start + 3]) if start + 3 <= len(table) else ()
 
@@ -76,7 +76,10 @@ def read_weather(name: str, listed: list[tuple[bytes, bytes]]) -> Weather:
 
 
 def _ambient(sided: bytes, even: _Color) -> tuple[_Color, ...]:
-    """The game names each side by the way that its light travels. `even` stands in where all are black."""
+    """The ambient colours of the six sides, or `even` on each if all are black.
+
+    The game names each side by the way that its light travels.
+    """
     colors = tuple(struct.iter_unpack("3Bx", sided[:24].ljust(24, b"\0")))
     return colors if any(map(any, colors)) else (even,) * len(SIDES)
 
@@ -88,7 +91,7 @@ def _day_and_night_fog(fields: Fields) -> tuple[Fog, ...]:
 
 
 def _fog(near: float, far: float, power: float, most: float) -> Fog:
-    """The games have no fog where the power or the maximum is 0."""
+    """A record's fog in metres. The games have none where the power or the maximum is 0."""
     if all(map(math.isfinite, (near, far, power, most))) and near < far and min(power, most) > 0:
         return Fog(near * UNIT, far * UNIT, power, min(most, 1.0))
     return Fog(most=0.0)

@@ -25,13 +25,16 @@ def loaded_archives(
     settings: dict[str, str],
     read_ini: Callable[[Path], dict[str, str]],
 ) -> list[Path]:
-    """The winning one first."""
+    """The archives that the game would load, the winning one first."""
     main, *add_ons = map(_stem, edition.first)
     plugins = {_stem(name) for name in data.listing() if name.removesuffix(".ghost").endswith(EXTENSIONS)}
     archives = [name for name in data.listing() if name.endswith((".ba2", ".bsa"))]
 
     def named_after(owner: str) -> list[str]:
-        """`Skyrim - Meshes0.bsa` is the game's, unless there is a `Skyrim - Meshes0.esp`."""
+        """The archives that belong to a plugin by their names.
+
+        `Skyrim - Meshes0.bsa` is the game's, unless there is a `Skyrim - Meshes0.esp`.
+        """
         own = (name for name in archives if name.startswith((f"{owner} - ", f"{owner}.")))
         own = (name for name in own if plugins.isdisjoint({_stem(name), name.rpartition(" - ")[0]} - {owner}))
         return sorted(own, key=lambda name: (_stem(name).endswith((" - patch", " - update")), name))
@@ -53,7 +56,7 @@ def loaded_archives(
 
 
 def absent_archives(settings: dict[str, str], data: Folders) -> list[str]:
-    """Those that an .ini adds in vain. The games' own lists name some that not every release has."""
+    """The archives that an .ini lists and Data lacks, less the games' own, which not every release has."""
     names = (name for name in _listed(settings, *_LISTS, _VR_LIST) if not data.top_file(name))
     own = tuple(f"{_stem(profile.main_master)} - " for profile in PROFILES.values())
     return [name for name in names if not folded(name).startswith(own)]

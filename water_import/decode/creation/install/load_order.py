@@ -219,7 +219,10 @@ class _Opener:
         return twin or self._open(path)
 
     def _named_masters(self, chosen: list[Plugin]) -> list[Plugin]:
-        """A batch gives every mod the same masters, so those of another game are only left out."""
+        """Open the masters that the user named.
+
+        A batch gives every mod the same masters, so those of another game are only left out.
+        """
         profile = self._first_told(chosen)
         masters = dict.fromkeys(self._given(user_path(path)) for path in self.selection.masters)
         others = {

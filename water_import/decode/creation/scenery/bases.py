@@ -91,7 +91,7 @@ class Bases:
         self._read: dict[int, Base | None] = {}
 
     def get(self, key: int) -> Base | None:
-        """None for a base that is missing or damaged, a marker or not scenery."""
+        """The base record of a key, read once. None if it is missing, damaged, a marker or not scenery."""
         if key not in self._read:
             # Set first, so that a collection that holds itself ends here.
             self._read[key] = None
@@ -132,7 +132,10 @@ class Bases:
         )
 
     def _parts(self, plugin: Plugin, listed: list[tuple[bytes, bytes]]) -> tuple[tuple[Base, Array], ...]:
-        """Nothing if one lies in a missing master: the collection's own mesh then holds them all."""
+        """A collection's parts with their placements.
+
+        There are none if one lies in a missing master: the collection's own mesh then holds them all.
+        """
         parts, key = [], 0
         for tag, field in listed:
             if tag == b"ONAM":
@@ -173,7 +176,7 @@ def _cover(plugin: Plugin, fields: Fields) -> tuple[int, float] | None:
 
 
 def _decal(fields: Fields) -> tuple[float, float]:
-    """The middles of the ranges from which the game draws its width and its height."""
+    """A decal's width and height: the middles of the ranges from which the game draws them."""
     sizes = numbers(fields, b"DODT", "<4f", (_DECAL_SIDE,) * 4)
     if not all(0 <= size < 1e6 for size in sizes):
         raise DamagedDataError("its decal's size is out of range or not a finite number")

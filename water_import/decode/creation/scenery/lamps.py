@@ -18,7 +18,7 @@ from .bases import Light
 
 
 def placed_lamp(light: Light, added: Sequence[float], matrix: Array, **placed: Any) -> Iterator[Lamp]:
-    """Nothing if its reference dims it to nothing."""
+    """Yield the lamp that a reference places, unless that takes its radius or brightness down to 0."""
     radius, brightness = light.radius + added[0], light.brightness + added[2]
     if radius > 0 and brightness > 0:
         # A spot shines along its +X, and a reference's scale does not change a lamp.

@@ -163,7 +163,7 @@ class Looks:
 
 
 def texture_paths(material: Material) -> dict[str, str]:
-    """Those that it draws with, by their slots."""
+    """The paths of the textures that a material draws with, by their slots."""
     paths = {"color": material.color_map, "normal": material.normal_map}
     if material.palette_color or material.palette_alpha:
         paths["palette"] = material.palette
@@ -179,7 +179,7 @@ def _digest(*values: object) -> str:
 
 
 def _with_maps(material: Material, paths: dict[str, str]) -> Material:
-    """A texture set replaces only the glow and specular maps that the shape's shader reads."""
+    """The material with a texture set's maps. Glow and specular maps are replaced only if it reads them."""
     return replace(
         material,
         color_map=paths.get("color", ""),
@@ -190,7 +190,7 @@ def _with_maps(material: Material, paths: dict[str, str]) -> Material:
 
 
 def _read_cover(plugin: Plugin, stored: Fields, angle: float) -> dict[str, Any]:
-    """One that is drawn with a texture of its own has no colour, and gets one that suits its name."""
+    """The material values of a cover such as snow. One without a colour gets one that suits its name."""
     data = Reader(stored.get(b"DATA", b"").ljust(48, b"\0"))
     raggedness, bias, *own, is_one_color = data.unpack("2f24x3fI")
     named = color_for_name(plugin.text(stored.get(b"EDID", b"")))

@@ -59,7 +59,7 @@ class Models:
         }
 
     def build(self, variants: list[Variant], progress: Progress) -> Steps[dict[Variant, Parts]]:
-        """`variants` is sorted by path, so that each mesh is read once."""
+        """Build the model of each variant. `variants` is sorted by path, so that each mesh is read once."""
         sorted_out: dict[Variant, tuple[Shapes, Shapes]] = {}
         last, shapes = "", []
         for path, retexturing in variants:
@@ -93,7 +93,7 @@ class Models:
         return self._decals[key]
 
     def _lacks_its_shape(self, material: Material) -> bool:
-        """Without its texture, a glow, a haze or a decal would be a solid card."""
+        """Whether an effect or a decal lacks its texture, without which it would be a solid card."""
         is_overlay = material.is_effect or material.is_decal
         return is_overlay and "color" not in self._looks.look(material).textures
 

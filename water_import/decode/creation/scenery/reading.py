@@ -78,7 +78,10 @@ class Scenery:
         yield from self._choose(exterior.current.name, seen, area, exterior.cells["key"], progress)
 
     def choose_indoors(self, interior: Interior, world: CurrentWorld) -> Steps[None]:
-        """Most interiors that are flagged to have water are dry, and are passed over unless named."""
+        """Choose an interior's scenery.
+
+        Most interiors that are flagged to have water are dry, and are passed over unless named.
+        """
         selection = self._context.selection
         if interior.water or interior.gets_plane(self._context.order.profile, selection) or selection.worlds:
             if selection.scenery:
@@ -118,7 +121,10 @@ class Scenery:
         self._others.append((paths, place))
 
     def build(self, start: float) -> Iterator[Body | Helper | Progress]:
-        """`start` is the share of the read's progress that lies behind."""
+        """Yield the chosen scenery, waterfalls and lamps.
+
+        `start` is the share of the read's progress that lies behind.
+        """
         variants = {
             _variant(one, base)
             for _, one in self._chosen
@@ -191,7 +197,10 @@ class Scenery:
 
 
 def _variant(one: Placement, base: Base) -> Variant:
-    """A collection's swap applies to its parts, before the reference's."""
+    """The mesh and the retexturing that a placement draws.
+
+    A collection's swap comes before the reference's.
+    """
     collections = () if base is one.base else one.base.retexturing.swaps
     return base.model, base.retexturing.swapped(*collections, one.swap)
 

@@ -80,9 +80,10 @@ def water_levels(cells: Array, default: float | None) -> tuple[Array, int, int]:
 
 
 def assumed_beds(levels: Array, land: Land, is_complete: Array, defaults: Defaults) -> Array:
-    """Where a world with terrain leaves a cell without, the game lays a floor at the default land height.
+    """The height of the bed in each cell that has no terrain, or NaN.
 
-    That holds only if no missing master may have the terrain, and it never buries water.
+    Where a world with terrain leaves a cell without, the game lays a floor at the default land height. That
+    holds only if no missing master may have the terrain, and it never buries water.
     """
     floor = defaults.land_height
     if floor is None or not is_height(floor) or not land.known.any():

@@ -70,7 +70,10 @@ class CellSet:
     groups: Array
 
     def exteriors(self) -> Array:
-        """From south to north and west to east. Of two cells made at one place, the later one wins."""
+        """The outdoor cells, from south to north and west to east.
+
+        Of two at one place, the later one wins.
+        """
         live = np.flatnonzero(self.cells["has_grid"] & ~self.cells["is_deleted"] & ~self.cells["is_replaced"])
         live = live[np.argsort(self.cells["position"][live], kind="stable")]
         return self.cells.take(live[last_of_each(self.cells["grid"][live] @ (1, 4 * MAX_GRID))])

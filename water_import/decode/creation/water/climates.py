@@ -29,7 +29,10 @@ class Climates:
         self.weathers = {key: weather for key, weather in found.items() if weather}
 
     def at(self, climate: int, cells: Array) -> Climate:
-        """Of the middle one of `cells.CELL` rows: by its regions, and else by its world's climate."""
+        """The weather and the sun's hours at the middle one of `cells.CELL` rows.
+
+        Regions win over the climate.
+        """
         hours, chances = self._read(b"CLMT", climate, _climate) or ((), [])
         regions = filter(None, (self._read(b"REGN", key, _region) for key in self._regions(cells)))
         for _, listed in (*sorted(regions, key=lambda region: -region[0]), (0, chances)):

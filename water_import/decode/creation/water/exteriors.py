@@ -202,7 +202,7 @@ class Exterior:
         return Near(sheet, chosen.water, ponds)
 
     def _keeps_its_land(self) -> bool:
-        """An area gives its ground even if its water is all buried, unless water is sought by name."""
+        """Whether the area gives its ground even if all its water is buried. A search by name gives none."""
         selection = self.context.selection
         return bool(self.box and (selection.worlds or any(self.holds.values())) and not selection.names)
 
@@ -217,7 +217,10 @@ class Exterior:
         return self.found.children_of(is_near | ~cells["has_grid"])
 
     def read_children(self, progress: Progress) -> Steps[Seen]:
-        """It comes between `survey` and `read`. Scenery is chosen from what it has seen, in the same pass."""
+        """Read the cells' references and terrain, and return what was seen, from which scenery is chosen.
+
+        Call it between `survey` and `read`.
+        """
         wants_placed = self.context.selection.wants_kind("placed")
         found = yield from self.context.references.read(
             self._groups(), progress, land=True, water=wants_placed

@@ -45,7 +45,10 @@ class Interior:
         return self.has_water and self.height != -math.inf
 
     def gets_plane(self, profile: GameProfile, selection: Selection) -> bool:
-        """Where the game shows no plane, flagged interiors are dry or have placed water."""
+        """Whether the interior gets a plane of water.
+
+        Where the game shows no plane, flagged interiors are dry or have placed water.
+        """
         is_shown = profile.shows_interior_planes and self.height not in (0, math.inf)
         return (
             self.is_flagged and selection.wants_kind("interior") and (is_shown or selection.interior_planes)

@@ -56,7 +56,10 @@ def read_paint(order: LoadOrder, lands: Array, divisions: int) -> Iterator[tuple
 
 
 def _shares(order: LoadOrder, positions: Array, table: FieldTable, step: int) -> tuple[Array, Array, Array]:
-    """Opacities are shares and not coats of paint: a quadrant's base has what its layers leave."""
+    """Work out each texture's share of each cell.
+
+    Opacities are shares and not coats of paint: a quadrant's base has what its layers leave.
+    """
     count, side = len(positions), SPAN // 2 // step + 1
     rows, tags, sizes, starts = table.every_field()
     is_base, is_layer = tags == tag_number(b"BTXT"), tags == tag_number(b"ATXT")

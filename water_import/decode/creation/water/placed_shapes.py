@@ -73,7 +73,7 @@ def cells_under(ponds: list[PlacedShape]) -> Array:
 
 
 def placement(position: Sequence[float], rotation: Sequence[float], scale: float) -> Array:
-    """The engine turns clockwise: about z first, then y, then x."""
+    """A reference's matrix, in metres. The engine turns clockwise: about z first, then y, then x."""
     (cx, sx), (cy, sy), (cz, sz) = ((math.cos(angle), math.sin(-angle)) for angle in rotation)
     matrix = translation(np.multiply(position, UNIT))
     matrix[:3, :3] = [

@@ -15,7 +15,7 @@ from .references import Reference
 
 
 def map_markers(markers: list[Stored], names: Names, world: str) -> Iterator[Place]:
-    """Those that share a name are numbered, to tell them apart."""
+    """Read map markers as places. Those that share a name are numbered, to tell them apart."""
     seen: Counter[str] = Counter()
     for plugin, offset in markers:
         try:
@@ -34,7 +34,10 @@ def map_markers(markers: list[Stored], names: Names, world: str) -> Iterator[Pla
 
 
 def named_cells(order: LoadOrder, names: Names, cells: Array, levels: Array, world: str) -> list[Place]:
-    """`levels` are the cells' water heights. Of the cells that share a name, the middle one comes first."""
+    """A place for each named cell, at its height in `levels`.
+
+    Of those with one name, the middle one is first.
+    """
     by_name: dict[str, list[Place]] = {}
     for row in np.flatnonzero(cells["has_name"]).tolist():
         plugin, fields = order.plugins[cells["position"][row]], fields_of(order, cells[row])
