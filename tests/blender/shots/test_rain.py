@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from builders import creation
 from builders import creation_weather as weathers
+from mathutils.kdtree import KDTree
 from support.rendering import camera_above, camera_towards, mean_color, plain_world, render, square
 from support.scene import helpers, reopen
 
@@ -64,19 +65,41 @@ def drops(frame):
     return world_mesh(helpers("rain")[0]).positions.reshape(-1, 4, 3).mean(axis=1)
 
 
+def matches(first, second):
+    """The numbers of the pairs of points that lie within a millimetre."""
+    tree = KDTree(len(second))
+    for number, point in enumerate(second):
+        tree.insert(point, number)
+    tree.balance()
+    found = enumerate(map(tree.find, first))
+    return np.reshape([(own, other) for own, (_, other, gap) in found if gap < 1e-3], (-1, 2))
+
+
+def share_found(first, second):
+    return len(matches(first, second)) / len(first)
+
+
 def test_streaks_fall_through_the_world_round_the_camera_and_close_a_loop(pool):
     scene, camera = bpy.context.scene, camera_towards((500, 0, 40), (0, 1, 0))
     bpy.ops.water.set_rain(rain=1)
     set_loop(scene, 48)
     first = drops(3)
-    np.testing.assert_allclose(np.median(first, axis=0), camera.location, atol=0.5)
-    assert np.median(first[:, 2] - drops(4)[:, 2]) * 24 == pytest.approx(7, abs=1.5)
-    assert np.quantile(abs(drops(51) - first), 0.999) < 1e-3
-    camera.location = (500.3, 0.2, 40.3)
-    assert (abs(drops(3) - first).max(axis=1) < 1e-3).mean() > 0.9
+    offsets = first - camera.location
+    assert len(first) > 1000
+    assert offsets[:, 1].min() > 0
+    assert np.linalg.norm(offsets, axis=1).max() < 32
+    assert share_found(first, drops(51)) > 0.99
+    later = drops(4)
+    assert share_found(first, later) < 0.01
+    # The wind's slant, by which each drop keeps to one line.
+    lines = (points + np.outer(points[:, 2], (0.14, 0.06, -1)) for points in (first, later))
+    pairs = matches(*lines)
+    assert np.median(first[pairs[:, 0], 2] - later[pairs[:, 1], 2]) * 24 == pytest.approx(7, abs=0.5)
+    camera.location = (500.1, 0.2, 40.1)
+    assert share_found(first, drops(3)) > 0.8
     scene[RAIN] = 0.25
     scene.update_tag()
-    assert len(drops(3)) == len(first) / 4
+    assert len(drops(3)) == pytest.approx(len(first) / 4, rel=0.15)
     assert not is_wanted(helpers("rain")[0], ("distance", "plants", "spray"))
 
 

@@ -82,11 +82,11 @@ def test_they_thin_with_distance_and_keep_their_places_when_the_camera_moves(ban
 
     before = places("Grass")
     assert len(around(before, -25)) == pytest.approx(4 * 64, rel=0.1)
-    assert len(around(before, 20)) == pytest.approx(4 * 64 / (1 + (45 / 15) ** 2), rel=0.3)
+    assert len(around(before, 20)) == pytest.approx(4 * 64 / (1 + (45 / 20) ** 2), rel=0.3)
     camera.location.y = 20
     bpy.context.view_layer.update()
     after = places("Grass")
-    assert len(around(after, 20)) > 5 * len(around(before, 20))
+    assert len(around(after, 20)) > 4 * len(around(before, 20))
     assert as_set(around(before, 20)) <= as_set(after)
 
 

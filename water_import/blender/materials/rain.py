@@ -14,6 +14,7 @@ from ..data.cycles import set_cycles
 from ..data.objects import is_local
 from ..nodes import Graph, NodeGroup, Socket, node_group
 from ..nodes.modifiers import nodes_of
+from .air_wiring import HAS_AIR, remove_air
 from .ground import GROUND
 from .library import helper_material
 from .painted_ground import PAINTED_GROUND
@@ -32,11 +33,11 @@ STREAK = "streak"
 LONG_LOOP = 600.0
 
 #: Drops fall in three grids. Each component of a vector here belongs to one, so a node serves all three.
-_CELLS = (0.33, 0.44, 0.6)
+_CELLS = (0.42, 0.58, 0.8)
 _TURNS = (0.3, 1.2, 2.5)
-#: A grid repeats after so many cells, which keeps its random numbers exact far from the origin.
-_REPEAT = 128
-_WAVELENGTH, _STEEPNESS = 0.045, 0.55
+#: In metres: from one crest of a ring to the next, and from its middle crest to where the last dies away.
+_WAVELENGTH, _TRAIN = 0.058, 0.1
+_STEEPNESS = 0.6
 
 
 @node_group("Water Rain Amount")
@@ -58,43 +59,33 @@ def _multiply_add(first: Socket, *others: Socket | float | tuple[float, ...]) ->
 
 
 def _ring_slope(graph: Graph, rain: Socket) -> Socket:
-    """The lean of the surface under one ring in each cell of each grid."""
-    cosines, sines = (tuple(map(function, _TURNS)) for function in (math.cos, math.sin))
+    """The lean of the surface under one ring in each cell of each grid. Each node here runs for each ray."""
+    cosines, sines = (graph.vector(*map(function, _TURNS)) for function in (math.cos, math.sin))
     place = graph.node("ShaderNodeNewGeometry")["Position"] / object_scale(graph)
-    east, north = graph.vector(*[place.x] * 3), graph.vector(*[place.y] * 3)
-
-    def along(x: tuple[float, ...], y: tuple[float, ...]) -> Socket:
-        x, y = (tuple(part / cell for part, cell in zip(way, _CELLS, strict=True)) for way in (x, y))
-        return _vector_math("WRAP", _multiply_add(east, x, north * y), _REPEAT, 0.0)
-
-    back = tuple(-sine for sine in sines)
-    u, v = along(cosines, sines), along(back, cosines)
+    u = _multiply_add(place.x, cosines / _CELLS, place.y * (sines / _CELLS))
+    v = _multiply_add(place.y, cosines / _CELLS, place.x * (-sines / _CELLS))
     cell = _multiply_add(u.floor(), 0.7131, v.floor() * 1.9173)
-    phase = (cell.sin() * 437.585).fract()
 
     loop = graph.call(LOOP).out
     span = graph.mix(LONG_LOOP, loop, loop > 0.0)
     cycles = (graph.vector(*(1 / (1.5 * size) for size in _CELLS)) * span + 0.5).floor().max(1.0)
-    clock = _multiply_add(cycles, (graph.call(TIME).out / span).fract(), phase)
+    clock = _multiply_add(cycles, (graph.call(TIME).out / span).fract(), (cell.sin() * 437.585).fract())
     age, number = clock.fract(), _vector_math("MODULO", clock.floor(), cycles)
     drop = _multiply_add(number, 2.3999, cell).sin()
-    chance = (drop * 613.37).fract()
 
-    # From the ring's centre, in cells.
+    # From the ring's centre, in cells. Near the ring, the squares give the distance behind it without a root.
     u = u.fract() - _multiply_add((drop * 271.83).fract(), 0.3, 0.35)
     v = v.fract() - _multiply_add((drop * 951.41).fract(), 0.3, 0.35)
-    radius = _multiply_add(u, u, v * v).sqrt().max(1e-4)
-    behind = _multiply_add(age, -0.3, radius) * _CELLS
-    spread = behind / _multiply_add(age, 0.055, 0.037)
-    window = (1 - spread * spread).max(0.0)
-    # It must end within its cell, and start from nothing at its centre.
-    inside = _multiply_add(radius, -14.0, 4.9).saturate()
-    strength = ((rain - chance) * 8).saturate() * _multiply_add(phase, 0.4, 0.6) * inside
-    left = 1 - age
-    fading = left * _multiply_add(left, 0.6, 0.4)
-    slope = (behind * (math.tau / _WAVELENGTH)).sin() * window * window * fading * strength / radius
+    squared, radius = _multiply_add(u, u, v * v), _multiply_add(age, 0.29, 0.04)
+    behind = squared / radius - radius
+    window = _multiply_add(abs(behind), tuple(-size / (2 * _TRAIN) for size in _CELLS), 1.0).max(0.0)
+    # A ring must end within its cell.
+    inside = _multiply_add(squared, -1 / 0.35**2, 1.0).max(0.0)
+    falls = _multiply_add((drop * 613.37).fract(), -6.0, rain * 6).saturate()
+    wave = (behind * tuple(size * math.pi / _WAVELENGTH for size in _CELLS)).sin()
+    slope = wave * window * inside * falls * (1 - age) / radius
     u, v = u * slope, v * slope
-    return graph.vector(u.dot(cosines) + v.dot(back), u.dot(sines) + v.dot(cosines)) * _STEEPNESS
+    return graph.vector(u.dot(cosines) - v.dot(sines), u.dot(sines) + v.dot(cosines))
 
 
 @node_group("Water Rain Rings")
@@ -107,12 +98,12 @@ def RINGS(graph: Graph) -> None:
     # Falls and rapids tear rings apart.
     is_calm = graph.smoothstep(0.8, 0.95, abs(geometry["Normal"].z))
     is_calm *= graph.smoothstep(2.0, 0.5, space["Flow"].length())
-    lean = _ring_slope(graph, rain) * ((1 - far) * is_calm)
+    lean = _ring_slope(graph, rain) * (graph.mix(_STEEPNESS, 0.0, far) * is_calm)
     # A ray reflected into the water would come out as a black speck.
-    away = (-lean.dot(eye) - abs(eye.z) * 0.4).max(0.0)
+    away = (-lean.dot(eye) - abs(eye.z) * 0.5).max(0.0)
     graph.output("Normal", (normal + lean + eye * (1, 1, 0) * away).normalize())
     blur = (0.06 + 0.1 * rain) * (rain * 10).min(1.0)
-    graph.output("Roughness", graph.mix(roughness, roughness.max(blur), far * 0.8 + 0.2))
+    graph.output("Roughness", graph.mix(roughness, roughness.max(blur), far * 0.9 + 0.1))
 
 
 def _wetness(graph: Graph) -> Socket:
@@ -218,6 +209,9 @@ def _streak(graph: Graph) -> None:
 
 def streak_material() -> Material:
     material = helper_material("rain", "Rain", _streak)
+    # Streaks are near and many, and so do without the air.
+    remove_air(material)
+    material[HAS_AIR] = True
     material.surface_render_method = "BLENDED"
     set_cycles(material, emission_sampling="NONE")
     return material

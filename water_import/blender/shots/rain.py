@@ -38,7 +38,7 @@ USUAL_RAIN = 0.7
 _FROM_WEATHER = "water_rain_from_weather"
 #: On our world: its Clouds before the rain covered the sky.
 _CLOUDS_BEFORE = "water_clouds_before_rain"
-_UNIT_INPUT = "Units per Metre"
+_UNIT_INPUT, _PLACE = "Units per Metre", "streak_place"
 
 #: Drops fill three boxes round the camera. Each has half its side and its streaks' length, in metres.
 _BOXES, _LENGTHS = (3.0, 10.0, 32.0), (0.2, 0.35, 0.75)
@@ -49,6 +49,16 @@ _MOST_DROPS = 48_000
 _SPEED, _LIFE = 7.0, 1.0
 #: A streak's width over its distance, times the lens in millimetres: about a pixel of a small picture.
 _WIDTH = 0.05
+
+
+def _is_in_view(offset: Socket, rotation: Socket) -> Socket:
+    """Whether it lies in a cone round all that the camera shows. Only a perspective camera has one."""
+    graph, names = offset.graph, ("type", "lens", "sensor_width", "shift_x", "shift_y")
+    tangent = "sensor_width * (0.8 + abs(shift_x) + abs(shift_y)) / max(lens, 1)"
+    paths = {name: f"camera.data.{name}" for name in names}
+    cosine = scene_value(graph, "View", f"cos(atan({tangent})) if type == 0 else -2", **paths)
+    ahead = graph.node("FunctionNodeRotateVector", (0, 0, -1), rotation).out
+    return offset.normalize().dot(ahead) > cosine
 
 
 @node_group("Water Rain Streaks", geometry=True)
@@ -63,7 +73,8 @@ def STREAKS(graph: Graph) -> None:
     frames = scene_value(graph, "Loop", "loop", loop=f'["{tags.LOOP_FRAMES}"]')
     rate = scene_value(graph, "Frame Rate", "fps / base", fps="render.fps", base="render.fps_base")
     lens = scene_value(graph, "Lens", "max(lens, 20)", lens="camera.data.lens")
-    eye = nodes.object_info(graph.node("GeometryNodeInputActiveCamera").out)["Location"] / unit
+    camera = nodes.object_info(graph.node("GeometryNodeInputActiveCamera").out)
+    eye = camera["Location"] / unit
 
     square = graph.node("GeometryNodeMeshGrid", 2.0, 2.0, 2, 2).out
     drops = graph.node("GeometryNodeDuplicateElements", square, {"Amount": rain * _MOST_DROPS}, domain="FACE")
@@ -92,8 +103,11 @@ def STREAKS(graph: Graph) -> None:
     fade = graph.smoothstep(1.0, 0.8, distance / half) * graph.smoothstep(0.15, 0.3, distance / half)
     opacity = fade * (own_chances.z**2 * 0.3 + 0.1)
     mesh = nodes.stored(drops.out, STREAK, graph.vector(corner.x, corner.y, opacity))
-    mesh = nodes.moved(mesh, nodes.placed(point * unit, nodes.inverse(nodes.own_transform(graph))))
-    graph.output("Geometry", nodes.with_slots_of(own, mesh))
+    mesh = nodes.stored(mesh, _PLACE, point * unit)
+    mesh = nodes.only(mesh, (fade > 0.0) * _is_in_view(offset, camera["Rotation"]))
+    point = nodes.attribute(graph, _PLACE, "FLOAT_VECTOR")
+    mesh = nodes.moved(mesh, nodes.placed(point, nodes.inverse(nodes.own_transform(graph))))
+    graph.output("Geometry", nodes.with_slots_of(own, nodes.without(mesh, _PLACE)))
 
 
 def set_rain(

@@ -65,9 +65,9 @@ def grass(random: Generator) -> Mesh:
     length = random.uniform(0.2, 0.48, tufts).repeat(each) * random.uniform(0.6, 1.15, count)
     tilt = random.uniform(0.05, 0.5, count)
     straw = (random.random((count, 1)) ** 6) * (1.7, 0.9, 1.2)
-    tips = (1.45, 1.55, 1.45) * random.uniform(0.8, 1.2, (count, 1)) + straw
+    tips = (1.7, 1.7, 1.6) * random.uniform(0.8, 1.2, (count, 1)) + straw
     heading, tilts = random.uniform(0, math.tau, count), (tilt, tilt + random.uniform(0.4, 1.7, count))
-    return _blades(roots, heading, length, tilts, np.multiply(_GRASS_BLADE, 0.016), ((0.9, 1, 1), tips))
+    return _blades(roots, heading, length, tilts, np.multiply(_GRASS_BLADE, 0.016), ((1.1, 1.15, 1.1), tips))
 
 
 def reeds(random: Generator) -> Mesh:
@@ -122,7 +122,7 @@ def pebbles(random: Generator) -> Mesh:
         plan *= np.exp(1j * random.uniform(0, math.tau))
         stone = convex_hull(np.column_stack([plan.real, plan.imag, rise * random.uniform(0.5, 0.8) + 0.15]))
         warmth = random.random()
-        color = random.uniform(0.1, 0.36) * np.array((1 + 0.15 * warmth, 1, 0.98 - 0.25 * warmth))
+        color = random.uniform(0.16, 0.46) * np.array((1 + 0.15 * warmth, 1, 0.98 - 0.25 * warmth))
         colors = _opaque(np.tile(color, (len(stone.positions), 1)))
         parts.append(replace(stone, positions=stone.positions * radius + middle, attributes={COLOR: colors}))
     return joined(parts)

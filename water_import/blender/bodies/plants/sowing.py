@@ -41,13 +41,13 @@ class _Kind:
 # fmt: off
 KINDS = {
     "Grass": _Kind(models.grass, grass_material, Habitat(
-        lowest=0.08, cover=TURF, patches=0.05, density=4, near=15, far_width=3, height_variety=0.4,
+        lowest=0.08, cover=TURF, patches=0.05, density=4, near=20, far_width=3, height_variety=0.4,
         lean=0.8)),
     "Reeds": _Kind(models.reeds, reed_material, Habitat(
         lowest=-0.5, highest=0.2, most_slope=30, cover=SOFT, patches=0.5, density=3.5, near=40, far_width=2.5,
         height_variety=0.25)),
     "Pebbles": _Kind(models.pebbles, pebble_material, Habitat(
-        lowest=-0.7, highest=0.9, most_slope=30, cover=BARE, patches=0.4, density=5, near=14, far_width=2,
+        lowest=-0.7, highest=0.9, most_slope=30, cover=BARE, patches=0.5, density=5, near=14, far_width=2,
         height_variety=0.5, width_variety=0.5, lean=1)),
 }
 # fmt: on
