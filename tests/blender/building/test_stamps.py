@@ -124,3 +124,12 @@ def test_objects_that_are_signed_in_bulk_are_untouched(operators, plane):
         obj.location.x = obj.rotation_euler.y = index
         signer.sign(obj, "rock")
         assert is_untouched(obj)
+
+
+def test_what_a_driver_writes_is_no_edit(plane, empty_scene):
+    material, roughness = plane.active_material, principled(plane).inputs["Roughness"]
+    roughness.driver_add("default_value").driver.expression = "frame / 100"
+    sign(material)
+    empty_scene.frame_set(20)
+    assert roughness.default_value == pytest.approx(0.2)
+    assert is_untouched(material)

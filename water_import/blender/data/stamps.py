@@ -336,14 +336,18 @@ def _own_tree(block: ID) -> NodeTree | None:
 
 def _nodes(tree: NodeTree) -> dict[str, Any]:
     nodes, inputs = [], defaultdict(list)
+    # What a driver writes is no edit.
+    driven = {curve.data_path for curve in tree.animation_data.drivers} if tree.animation_data else set()
     for node in sorted(tree.nodes, key=lambda node: node.name):
         nodes.append((node.name, _key_of(getattr(node, "node_tree", None))))
         for name, value in _settings(node).items():
             inputs[f"{_SETTING}{node.type}.{name}"].append(value)
         sockets = node.outputs if node.type in ("VALUE", "RGB") else node.inputs
         for socket in sockets:
-            if (value := getattr(socket, "default_value", None)) is not None:
-                inputs[f"{_SETTING}{node.type}:{socket.identifier}"].append(_plain(value))
+            value = getattr(socket, "default_value", None)
+            if value is not None and not (driven and socket.path_from_id("default_value") in driven):
+                label = socket.name if node.type == "GROUP" else socket.identifier
+                inputs[f"{_SETTING}{node.type}:{label}"].append(_plain(value))
     links = [
         (k.from_node.name, k.from_socket.identifier, k.to_node.name, k.to_socket.identifier)
         for k in tree.links
