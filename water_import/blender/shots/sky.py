@@ -47,8 +47,8 @@ _USUAL = "water_usual_weather"
 #: The start-up scene's lamp as place, power and color, and its world as color and strength.
 _DEFAULT_LIGHT = (4.0762, 1.0055, 5.9039, 1000, 1, 1, 1)
 _DEFAULT_WORLD = (0.050876, 0.050876, 0.050876, 1)
-#: The parts of our sky's stamp that a new one takes over, or that drivers write.
-_CARRIED_OVER = {">Clouds", ">Strength", ">Value"}
+#: The parts of our sky's stamp that a new one takes over.
+_CARRIED_OVER = {">GROUP:Clouds", ">GROUP:Strength"}
 
 
 def own_world(scene: Scene) -> World | None:
