@@ -1,5 +1,6 @@
 """Upkeep never bakes over what the artist did to a bake, and a flow outlasts a change of its surfaces."""
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -123,6 +124,24 @@ def layers_at(x, y):
     shown = (obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.visible_get())
     rays = ((obj, obj.matrix_world.inverted() @ Matrix.Translation((x, y, 1)).translation) for obj in shown)
     return sum(obj.ray_cast(start, (0, 0, -1), distance=2, depsgraph=depsgraph)[0] for obj, start in rays)
+
+
+def test_a_small_hole_shows_in_a_flow_that_plays_on_and_closes_again(empty_scene):
+    water = add_water(sheet((-10, -10), (10, 10), cells=(10, 10)), depth=2.0)
+    bake_flow(empty_scene, (0, 0, 0))
+    before, whole = query_water((-3, 0, 0)).velocity, water.data.copy()
+    editable = bmesh.new()
+    editable.from_mesh(water.data)
+    middles = {face: face.calc_center_median() for face in editable.faces}
+    hole = [face for face, middle in middles.items() if 4 < middle.x < 6 and 4 < middle.y < 6]
+    bmesh.ops.delete(editable, geom=hole, context="FACES")
+    editable.to_mesh(water.data)
+    water.data.update()
+    assert (layers_at(5.1, 5), layers_at(7.1, 5)) == (0, 1)
+    assert query_water((-3, 0, 0)).velocity == pytest.approx(before, abs=1e-5)
+    assert before[0, 0] < -0.01
+    water.data = whole
+    assert layers_at(5.1, 5) == 1
 
 
 @pytest.mark.parametrize("animated", [False, True])

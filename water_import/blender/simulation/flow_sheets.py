@@ -1,7 +1,7 @@
 """A shallow-water result as the meshes that each body's modifier shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import bmesh
@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...geometry.columns import ColumnIndex
 from ...geometry.contour import grid_triangles, used_vertices
 from ...geometry.river_foam import foam_amounts
 from ...geometry.shore import estimate_shore_distance
@@ -74,8 +75,15 @@ class BakedPatch:
             "unit": self.unit,
             "to_world": to_world.ravel().tolist(),
             "source": str(source.checksum()),
+            "flooded": np.flatnonzero(self.is_beside(obj, source)).tolist(),
         }
         return sheet
+
+    def is_beside(self, obj: Object, source: Original) -> Array:
+        """For each vertex, whether the body's own surface is neither above nor below it."""
+        own = transformed(source.mesh.positions, _to_world(obj, self.unit))
+        hits = ColumnIndex(own, source.mesh.triangles).hits(self.mesh.positions)
+        return np.bincount(hits.point, minlength=len(self.mesh.positions)) == 0
 
     def _beyond_grid(self, mesh: Pieces) -> Pieces:
         low, high = self.box
@@ -104,7 +112,14 @@ def lies_over(sheet: Object, obj: Object, source: Original) -> bool:
 
 def lay_again(sheet: Object, obj: Object, source: Original) -> None:
     """Renew a sheet within its own datablocks, since undo would lose new ones that upkeep made."""
-    renewed, copier = BakedPatch.of(sheet).sheet_over(obj, source), bmesh.new()
+    patch, laid = BakedPatch.of(sheet), sheet[_LAID].to_dict()
+    # Where the artist has cut the water away since the bake, its triangles wait until it is back.
+    triangles = np.vstack([patch.mesh.triangles, np.array(laid.get("cut", []), np.int32).reshape(-1, 3)])
+    is_lost = patch.is_beside(obj, source)
+    is_lost[laid["flooded"]] = False
+    is_cut = is_lost[triangles].sum(axis=1) >= 2
+    patch = replace(patch, mesh=replace(patch.mesh, triangles=triangles[~is_cut]))
+    renewed, copier = patch.sheet_over(obj, source), bmesh.new()
     copier.from_mesh(renewed.data)
     sheet.vertex_groups.clear()
     for group in renewed.vertex_groups:
@@ -112,7 +127,8 @@ def lay_again(sheet: Object, obj: Object, source: Original) -> None:
     copier.to_mesh(sheet.data)
     copier.free()
     sheet.data.update()
-    sheet[_LAID] = renewed[_LAID].to_dict()
+    holes = {"flooded": laid["flooded"], "cut": triangles[is_cut].ravel().tolist()}
+    sheet[_LAID] = renewed[_LAID].to_dict() | holes
     remove_objects([renewed])
 
 
