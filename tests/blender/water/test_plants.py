@@ -1,5 +1,7 @@
 """The scatter: our own plants, the artist's collection, and the games' grass."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from water_import.blender.bodies.drawn.terrain import grid_mesh
 from water_import.blender.data.compat import get_modifier_input, set_modifier_input
 from water_import.blender.data.meshes import write_attribute
 from water_import.blender.upkeep import catch_up
+from water_import.cli import main
 
 SLOPE = 0.1
 
@@ -199,3 +202,18 @@ def test_importing_again_follows_the_game_and_keeps_the_artists_amount(tmp_path)
     values = [get_modifier_input(modifier("Tall"), name) for name in ("Amount", "Density")]
     assert values == pytest.approx([2, 0.25], rel=0.01)
     assert places()[:, 1].max() > CELL * 1.5
+
+
+def test_an_export_has_them_only_when_asked(tmp_path):
+    source = write_meadow(tmp_path, grass(GRASS, "Tall"))
+
+    def exported(name, *flags):
+        path = tmp_path / f"{name}.glb"
+        assert main(["convert", str(source), "-o", str(path), "--add-plants", "--no-horizon", *flags]) == 0
+        data = path.read_bytes()
+        scene = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+        return {material["name"].partition(".")[0] for material in scene["materials"]}, len(scene["nodes"])
+
+    (plain, few), (planted, many) = exported("plain"), exported("planted", "--include", "plants")
+    assert "Pebbles" in planted - plain
+    assert few < 10 < many

@@ -12,8 +12,9 @@ from ....model.attributes import COLOR
 from ....model.mesh import joined
 from ..river.stones import convex_hull
 
-#: A blade's width along its length, as shares of the greatest.
-_GRASS_BLADE, _LEAF, _STEM, _HEAD = (1, 0.8, 0), (0.5, 1, 0.7, 0), (1, 0.9, 0.7, 0.3), (0.3, 1, 1, 0)
+#: The width of each part along its length, as shares of the greatest.
+_GRASS_BLADE, _LEAF = (1, 0.8, 0), (0.4, 0.85, 1, 0.85, 0.5, 0)
+_STEM, _HEAD = (1, 0.5), (0.6, 1, 1, 1, 1, 1, 1, 0.6)
 #: Roots lie so far under the ground, so that none shows on a slope.
 _SUNK = 0.04
 
@@ -48,6 +49,17 @@ def _blades(
     return Mesh(points.reshape(-1, 3), triangles, {COLOR: _opaque(rgb.reshape(-1, 3))})
 
 
+def _rod(foot: Array, way: Array, radii: Array, color: Array) -> Mesh:
+    """A nearly upright tube of four sides, which unlike a ribbon shows from every side."""
+    ring = np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])
+    points = foot + np.linspace(0, 1, len(radii))[:, None, None] * way + radii[:, None, None] * ring
+    own = np.arange(points.size // 3).reshape(-1, 4)
+    beside = np.roll(own, -1, axis=1)
+    triangles = np.stack([own[:-1], beside[:-1], beside[1:], own[:-1], beside[1:], own[1:]], axis=-1)
+    colors = _opaque(np.tile(color, (own.size, 1)))
+    return Mesh(points.reshape(-1, 3), triangles.reshape(-1, 3), {COLOR: colors})
+
+
 def _opaque(rgb: Array) -> Array:
     return np.column_stack([rgb, np.ones(len(rgb))])
 
@@ -79,17 +91,16 @@ def reeds(random: Generator) -> Mesh:
     stalks, straw, brown = (
         ways * length[:, None],
         np.array((0.24, 0.2, 0.075)),
-        np.array((0.07, 0.035, 0.016)),
+        np.array((0.045, 0.024, 0.013)),
     )
 
     def foliage(starts: Array, lengths: Array, tilts: tuple[ArrayLike, ArrayLike], base: ArrayLike) -> Mesh:
         tips = (0.13, 0.2, 0.04) + random.random((len(starts), 1)) ** 3 * (0.22, 0.08, 0.06)
         turns = random.uniform(0, math.tau, len(starts))
-        return _blades(starts, turns, lengths, tilts, np.multiply(_LEAF, 0.03), (base, tips))
+        return _blades(starts, turns, lengths, tilts, np.multiply(_LEAF, 0.026), (base, tips))
 
     joints = (roots + stalks * random.uniform(0.3, 0.85, (leaves, count, 1))).reshape(-1, 3)
     parts = [
-        _blades(roots, heading, length, (tilt, tilt), np.multiply(_STEM, 0.014), (straw * 0.6, straw)),
         foliage(
             joints,
             random.uniform(0.3, 0.55, len(joints)),
@@ -103,11 +114,10 @@ def reeds(random: Generator) -> Mesh:
             (0.09, 0.1, 0.03),
         ),
     ]
-    tops = (roots + stalks * 0.9)[:3]
-    for turn in (0, math.pi / 2):
-        parts.append(
-            _blades(tops, heading[:3] + turn, 0.2, (0, 0), np.multiply(_HEAD, 0.032), (brown, brown))
-        )
+    for foot, stalk in zip(roots, stalks, strict=True):
+        parts.append(_rod(foot, stalk, np.multiply(_STEM, 0.006), straw))
+    for foot, stalk in zip(roots[:3], stalks[:3], strict=True):
+        parts.append(_rod(foot + stalk * 0.82, stalk * 0.11, np.multiply(_HEAD, 0.015), brown))
     return joined(parts)
 
 
