@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Staging:
 
     view: Viewpoint
     #: How the waves of the largest water differ from the Sea preset. Without any, it has no waves.
-    sea: Mapping[str, float]
+    sea: Mapping[str, Any]
 
 
 def open_view(low: Array, high: Array) -> Viewpoint:
