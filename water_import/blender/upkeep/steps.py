@@ -123,5 +123,5 @@ def _run(scene: Scene, ours: list[Object], steps: list[Step]) -> None:
     live = [obj.name for obj in ours if obj.modifiers and is_local(obj)]
     for step in steps:
         # A step may remove objects, so each finds them anew.
-        objects = (bpy.data.objects.get((name, None)) for name in live)
+        objects: list[Object | None] = [bpy.data.objects.get((name, None)) for name in live]
         step.run(scene, bodies_in(filter(None, objects)))
