@@ -101,7 +101,8 @@ class Distance:
             grid.corners + grid.steps[:, None] * TILE_CELLS / 2 - self._cameras.mean(axis=1)[:, None]
         )
         nearest_first = np.argsort(gaps.max(axis=2).min(axis=0), kind="stable")
-        self._grid = _only(grid, nearest_first[~grid.cells_in(self._holes).all(axis=(1, 2))[nearest_first]])
+        is_hole = np.asarray(grid.cells_in(self._holes).all(axis=(1, 2)))
+        self._grid = _only(grid, nearest_first[~is_hole[nearest_first]])
         corners = (self._corner + self._grid.corners * self._spacing).tolist()
         #: The nearest first.
         self.tiles = [
@@ -169,7 +170,7 @@ class Distance:
 
         def on_outline(places: Array) -> Array:
             inside = in_areas(places[:, None, :2] + nudges, self.near)
-            return inside.any(axis=1) & ~inside.all(axis=1)
+            return np.asarray(inside.any(axis=1) & ~inside.all(axis=1))
 
         is_on = on_outline(points)
         edges = border_edges(triangles[is_on[triangles].sum(axis=1) > 1])

@@ -10,6 +10,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import ID, NodeTree
@@ -94,13 +95,15 @@ def _read(content: bytes, key: str) -> NodeTree:
     """Link the group and make it local. Appending would leave the scratch path in the saved file."""
     with scratch_folder() as folder:
         (path := folder / "group.blend").write_bytes(content)
-        with bpy.data.libraries.load(str(path), link=True) as (stored, wanted):
+        # The stubs do not know that `load` gives a context manager.
+        libraries: Any = bpy.data.libraries
+        with libraries.load(str(path), link=True) as (stored, wanted):
             wanted.node_groups, wanted.images = stored.node_groups, stored.images
     library = wanted.node_groups[0].library
     for block in (*_users_first(wanted.node_groups), *wanted.images):
         block.make_local().use_fake_user = False
     bpy.data.libraries.remove(library)
-    return next(block for block, tag in _keyed() if block[tag] == key)
+    return find_tagged(bpy.data.node_groups, KEY, key)
 
 
 def _users_first(trees: list[NodeTree]) -> Iterator[NodeTree]:

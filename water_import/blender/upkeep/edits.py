@@ -27,7 +27,8 @@ def editing() -> Iterator[None]:
         with all_or_nothing():
             yield
             if is_outermost:
-                catch_up(bpy.context.scene)
+                # A mesh in Edit Mode cannot be read, so slow steps wait until the artist has left it.
+                catch_up(bpy.context.scene, rebuild=bpy.context.mode != "EDIT_MESH")
 
 
 def query_water(points: ArrayLike, time: float | None = None, depth: bool = False) -> WaterSample:
