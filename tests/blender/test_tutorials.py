@@ -31,7 +31,7 @@ def emptied(operators):
 
 def picture(name, folder):
     kept = os.environ.get("WATER_IMPORT_SCREENSHOTS")
-    use_cycles(bpy.context.scene, *(((960, 540), 16) if kept else ((48, 27), 2)))
+    use_cycles(bpy.context.scene, *(((960, 540), 8) if kept else ((48, 27), 2)))
     render_png(bpy.context.scene, path := Path(kept or folder, f"{name}.png"))
     return read_pixels(path)
 
