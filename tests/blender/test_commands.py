@@ -128,7 +128,7 @@ def test_the_sea_of_ghosts_preview_shows_sky_shore_and_rippled_sea(samples, tmp_
     pixels = read_pixels(tmp_path / "sea.png")
     red, blue = pixels[..., 0], pixels[..., 2]
     assert pixels[-5:].mean() > 0.5, "sky"
-    assert 0.05 < (red > blue).mean() < 0.5, "land"
+    assert 0.05 < (red > 0.9 * blue)[30:60].mean() < 0.5, "land, which is grey rock and snow"
     sea = (blue > red * 1.2)[:40]
     assert sea.mean() > 0.4
     assert np.abs(np.diff(blue[:41], axis=0))[sea].mean() > 0.01, "ripples"
