@@ -112,7 +112,7 @@ def is_indoors(weather: Weather | None) -> bool:
 def _through_day(by_time: Mapping[str, ArrayLike]) -> Array:
     """Several colors for each of a game's times, as linear ones through the day, one after the other."""
     heights, halves = _GAME_TIMES[len(by_time)]
-    stored = np.array([_spread(heights, [by_time[time] for time in half]) for half in halves])
+    stored = np.array([_spread(heights, np.array([by_time[time] for time in half])) for half in halves])
     return np.moveaxis((stored / 255) ** GAMMA, 2, 0)
 
 

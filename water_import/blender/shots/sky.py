@@ -180,7 +180,7 @@ def _set_aside(world: World) -> None:
 
 def sun_of(world: World) -> ID | None:
     """The sun whose rotation drives this sky."""
-    animations = world.node_tree and world.node_tree.animation_data, world.animation_data
+    animations = world.node_tree.animation_data if world.node_tree else None, world.animation_data
     curves = (curve for animation in filter(None, animations) for curve in animation.drivers)
     targets = (variable.targets[0].id for curve in curves for variable in curve.driver.variables)
     return next((target for target in targets if target and target.get(tags.HELPER) == SUN), None)

@@ -106,7 +106,7 @@ def _scored(land: Landscape, subject: Subject, cameras: _Cameras, view: str) -> 
     hits = land.sight.cast(cameras.eyes[:, None], rays)
     is_empty = hits.among(Kind.NOTHING)
     if view == "underwater":
-        is_gap = hits.is_back & hits.is_solid
+        is_gap: Array = hits.is_back & hits.is_solid
     elif land.is_indoors:
         # The games show fog where a room is open, as round floating islands, so that is only half a fault.
         is_gap = hits.is_back + is_empty / 2
