@@ -51,7 +51,7 @@ def test_from_a_game_to_a_shot(emptied, tmp_path):
     ops.import_scene.game_water(filepath=str(SAMPLES / "DemoCove.esp"), place="Demo Cove")
     sea = max(waters(), key=lambda obj: obj.dimensions.x)
     ops.water.add_sky_and_camera()
-    helpers("sun")[0].water_hour = 8
+    helpers("sun")[0].water_hour = 15
     set_inputs(sea.active_material, {"Foam": 1, "Clarity": 2})
     select(sea)
     ops.water.add_waves(preset="SEA")
