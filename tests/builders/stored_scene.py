@@ -21,10 +21,13 @@ from builders.afloat import add_boat, add_path
 from builders.creation import reference
 from water_import.blender import query_water
 from water_import.blender.materials import look_node
+from water_import.blender.simulation.wave_nodes import wave_modifier
 from water_import.model import tags
 
 FOLDER = Path(__file__).parents[1] / "blender" / "stored"
 FRAME = 20
+#: The roles of objects that show points and instances, which have no area.
+PARTICLES = ("splash", "spray", "plants", "rain")
 #: Over the bay, the valley's river and the drawn lake.
 PROBES = [(150, 100, 20), (1283, 2340, 700), (-485, 0, 0)]
 
@@ -45,8 +48,12 @@ def build(folder):
     ops.water.build_collision()
     ops.water.build_navigation()
     ops.water.add_waves(preset="POND")
+    wave_modifier(bpy.data.objects["Lake"]).node_group.water_waves.vertex_budget = 15_000
+    ops.water.refine_waves()
     ops.water.add_river(length=58, width=5)
     ops.water.add_rocks(density=20)
+    select(bpy.data.objects["Terrain"])
+    ops.water.scatter(amount=0.05)
 
     select(bay)
     scene.water_flow.resolution, scene.water_flow.lead_in = 24, 2
@@ -77,7 +84,7 @@ def build(folder):
     ops.import_scene.game_water(
         filepath=str(write_shore(folder / "Shore", placed)), scenery=True, horizon=False
     )
-    ops.water.add_sky_and_camera(time=10)
+    ops.water.add_sky_and_camera(time=10, mist=0.2, rain=0.2)
     select(bay)
     ops.water.toggle_underwater()
 
@@ -87,7 +94,7 @@ def observed():
     bpy.context.scene.frame_set(FRAME)
     facts = {}
     for obj in bpy.context.scene.objects:
-        if obj.type == "MESH" and obj.visible_get() and obj.get(tags.HELPER) != "splash":
+        if obj.type == "MESH" and obj.visible_get() and obj.get(tags.HELPER) not in PARTICLES:
             facts[f"{obj.name} area"], facts[f"{obj.name} bounds"] = area(obj), bounds(obj)
     for material in filter(look_node, bpy.data.materials):
         for socket in look_node(material).inputs:

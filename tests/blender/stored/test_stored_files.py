@@ -13,7 +13,7 @@ from water_import.blender.materials import look_node
 from water_import.model.tags import FORMAT_VERSION
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION))
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def stored(request, operators):
     path = stored_scene.FOLDER / f"format-{request.param}.blend"
     bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
