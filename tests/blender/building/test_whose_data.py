@@ -8,6 +8,7 @@ import pytest
 from builders import creation, stored_scene
 from support import plugins
 from support.plugins import CELL, LEVEL
+from support.rivers import hits
 from support.scene import area, bounds, census, helpers, reopen, select, waters
 
 from water_import.blender import ImportOptions, import_water, upkeep
@@ -221,7 +222,10 @@ def test_a_baked_flow_outlasts_an_overlapping_area_and_never_lies_on_other_water
     assert (cells_of([baked]), cells_of(set(waters()) - {baked})) == (before, 2)
     assert [item.show_viewport for item in baked.modifiers] == [True]
     bpy.ops.water.take_game_version()
-    assert cells_of(waters()) == 4
+    along = np.column_stack([np.arange(0.37, 4 * CELL, 1.0), np.full(int(4 * CELL), CELL / 2 + 0.11)])
+    layers = np.concatenate([hits(obj, along)[0] for obj in waters()])
+    assert np.bincount(layers).tolist() == [1] * len(along)
+    assert all(obj.modifiers for obj in waters())
 
 
 @pytest.mark.parametrize("second", [(1, 3), (0, 3), (1, 1)])

@@ -37,15 +37,20 @@ _NO_OWNER = -1
 def sharing_flows(scene: Scene) -> Iterator[None]:
     """Wrap the adding or moving of water. New water takes the flow where it lies, as from the horizon."""
     runs = [_Run.of(bodies) for bodies in flows_in(scene) if all(map(_can_be_shared, bodies))]
-    earlier = {obj.session_uid for obj in filter(is_water, scene.objects)} if runs else set()
+    earlier = set(map(_with_mesh, filter(is_water, scene.objects))) if runs else set()
     yield
     if runs:
         bpy.context.view_layer.update()
         bodies = SceneWater.of(scene).bodies
-        new = [b.surface for b in bodies if b.surface.session_uid not in earlier and not b.is_veil]
+        new = [b.surface for b in bodies if _with_mesh(b.surface) not in earlier and not b.is_veil]
         for run in runs:
             moved = run.moved_with_world(scene)
             (moved or run).share_with(scene, new, has_moved=moved is not None)
+
+
+def _with_mesh(obj: Object) -> tuple[int, int]:
+    """A surface counts as new also when an import has given it another mesh, which may lie elsewhere."""
+    return obj.session_uid, obj.data.session_uid
 
 
 def _can_be_shared(obj: Object) -> bool:
