@@ -32,7 +32,7 @@ def shore(operators, tmp_path):
 
 def test_scenerys_foam_is_not_in_the_mesh_and_follows_its_rock(shore, empty_scene):
     water, rock = shore
-    assert (len(water.data.vertices), "foam" in water.data.attributes) == (4, False)
+    assert (len(water.data.vertices), "foam" in water.data.attributes) == (9, False)
     assert foam_places(water) == {(30, 30)}
     rock.location.x -= 20
     assert foam_places(water) == {(10, 30)}
@@ -49,7 +49,7 @@ def test_scenerys_foam_is_not_in_the_mesh_and_follows_its_rock(shore, empty_scen
 
 def test_foam_follows_the_water_and_keeps_the_artists_paint(shore):
     water, _ = shore
-    write_attribute(water.data, "foam", np.full(4, 0.2))
+    write_attribute(water.data, "foam", np.full(9, 0.2))
     water.data.update()
     foam = world_mesh(water, ["foam"]).attributes["foam"]
     assert (foam.min(), foam.max() > 0.6) == (pytest.approx(0.2), True)
