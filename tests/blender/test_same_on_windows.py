@@ -14,14 +14,12 @@ ROOT = Path(__file__).parents[2]
 CONVERT_EACH = """
 import json, pathlib, sys
 from water_import.cli import main
-from water_import.cli.stopping import leave
 from water_import.storage.streams import diverted
 folder, *plugins = map(pathlib.Path, sys.argv[1:])
 for number, plugin in enumerate(plugins):
     with (folder / f"{number}.json").open("wb") as report, diverted(1, report.fileno()):
         status = main(["convert", str(plugin), "-o", str(folder / f"{number}.blend"), "--json"])
     (folder / f"{number}.status").write_text(str(status))
-leave(0)
 """
 
 

@@ -56,7 +56,9 @@ def test_from_a_game_to_a_shot(emptied, tmp_path):
     select(sea)
     ops.water.add_waves(preset="SEA")
     sea.modifiers["Waves"].node_group.water_waves.scale = 0.2
-    red, green, blue = picture("game-to-shot", tmp_path)[:6].mean(axis=(0, 1))
+    pixels = picture("game-to-shot", tmp_path)
+    # The near water to the right of the fall's white reflection.
+    red, green, blue = pixels[:6, pixels.shape[1] * 2 // 3 :].mean(axis=(0, 1))
     assert min(green, blue) > max(red * 1.2, 0.2)
     assert len(helpers("scenery")) > 100
     assert ops.water.make_loop() == {"FINISHED"}
