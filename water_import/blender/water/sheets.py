@@ -112,7 +112,10 @@ def show(obj: Object, stage: Stage, source: Original, sheet: Object, recipe: obj
         modifier.show_in_editmode = False
     set_modifier_input(modifier, SHEET_INPUT, sheet)
     set_modifier_input(modifier, _CORNERS_INPUT, source.corner_count)
+    name = old.name if old else sheet.name
     remove_unused([old])
+    if bpy.data.objects.get((name, None)) is None:
+        sheet.name = name
     before_undo(_TAKE_BACK[stage], obj)
 
 
