@@ -10,6 +10,7 @@ from support.scene import bounds, census, helpers, reopen, waters
 from support.scenery import MIDDLE, ROCK, write_shore
 
 from water_import.blender import ImportOptions, WaterError, import_water
+from water_import.blender.building.survey import Survey
 from water_import.cli.arguments import options_of, parse
 from water_import.model.options import declared_options
 
@@ -80,3 +81,9 @@ def test_damage_that_leaves_no_water_fails_and_changes_nothing(load, bay):
     with pytest.raises((WaterError, RuntimeError), match="no water remains"):
         load(bay)
     assert census() == before
+
+
+def test_the_dialog_knows_of_a_missing_master_before_importing(samples):
+    mod = samples / "creation-engine/skyrim/SeaofGhosts.esp"
+    assert "skyrim.esm" in map(str.casefold, Survey([str(mod)], ImportOptions()).missing_files)
+    assert Survey([str(plugins.VALLEY)], ImportOptions()).missing_files == ()
