@@ -15,7 +15,7 @@ from ..model.output import OutputSettings
 from ..model.source import within
 from ..storage.writing import Output
 from .bodies.plants.sowing import scatter
-from .data.objects import rendered
+from .data.objects import focus_of, rendered
 from .data.timeline import frame_rate
 from .export import save_blend, write_export, write_godot
 from .importing import import_steps
@@ -24,7 +24,6 @@ from .shots.camera import add_camera, add_sky_and_camera
 from .shots.framing import show_import
 from .shots.loops import make_loop
 from .shots.preview import render_png, render_video, use_cycles
-from .simulation.refining import focus_of
 from .simulation.wave_settings import PRESETS
 from .simulation.waves import add_waves, whole_waters
 from .upkeep import editing

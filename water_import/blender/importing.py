@@ -89,7 +89,7 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
     with open_source(paths, given) as source:
         memory = WorldMemory(scene, source.game)
         area = yield from around_place(source, given)
-        worlds = [world.name for world in area.chosen_worlds(source.worlds())] if memory else []
+        worlds = [world.name for world in area.chosen_worlds(source.worlds())] if memory.worlds else []
         options = memory.complete(given, worlds)
         imported = ImportRecord.of(scene).areas_of(source.game, memory.worlds)
         reading = read_contents(source, replace(memory.complete(area, worlds), imported=imported))

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from builders.afloat import add_boat, add_ground, add_object, add_water, place_at, select, shown_vertices
 from builders.waters import sheet
+from support.bakes import stale_objects
 from support.edits import add_exclusion
 from support.lakes import LEVEL, circle
 from support.lakes import lake as new_lake
@@ -10,7 +11,6 @@ from support.lakes import lake as new_lake
 from water_import.blender import query_water
 from water_import.blender.bodies.drawn.physics import build_navigation, navigation_facts
 from water_import.blender.bodies.lake.adaptive import bake_adaptive
-from water_import.blender.simulation.staleness import stale_objects
 
 
 @pytest.fixture(autouse=True)

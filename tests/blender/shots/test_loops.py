@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from builders import stored_scene
 from builders.afloat import add_boat, shown_vertices
+from support.bakes import stale_objects
 from support.rendering import camera_above, link, render, set_inputs, square, world_of
 from support.scene import select, waters
 
 from water_import.blender import query_water
 from water_import.blender.materials import material_for
 from water_import.blender.shots.loops import make_loop
-from water_import.blender.simulation.staleness import stale_objects
 from water_import.decode.games import LOOK_PRESETS
 from water_import.model import Texture, finish
 from water_import.model.looks.creation import FALLOUT4_LAKE, Fallout4Look

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 from builders.afloat import add_boat, add_object, add_path, add_water, key_places, place_at, select
 from builders.waters import box, sheet
-
-from water_import.blender.simulation.staleness import stale_objects
+from support.bakes import stale_objects
 
 ANGLES = np.arange(128) * np.pi / 64
 CIRCLE = np.column_stack([np.sin(ANGLES), -np.cos(ANGLES), 0 * ANGLES])

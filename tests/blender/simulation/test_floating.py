@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from builders.afloat import add_boat, add_ground, add_object, add_water, place_at, select
 from builders.waters import box, sheet
+from support.bakes import stale_objects
 from support.edits import add_exclusion
 
 from water_import.blender.data.animation import curves_of
 from water_import.blender.simulation.floating import bake_floating
 from water_import.blender.simulation.pontoons import pontoon_record
-from water_import.blender.simulation.staleness import stale_objects
 
 
 def float_it(*objects):

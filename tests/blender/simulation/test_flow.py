@@ -12,13 +12,13 @@ from builders.afloat import (
     shown_vertices,
 )
 from builders.waters import sheet
+from support.bakes import stale_flows, stale_objects
 
 from water_import.blender import query_water
 from water_import.blender.data.meshes import read_object
 from water_import.blender.simulation.flow import FlowBake
 from water_import.blender.simulation.flow_nodes import flow_modifier
 from water_import.blender.simulation.sources import add_source
-from water_import.blender.simulation.staleness import stale_flows, stale_objects
 from water_import.model.mesh import triangle_areas
 
 

@@ -16,12 +16,13 @@ from builders.afloat import (
 )
 from builders.waters import sheet
 from mathutils import Matrix
+from support.bakes import stale_flows, stale_objects
 
 from water_import.blender import query_water
 from water_import.blender.data.meshes import read_attribute, write_attribute
 from water_import.blender.simulation import bake_upkeep
 from water_import.blender.simulation.sources import add_source
-from water_import.blender.simulation.staleness import records_in, stale_flows, stale_objects
+from water_import.blender.simulation.staleness import records_in
 from water_import.blender.simulation.wave_nodes import wave_modifier
 from water_import.blender.upkeep import catch_up
 

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 from builders.afloat import add_ground, add_object, add_water, place_at, select
 from builders.waters import box, sheet
-
-from water_import.blender.simulation.staleness import stale_objects
+from support.bakes import stale_objects
 
 
 @pytest.fixture

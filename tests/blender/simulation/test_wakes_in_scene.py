@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from builders.afloat import add_boat, add_object, add_water, key_places, place_at, select, shown_vertices
 from builders.waters import box, sheet
+from support.bakes import stale_objects, stale_wakes
 from support.lakes import circle, lake
 from support.rendering import glowing
 from support.scene import census
 
 from water_import.blender import query_water
 from water_import.blender.data.objects import world_mesh
-from water_import.blender.simulation.staleness import stale_objects, stale_wakes
 from water_import.blender.simulation.wake_store import FRAMES_KEPT, wakes_in
 from water_import.blender.simulation.wakes import WakeBake
 from water_import.blender.ui import simulation as buttons

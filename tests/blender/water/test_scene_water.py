@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from builders.afloat import add_boat, add_ground, add_object, add_water
 from builders.waters import sheet
+from support.bakes import stale_objects
 from support.lakes import lake, square
 from support.scene import select
 
 from water_import.blender import query_water, upkeep
-from water_import.blender.simulation.staleness import stale_objects
 from water_import.blender.water import SceneWater, WaterBody, role_of
 
 

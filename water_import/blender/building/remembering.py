@@ -28,9 +28,6 @@ class WorldMemory:
         }
         self._frames = {world: GameFrame.of(obj) for world, obj in objects.items()}
 
-    def __bool__(self) -> bool:
-        return bool(self._frames)
-
     @property
     def worlds(self) -> Collection[str]:
         return self._frames.keys()

@@ -136,3 +136,8 @@ def in_object_mode() -> Iterator[None]:
 def leave_edit_mode() -> None:
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def focus_of(scene: bpy.types.Scene) -> Array:
+    """Where the scene is looked at from: its camera, or without one the 3D cursor."""
+    return np.array(scene.camera.matrix_world.translation if scene.camera else scene.cursor.location)

@@ -12,6 +12,7 @@ from .shared import flow_phases
 from .shared.foam import BUBBLES, foam_cover, foam_shader
 from .shared.lace import lace
 from .shared.space import mesh_value, noise
+from .shared.surface import transparent
 
 #: The attributes of the spray's object. On all of it: the size of its fall, in metres.
 SIZE = "spray_size"
@@ -26,10 +27,6 @@ DENSITY, SEED, LEVEL = "spray_density", "spray_seed", "spray_level"
 def _place(graph: Graph) -> Socket:
     """The object's own coordinates are metres."""
     return graph.node("ShaderNodeTexCoord")["Object"]
-
-
-def _clear(graph: Graph, color: float | Socket = 1.0) -> Socket:
-    return graph.node("ShaderNodeBsdfTransparent", color).out
 
 
 def _white(graph: Graph) -> Socket:
@@ -55,8 +52,8 @@ def MIST(graph: Graph) -> None:
     wisps = graph.smoothstep(0.25, 0.75, graph.node("ShaderNodeTexNoise", inputs)["Fac"])
     lifted = (_place(graph).z - mesh_value(graph, LEVEL)) / mesh_value(graph, SIZE)
     opacity = normal.dot(geometry["Incoming"]).max(0.0) ** 3 * mesh_value(graph, DENSITY)
-    puff = graph.mix(_clear(graph), _white(graph), opacity * wisps * graph.smoothstep(0, 0.35, lifted))
-    graph.output("Shader", graph.mix(puff, _clear(graph), geometry["Backfacing"]))
+    puff = graph.mix(transparent(graph), _white(graph), opacity * wisps * graph.smoothstep(0, 0.35, lifted))
+    graph.output("Shader", graph.mix(puff, transparent(graph), geometry["Backfacing"]))
 
 
 @node_group("Water Boil")
@@ -72,10 +69,10 @@ def BOIL(graph: Graph) -> None:
     pattern = flow_phases(graph, place, flow, 1.0, period=1.2, jump=2.3).sampled(lambda at: lace(at / 3.5))
     cover = foam_cover(graph, amount, pattern)
     bubbles = graph.node("ShaderNodeBsdfDiffuse", [part * 1.65 for part in BUBBLES]).out
-    under = graph.mix(_clear(graph), bubbles, graph.smoothstep(3.8, 0.8, uneven) * rim * 0.7)
+    under = graph.mix(transparent(graph), bubbles, graph.smoothstep(3.8, 0.8, uneven) * rim * 0.7)
     boil = graph.mix(under, foam_shader(graph, pattern), cover)
     seen = mesh_value(graph, AFLOAT) * (1 - graph.node("ShaderNodeNewGeometry")["Backfacing"])
-    graph.output("Shader", graph.mix(_clear(graph), boil, seen))
+    graph.output("Shader", graph.mix(transparent(graph), boil, seen))
 
 
 @node_group("Water Wet Rock")
@@ -86,7 +83,7 @@ def WET_ROCK(graph: Graph) -> None:
     stored = mesh_value(graph, WET)
     wet = graph.smoothstep(0.1, 0.5, stored + streaks * 0.9) * graph.smoothstep(0.0, 0.15, stored)
     front = 1 - graph.node("ShaderNodeNewGeometry")["Backfacing"]
-    graph.output("Shader", _clear(graph, 1 - wet * front * 0.6))
+    graph.output("Shader", transparent(graph, 1 - wet * front * 0.6))
 
 
 def _material(name: str, shader: Callable[[Graph], Socket], solid_view: tuple[float, ...]) -> Material:

@@ -31,6 +31,12 @@ def add_modifier(obj: Object, name: str, tree: NodeTree, inputs: Mapping[str, An
     return modifier
 
 
+def ensure_input(modifier: NodesModifier, name: str, value: ID | float | None) -> None:
+    """Set an input only if it differs, since setting it makes Blender evaluate the object again."""
+    if get_modifier_input(modifier, name) != value:
+        set_modifier_input(modifier, name, value)
+
+
 def input_objects(obj: Object) -> list[Object]:
     """Those that our modifiers on an object are given."""
     ours = (item for item in obj.modifiers if KEY in (getattr(item, "node_group", None) or ()))

@@ -23,23 +23,19 @@ from ..data.objects import find_tagged
 
 KEY = "water_group"
 _PACKAGE = Path(__file__).parents[2]
-#: Not empty while a group is being built for the cache, whose parts need no entries of their own.
-_building: list[str] = []
+#: True while a group is being built for the cache, whose parts need no entries of their own.
+_is_building = False
 
 
 def ready_tree(key: str, build: Callable[[], NodeTree]) -> NodeTree:
     """A new copy of a group that holds nothing of a game or a scene. It shares the file's inner groups."""
-    if _building:
+    if _is_building:
         return build()
     versions = f"{bpy.app.version_string} {bpy.app.build_hash!r} {to_working_space()}"
     name = sha256(f"{key} {versions}".encode()).hexdigest()
     entry = CachedIndex("", Path("/", name), (), _source_digest())
     with _others_set_aside():
-        tree = (
-            _read(content, key)
-            if (content := entry.load_bytes(MAX_INDEX_BYTES))
-            else _build(key, build, entry)
-        )
+        tree = _read(content, key) if (content := entry.load_bytes(MAX_INDEX_BYTES)) else _build(build, entry)
         parts = [(block, tag) for block, tag in _keyed() if block != tree]
         values = [block.pop(tag) for block, tag in parts]
     doubles = []
@@ -78,12 +74,13 @@ def _others_set_aside() -> Iterator[None]:
             block[tag] = value
 
 
-def _build(key: str, build: Callable[[], NodeTree], entry: CachedIndex) -> NodeTree:
-    _building.append(key)
+def _build(build: Callable[[], NodeTree], entry: CachedIndex) -> NodeTree:
+    global _is_building
+    _is_building = True
     try:
         tree = build()
     finally:
-        _building.clear()
+        _is_building = False
     # A cache that cannot be written only costs time.
     with suppress(OSError, RuntimeError), scratch_folder() as folder:
         bpy.data.libraries.write(str(folder / "group.blend"), {tree}, fake_user=True, compress=True)

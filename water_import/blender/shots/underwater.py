@@ -13,7 +13,7 @@ from ...model.tags import SUBMERGED
 from ..data.cycles import set_cycles
 from ..data.drivers import Variable, drive
 from ..data.meshes import build_mesh
-from ..data.objects import collection_of, new_object, remove_objects, world_bounds
+from ..data.objects import collection_of, focus_of, new_object, remove_objects, world_bounds
 from ..data.stamps import PLACE, UNSIGNED, amending, edits_of, sign
 from ..materials.library import LOOK, UNDERWATER, helper_material, look_node
 from ..materials.shared.space import object_scale
@@ -84,14 +84,10 @@ def refit_fog(bodies: Sequence[WaterBody]) -> None:
     for body in (body for body in bodies if body.surface in fogs):
         box = fogs[body.surface]
         if edits_of(box).isdisjoint((PLACE, UNSIGNED)) and (
-            matrix := _box_matrix(body, _eye(bpy.context.scene))
+            matrix := _box_matrix(body, focus_of(bpy.context.scene))
         ):
             with amending(box):
                 box.matrix_world = matrix
-
-
-def _eye(scene: Scene) -> Array:
-    return np.array(scene.camera.matrix_world.translation if scene.camera else scene.cursor.location)
 
 
 def remove_fog(box: Object) -> None:
@@ -114,7 +110,7 @@ def follow_diver(scene: Scene) -> None:
     if not (boxes := [box for box in with_role(scene.objects, tags.FOG) if box.visible_shadow]):
         return
     bpy.context.view_layer.update()
-    eye = _eye(scene)
+    eye = focus_of(scene)
     box = min(boxes, key=lambda box: np.linalg.norm(eye - eye.clip(*world_bounds([box]))))
     variables: dict[str, Variable] = {}
     for index, axis in enumerate("xyz"):

@@ -7,13 +7,13 @@ from bpy.types import Material, Object, Scene
 from ...model import tags
 from ...model.attributes import SHORE_DISTANCE, SURF_SHARE, WATERLINE, WAVE_SHARE
 from ..data.animation import curves_of
-from ..data.compat import get_modifier_input, set_modifier_input
 from ..data.objects import is_local
 from ..materials import look_node
 from ..materials.library import look_materials, water_materials
 from ..materials.shared.ice import FREEZING, ICE, RAGGED_EDGE, ice_reach
 from ..nodes import Graph, node_group
 from ..nodes.geometry import attribute_or, stored
+from ..nodes.modifiers import ensure_input
 from ..water import WaterBody, is_water, stack
 from ..water.ledger import before_undo
 from ..water.stack import Stage
@@ -79,5 +79,5 @@ def follow_ice(_: Scene, bodies: Sequence[WaterBody]) -> None:
         elif modifier is None:
             stack.add(obj, "Under Ice", UNDER_ICE.tree(), {ICE: ice})
             before_undo(_let_waves_in, obj)
-        elif get_modifier_input(modifier, ICE) != ice:
-            set_modifier_input(modifier, ICE, ice)
+        else:
+            ensure_input(modifier, ICE, ice)

@@ -18,7 +18,7 @@ from ...simulate.seams import Quilt, twins, with_seams_closed
 from ...simulate.wakes.detail import refine_for_wakes
 from ...simulate.waves import Waves
 from ..data.meshes import read_attribute, write_attribute
-from ..data.objects import is_local, world_points
+from ..data.objects import focus_of, is_local, world_points
 from ..data.remeshing import Original
 from ..data.transaction import all_or_nothing
 from ..water import WaterBody, bodies_in, sheets, units_per_metre
@@ -35,11 +35,6 @@ from .wave_settings import settings_of
 _GRADING = "water_wave_grading"
 #: Edited water keeps its grading until that would take this many times the budget.
 _MOST_OVERDRAFT = 2
-
-
-def focus_of(scene: Scene) -> Array:
-    """Where the surface is finest, if it cannot be fine everywhere."""
-    return np.array(scene.camera.matrix_world.translation if scene.camera else scene.cursor.location)
 
 
 def _tree_of(obj: Object) -> NodeTree | None:

@@ -15,7 +15,7 @@ from ...model.attributes import DEPTH
 from ...model.mesh import joined
 from ...simulate.falls import Fall, Pools, wet_rock, whole_falls
 from ..data.checksums import checksum
-from ..data.compat import get_modifier_input, set_modifier_input
+from ..data.compat import get_modifier_input
 from ..data.cycles import set_cycles
 from ..data.meshes import build_mesh
 from ..data.objects import is_local, new_object, rendered, require_local
@@ -23,7 +23,7 @@ from ..data.stamps import amending, sign
 from ..data.timeline import loop_seconds
 from ..materials import spray as materials
 from ..materials.fall import renew_fall_materials
-from ..nodes.modifiers import add_modifier, modifier_of
+from ..nodes.modifiers import add_modifier, ensure_input, modifier_of
 from ..water import SceneWater, WaterBody, bodies_in, door, units_per_metre, with_role
 from ..water.changes import note_change, revision
 from ..water.ledger import before_undo
@@ -136,8 +136,7 @@ def _follow(scene: Scene, obj: Object | None, bodies: Sequence[WaterBody]) -> No
     modifier, waters = spray_modifier(obj), [*moving, *[None] * len(nodes.WATER_INPUTS)]
     inputs = {nodes.LOOP_INPUT: np.float32(loop_seconds(scene)).item()}
     for name, value in (inputs | dict(zip(nodes.WATER_INPUTS, waters, strict=False))).items():
-        if get_modifier_input(modifier, name) != value:
-            set_modifier_input(modifier, name, value)
+        ensure_input(modifier, name, value)
 
 
 def _take_away(obj: Object) -> None:

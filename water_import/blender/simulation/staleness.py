@@ -388,15 +388,3 @@ def wake_records(scene: Scene) -> list[WakeRecord]:
 def records_in(scene: Scene) -> list[BakeRecord]:
     """In the order in which bakes feel each other."""
     return [*flow_records(scene), *key_records(scene), *wake_records(scene)]
-
-
-def stale_flows(scene: Scene) -> list[Object]:
-    return [obj for record in flow_records(scene) if record.is_stale() for obj in record.bodies]
-
-
-def stale_objects(scene: Scene) -> list[Object]:
-    return [record.obj for record in key_records(scene) if record.is_stale()]
-
-
-def stale_wakes(scene: Scene) -> list[StoredWake]:
-    return [record.wake for record in wake_records(scene) if record.is_stale()]

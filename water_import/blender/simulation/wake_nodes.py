@@ -20,8 +20,7 @@ from ..nodes.geometry import (
 )
 from ..nodes.graph import Node
 from ..nodes.modifiers import modifiers_of
-from ..water.stack import Stage, modifiers_at
-from .wave_nodes import REST, UNIT_INPUT, wave_modifier
+from .wave_nodes import REST, UNIT_INPUT
 
 #: On a frame's image: `WakeFrame.corner`.
 CORNER = "water_wake_corner"
@@ -135,8 +134,3 @@ def parts_of(tree: NodeTree) -> tuple[list[NodeTree], list[Image | None]]:
 
 def wake_modifiers(obj: Object) -> list[NodesModifier]:
     return modifiers_of(obj, WAKE)
-
-
-def all_wake_modifiers(obj: Object) -> list[NodesModifier]:
-    """Those of its wakes, and its finer mesh if only they need that."""
-    return [*([] if wave_modifier(obj) else modifiers_at(obj, Stage.FINE)), *wake_modifiers(obj)]

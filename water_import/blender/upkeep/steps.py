@@ -82,18 +82,18 @@ STEPS = (
     Step(rain.follow_rain),
 )
 
-_running: set[int] = set()
+_is_running = False
 
 
 def is_catching_up() -> bool:
-    return bool(_running)
+    return _is_running
 
 
 def catch_up(scene: Scene, rebuild: bool = True) -> None:
     """Upgrade what is old and run the steps, without the slow ones unless `rebuild`."""
-    if _running:
+    if _is_running:
         return
-    with _alone(scene):
+    with _alone():
         ours = [obj for obj in scene.objects if tags.KIND in obj or tags.HELPER in obj]
         upgrade(ours)
         disown_copies(ours)
@@ -102,18 +102,19 @@ def catch_up(scene: Scene, rebuild: bool = True) -> None:
 
 def follow_scenery(scene: Scene) -> None:
     """The part of a quick `catch_up` that a change of scenery needs. In a window all of that waits."""
-    if not _running and (steps := [step for step in STEPS if step.meets_scenery and not step.waits]):
-        with _alone(scene):
+    if not _is_running and (steps := [step for step in STEPS if step.meets_scenery and not step.waits]):
+        with _alone():
             _run(scene, [obj for obj in scene.objects if tags.KIND in obj], steps)
 
 
 @contextmanager
-def _alone(scene: Scene) -> Iterator[None]:
-    _running.add(scene.session_uid)
+def _alone() -> Iterator[None]:
+    global _is_running
+    _is_running = True
     try:
         yield
     finally:
-        _running.clear()
+        _is_running = False
 
 
 def _run(scene: Scene, ours: list[Object], steps: list[Step]) -> None:

@@ -20,6 +20,7 @@ from ..data.meshes import FIRST_POSITION, corner_vertices, write_attribute
 from ..data.remeshing import Original, read_groups, read_layers
 from ..nodes import Graph, NodeGroup, Socket
 from ..nodes.geometry import attribute, index, object_info, position, sampled, switch
+from ..nodes.modifiers import ensure_input
 from . import stack
 from .body import WaterBody
 from .holders import has_materials_of, match_materials, new_holder, remove_unused
@@ -214,8 +215,7 @@ def _follow(obj: Object, stage: Stage) -> None:
         and sheet[_MADE]["edits"] == _edits_checksum(obj, stage)
     )
     corners = sheet[_MADE]["corners"] if fits else -1
-    if get_modifier_input(modifier, _CORNERS_INPUT) != corners:
-        set_modifier_input(modifier, _CORNERS_INPUT, corners)
+    ensure_input(modifier, _CORNERS_INPUT, corners)
 
 
 def follow_edits(_: Scene, bodies: Iterable[WaterBody]) -> None:

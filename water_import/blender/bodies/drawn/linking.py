@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import bpy
-from bpy.types import ID, NodesModifier, Object, Scene
+from bpy.types import Object, Scene
 
 from ....model import tags
 from ...data.compat import get_modifier_input, set_modifier_input
 from ...data.objects import collection_of, is_local, make_single_user, original_among, remove_objects
-from ...nodes.modifiers import add_modifier, modifier_of, update_groups
+from ...nodes.modifiers import add_modifier, ensure_input, modifier_of, update_groups
 from ...water import WaterBody, with_role
 from ...water.identity import disown
 from ...water.ledger import before_undo
@@ -71,11 +71,6 @@ def _is_deleted(obj: Object, bodies: Sequence[DrawnBody] = ()) -> bool:
     lists = {listed_curves(scene, kind) for scene in bpy.data.scenes for kind in DrawnBody.drawn_kinds()}
     lists |= {get_modifier_input(body.surface_modifier, "More Terrain") for body in bodies}
     return lists.issuperset(obj.users_collection)
-
-
-def ensure_input(modifier: NodesModifier, name: str, value: ID | float | None) -> None:
-    if get_modifier_input(modifier, name) != value:
-        set_modifier_input(modifier, name, value)
 
 
 def _follow_scale(body: DrawnBody) -> None:

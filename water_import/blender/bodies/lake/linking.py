@@ -3,10 +3,10 @@
 from bpy.types import Scene
 
 from ...data.objects import is_local
-from ...nodes.modifiers import modifier_of
+from ...nodes.modifiers import ensure_input, modifier_of
 from ...water import WaterBody
 from ..drawn.following import converted_water
-from ..drawn.linking import ensure_input, listed_curves
+from ..drawn.linking import listed_curves
 from .authoring import level_with_points
 from .lake import Lake
 from .nodes.shore import RANK_INPUT

@@ -15,13 +15,12 @@ from ...data.objects import is_local, make_single_user, remove_objects
 from ...data.stamps import STAMP, edits_of, sign
 from ...materials.fall import fall_material
 from ...materials.join import JOIN_ROLE, join_material
-from ...nodes.modifiers import modifiers_of, update_groups
+from ...nodes.modifiers import ensure_input, modifiers_of, update_groups
 from ...water import GameFrame, SceneWater, WaterBody, stack
 from ...water.holders import new_holder
 from ...water.ledger import before_undo
 from ..drawn.body import DrawnBody
 from ..drawn.following import converted_water
-from ..drawn.linking import ensure_input
 from ..looks import without_atlases
 from .authoring import marker_collection
 from .neighbours import Join, find_joins, first_material

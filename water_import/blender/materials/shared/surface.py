@@ -44,7 +44,7 @@ def fresnel(graph: Graph, normal: Socket, head_on: Operand = 0.02) -> Socket:
     return graph.mix(head_on, 1.0, (1 - facing).max(0.0) ** 5)
 
 
-def _clear(graph: Graph, color: Operand = 1.0) -> Socket:
+def transparent(graph: Graph, color: Operand = 1.0) -> Socket:
     return graph.node("ShaderNodeBsdfTransparent", color).out
 
 
@@ -92,11 +92,13 @@ def SURFACE(graph: Graph) -> None:
     # From below, all but a round window of sky is a mirror.
     window = graph.node("ShaderNodeFresnel", WATER_IOR, normal).out
     reflectance = graph.mix(reflectance, window, below)
-    froth, nothing = foam_shader(graph, graph.input("Lace")), _clear(graph)
+    froth, nothing = foam_shader(graph, graph.input("Lace")), transparent(graph)
 
     def shade(colored: Socket, through: Socket, bent: Socket, index: Operand, passed: Socket) -> Socket:
         inputs = {"Color": through, "Roughness": 0.0, "IOR": index, "Normal": normal}
-        view = graph.mix(_clear(graph, through), graph.node("ShaderNodeBsdfRefraction", inputs).out, bent)
+        view = graph.mix(
+            transparent(graph, through), graph.node("ShaderNodeBsdfRefraction", inputs).out, bent
+        )
         body = _add(graph, view, _matte(graph, scatter * colored, unlit))
         water = graph.mix(body, reflection, reflectance)
         return graph.mix(graph.mix(water, froth, foam), passed, absent)
@@ -117,7 +119,7 @@ def SURFACE(graph: Graph) -> None:
 
     # The net is put on the light itself, so it reaches every object and the fog. It may brighten.
     lit = graph.call(CAUSTICS, position, path["Ray Length"] / object_scale(graph), *caustics)["Light"]
-    passed = graph.mix(nothing, _clear(graph, lit), path["Is Shadow Ray"] * below * (caustics[0] > 0.0))
+    passed = graph.mix(nothing, transparent(graph, lit), path["Is Shadow Ray"] * below * (caustics[0] > 0.0))
     colored = (1 - below) * (1 - volume)
     through = graph.mix(1.0, transmittance, colored)
     graph.output("Cycles Surface", shade(colored, through, refraction.max(below), WATER_IOR, passed))

@@ -10,13 +10,12 @@ from bpy.types import Context, Event, Object
 from ....model import Steps, UsageError, WaterError, tags
 from ....model.settings import declared_settings
 from ....model.summary import counted
-from ...data.objects import require_local, select_only
+from ...data.objects import focus_of, require_local, select_only
 from ...data.settings import property_for
 from ...data.timeline import frames_of
 from ...simulation import dry_hulls, floating, flow, pontoons, sources, wakes, waves
 from ...simulation.baking import Outcome, bakeable_among, is_bakeable
 from ...simulation.boat import add_boat
-from ...simulation.refining import focus_of
 from ...simulation.swimming import bake_swimming
 from ...simulation.wave_nodes import wave_modifier
 from ...simulation.wave_settings import PRESETS, BodyWaves
