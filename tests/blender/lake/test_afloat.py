@@ -11,6 +11,7 @@ from support.lakes import lake as new_lake
 from water_import.blender import query_water
 from water_import.blender.bodies.drawn.physics import build_navigation, navigation_facts
 from water_import.blender.bodies.lake.adaptive import bake_adaptive
+from water_import.blender.data.timeline import switched_off
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +54,18 @@ def test_waves_on_a_lake_match_the_query_stay_in_bounds_and_leave_navigation_at_
         assert LEVEL + 0.1 < vertices[:, 2].max() <= top == pytest.approx(LEVEL + 5.08, abs=0.01)
         assert shown_vertices(navigation)[:, 2] == pytest.approx(LEVEL)
     assert navigation_facts(lake)["nav_offset_z"] == pytest.approx(-5.08, abs=0.01)
+
+
+def test_upkeep_leaves_the_modifiers_alone_while_some_are_switched_off():
+    surface = round_lake().surface
+    select(surface)
+    bpy.ops.water.add_waves(preset="OCEAN")
+    before = [(item.persistent_uid, item.show_viewport) for item in surface.modifiers]
+    with switched_off(surface.modifiers):
+        bpy.context.view_layer.update()
+        during = [(item.persistent_uid, item.show_viewport) for item in surface.modifiers]
+    assert during == [(number, False) for number, _ in before]
+    assert [(item.persistent_uid, item.show_viewport) for item in surface.modifiers] == before
 
 
 def test_the_waters_buttons_work_on_a_lake_that_is_selected_by_its_shore():

@@ -4,7 +4,8 @@ Frames here are those that keys, drivers and nodes count. Under Time Stretching 
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from math import ceil, floor
 
 import bpy
@@ -12,6 +13,7 @@ import numpy as np
 from bpy.types import Modifier, Scene
 
 from ...model import Array, UsageError, tags
+from .transaction import upkeep_held
 
 MOST_FRAMES = 100_000
 
@@ -70,14 +72,18 @@ def returning(scene: Scene) -> Iterator[None]:
 
 
 @contextmanager
-def switched_off(modifiers: Iterable[Modifier]) -> Iterator[None]:
-    """Evaluate the scene without these modifiers for a while. None stands for no modifier."""
-    shown = [modifier for modifier in modifiers if modifier and modifier.show_viewport]
-    try:
-        for modifier in shown:
-            modifier.show_viewport = False
-        bpy.context.evaluated_depsgraph_get()
-        yield
-    finally:
-        for modifier in shown:
-            modifier.show_viewport = True
+def switched(modifiers: Iterable[Modifier], on: bool) -> Iterator[None]:
+    """Evaluate the scene with or without these modifiers for a while. None stands for no modifier."""
+    changed = [modifier for modifier in modifiers if modifier and modifier.show_viewport != on]
+    with upkeep_held() if changed else nullcontext():
+        try:
+            for modifier in changed:
+                modifier.show_viewport = on
+            bpy.context.evaluated_depsgraph_get()
+            yield
+        finally:
+            for modifier in changed:
+                modifier.show_viewport = not on
+
+
+switched_off = partial(switched, on=False)

@@ -1,4 +1,4 @@
-"""Leave nothing behind when work fails or is cancelled."""
+"""Changes that must not last: those of work that fails or is cancelled, and those made only for a while."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,26 @@ _KINDS = (
     *("scenes", "collections", "objects", "meshes", "curves", "cameras", "lights"),
     *("worlds", "materials", "node_groups", "images"),
 )
+_holds = 0
+
+
+def is_upkeep_held() -> bool:
+    return _holds > 0
+
+
+@contextmanager
+def upkeep_held() -> Iterator[None]:
+    """Let no upkeep begin, while the scene is in a passing state or upkeep is already under way.
+
+    Any evaluation calls the handlers. Upkeep would take that state for the artist's, and might remove a
+    modifier that the caller still holds, which crashes Blender.
+    """
+    global _holds
+    _holds += 1
+    try:
+        yield
+    finally:
+        _holds -= 1
 
 
 def _blocks() -> Iterator[Any]:

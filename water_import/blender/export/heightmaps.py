@@ -1,7 +1,7 @@
 """A carved terrain as a heightmap and weightmaps."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import bpy
@@ -16,6 +16,7 @@ from ...storage.writing import Output, staged
 from ..bodies.drawn import drawn_in
 from ..bodies.drawn.terrain import carvings_on
 from ..data.objects import world_mesh
+from ..data.timeline import switched
 from ..water import units_per_metre
 from .engines import in_unreal, write_sidecar
 
@@ -120,15 +121,7 @@ def _unreal_facts(corner: Array, spacing: float, columns: int, rows: int) -> dic
     }
 
 
-@contextmanager
-def carved(terrains: Iterable[Object]) -> Iterator[None]:
+def carved(terrains: Iterable[Object]) -> AbstractContextManager[None]:
     """Have terrains as they render, though their carving is paused."""
     carvings = (item for terrain in terrains for item in carvings_on(terrain))
-    paused = [item for item in carvings if item.show_render and not item.show_viewport]
-    try:
-        for modifier in paused:
-            modifier.show_viewport = True
-        yield
-    finally:
-        for modifier in paused:
-            modifier.show_viewport = False
+    return switched((item for item in carvings if item.show_render), on=True)

@@ -14,6 +14,7 @@ from ...simulate.query import Water
 from ...simulate.surroundings import WaterAt
 from ..data.objects import ancestry, world_bounds
 from ..data.timeline import frame_rate, frames_of, go_to, returning, switched_off
+from ..data.transaction import upkeep_held
 from ..water import SceneWater, WaterBody, role_of, units_per_metre
 from ..water.scene import exclusion_volumes
 from . import keys
@@ -123,7 +124,8 @@ class SceneBake:
         try:
             for body in bodies:
                 body.cut_exclusions(False)
-            yield
+            with upkeep_held():
+                yield
         finally:
             for body in bodies:
                 body.cut_exclusions(True)

@@ -19,6 +19,7 @@ from ..data.animation import curves_of, is_empty, new_curve, set_action
 from ..data.checksums import checksum, curve_checksum
 from ..data.objects import is_local
 from ..data.timeline import current_frame
+from ..data.transaction import upkeep_held
 
 #: Among a bake's facts: whether its keys start again after the last frame.
 REPEATS = "repeats"
@@ -159,12 +160,14 @@ def unbaked(objects: Sequence[Object]) -> Iterator[None]:
             curve.mute = True
         for obj, path, values, _ in transforms:
             _set(obj, path, values)
-        bpy.context.evaluated_depsgraph_get()
-        yield
+        with upkeep_held():
+            bpy.context.evaluated_depsgraph_get()
+            yield
     finally:
         for curve in curves:
             curve.mute = False
-        bpy.context.evaluated_depsgraph_get()
+        with upkeep_held():
+            bpy.context.evaluated_depsgraph_get()
         for obj, path, _, shown in transforms:
             _set(obj, path, shown)
 

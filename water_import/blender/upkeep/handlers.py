@@ -11,6 +11,7 @@ from bpy.app import handlers
 from bpy.types import ID, Collection, Depsgraph, Object, Scene
 
 from ..bodies.drawn.following import follow_water
+from ..data.transaction import is_upkeep_held
 from ..materials.library import disown_material_copies
 from ..simulation import bake_upkeep
 from ..simulation.motion import is_edit
@@ -19,7 +20,7 @@ from ..water import bodies_in, solids
 from ..water.changes import concerns_water, is_editing, is_running, note_change, own_edit
 from ..water.ledger import take_all_back
 from ..water.roles import SCENERY, role_of
-from .steps import catch_up, follow_scenery, is_catching_up
+from .steps import catch_up, follow_scenery
 
 _PAUSE_SECONDS = 0.4
 
@@ -44,7 +45,7 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
     if changed:
         note_change()
         solids.forget_updated(depsgraph)
-    if is_editing() or is_catching_up() or bpy.app.is_job_running("RENDER"):
+    if is_editing() or is_upkeep_held() or bpy.app.is_job_running("RENDER"):
         return
     relisted = any(isinstance(block, Collection) for block in changed)
     # What we lay over a mesh steps aside while the artist paints or sculpts it.
@@ -104,7 +105,7 @@ def _on_frame(*_: object) -> None:
 
 def catch_up_in_script(scene: Scene) -> None:
     """A script never pauses, so the slow steps run when it shows or keeps what it has changed."""
-    is_free = bpy.app.background and not (is_editing() or is_catching_up() or _is_artist_busy())
+    is_free = bpy.app.background and not (is_editing() or is_upkeep_held() or _is_artist_busy())
     if is_free and scene == bpy.context.scene:
         bpy.context.view_layer.update()
         catch_up(scene)
@@ -117,7 +118,7 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.mode == "RENDER":
         return
     solids.forget_updated(depsgraph)
-    if not bpy.app.background or is_editing() or is_catching_up():
+    if not bpy.app.background or is_editing() or is_upkeep_held():
         return
     if any(map(is_edit, depsgraph.updates)):
         note_change()

@@ -1,7 +1,6 @@
 """The one ordered list of steps by which the water catches up with the scene."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import bpy
@@ -15,6 +14,7 @@ from ..bodies.lake import linking as lakes
 from ..bodies.plants import beds
 from ..bodies.river import joining, rocks
 from ..data.objects import is_local
+from ..data.transaction import is_upkeep_held, upkeep_held
 from ..materials.shared.flow import follow_loops
 from ..shots import air, plant_detail, rain
 from ..simulation import bake_upkeep, breaking, dry_hulls, flow_store, ice, refining, spray, wave_nodes, waves
@@ -82,18 +82,12 @@ STEPS = (
     Step(rain.follow_rain),
 )
 
-_is_running = False
-
-
-def is_catching_up() -> bool:
-    return _is_running
-
 
 def catch_up(scene: Scene, rebuild: bool = True) -> None:
     """Upgrade what is old and run the steps, without the slow ones unless `rebuild`."""
-    if _is_running:
+    if is_upkeep_held():
         return
-    with _alone():
+    with upkeep_held():
         ours = [obj for obj in scene.objects if tags.KIND in obj or tags.HELPER in obj]
         upgrade(ours)
         disown_copies(ours)
@@ -102,19 +96,9 @@ def catch_up(scene: Scene, rebuild: bool = True) -> None:
 
 def follow_scenery(scene: Scene) -> None:
     """The part of a quick `catch_up` that a change of scenery needs. In a window all of that waits."""
-    if not _is_running and (steps := [step for step in STEPS if step.meets_scenery and not step.waits]):
-        with _alone():
+    if not is_upkeep_held() and (steps := [step for step in STEPS if step.meets_scenery and not step.waits]):
+        with upkeep_held():
             _run(scene, [obj for obj in scene.objects if tags.KIND in obj], steps)
-
-
-@contextmanager
-def _alone() -> Iterator[None]:
-    global _is_running
-    _is_running = True
-    try:
-        yield
-    finally:
-        _is_running = False
 
 
 def _run(scene: Scene, ours: list[Object], steps: list[Step]) -> None:

@@ -17,6 +17,7 @@ from ...data.meshes import build_mesh, replace_mesh
 from ...data.objects import is_local
 from ...data.stamps import SLOTS, edits_of, sign
 from ...data.timeline import returning, switched_off
+from ...data.transaction import upkeep_held
 from ...water import still
 from ...water.bakes import Record
 from ..drawn.authoring import placeholder_mesh
@@ -162,6 +163,7 @@ def _owners(points: Array, shapes: Sequence[_Shape]) -> Array:
     return owners
 
 
+@upkeep_held()
 def _freeze(lake: Lake, points: Array, triangles: Array) -> None:
     """Let the surface's own modifier cut the exclusions and measure depth once, and keep what it gives."""
     surface = lake.surface

@@ -20,6 +20,7 @@ from ....data.compat import get_modifier_input, set_modifier_input
 from ....data.meshes import write_attribute
 from ....data.objects import is_local, world_mesh
 from ....data.timeline import switched_off
+from ....data.transaction import upkeep_held
 from ....water import SceneWater, WaterBody, still
 from ....water.bakes import Record
 from ....water.holders import new_holder, remove_unused
@@ -99,6 +100,7 @@ def _drop_holder(surface: Object) -> None:
         remove_unused([holder])
 
 
+@upkeep_held()
 def _bare_surface(river: River) -> Mesh:
     """Without its bake and its later modifiers."""
     holder = baked_rocks(river)
