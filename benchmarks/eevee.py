@@ -20,6 +20,7 @@ def compare(names):
 
     from tests.support import rendering
     from water_import.blender.materials import material_for
+    from water_import.blender.materials.air_wiring import remove_air
     from water_import.blender.materials.join import join_material
     from water_import.blender.materials.library import built_material
     from water_import.decode.games import LOOK_PRESETS
@@ -38,9 +39,11 @@ def compare(names):
             return timed(rendering.render, PIXELS, 1, rendering.EEVEE)[0]
 
     def plain(kind):
-        return built_material(
+        material = built_material(
             kind, lambda graph: graph.node("ShaderNodeOutputMaterial", graph.node(kind).out)
         )
+        remove_air(material)
+        return material
 
     def material_of(name):
         if name == JOIN:

@@ -12,7 +12,6 @@ from ...model.options import METRES_PER_CREATION_UNIT
 from ..data.images import image_for
 from ..nodes import Graph, NodeGroup, Socket
 from .shared import (
-    GAME_SPACE,
     GUSTS,
     Controls,
     Depth,
@@ -147,7 +146,7 @@ def ripples(
     fade = graph.input(
         "Distance Fade", "Bool", panel="Noise", description="Drop layers 2 and 3 by 117 m, as the game does"
     )
-    space = graph.call(GAME_SPACE)
+    space = controls.space
     position, flow = space["Position"], space["Flow"] * influence
     speed = controls.ripple_speed
     phases = flow_phases(graph, position, flow, speed, period=1.5, jump=0.0)

@@ -13,7 +13,7 @@ from ..nodes.modifiers import update_groups
 from .library import helper_material
 from .shared import flow_phases, fresnel
 from .shared.foam import foam_cover
-from .shared.space import mesh_value
+from .shared.space import mesh_value, noise
 
 FALL_ROLE = "fall"
 _NOISE_SPREAD = 0.1
@@ -31,16 +31,12 @@ def FALLING(graph: Graph) -> None:
     seconds, fullness = stored.y, stored.z
 
     def streaks(place: Socket) -> Socket:
-        def noise(scale: tuple[float, float, float], detail: float) -> Socket:
-            inputs = {"Vector": place * scale, "Scale": 1.0, "Detail": detail, "Roughness": 0.7}
-            return graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"] - 0.5
-
-        return (noise((1.6, 1.6, 0), 4.0) * 0.8 + noise((6.0, 11.0, 0), 2.0) * 0.6) / _NOISE_SPREAD
+        broad, fine = (noise(graph, place, size, 2) - 0.5 for size in (0.625, (0.165, 0.09, 1)))
+        return (broad * 0.66 + fine * 0.66) / _NOISE_SPREAD
 
     phases = flow_phases(graph, stored, (0.0, 1.0, 0.0), speed, period=2.0)
     # The lip shares the water out unevenly, into strands that stay where they are.
-    inputs = {"Vector": stored * (0.55, 0.25, 0), "Scale": 1.0, "Detail": 1.5}
-    strands = (graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"] - 0.5) / _NOISE_SPREAD
+    strands = (noise(graph, stored, (1.8, 4.0, 1)) - 0.5) * (0.9 / _NOISE_SPREAD)
     pattern = phases.sampled(streaks) * 0.8 + strands * 0.7
     foam = mesh_value(graph, FOAM) * white * (fullness.max(0.0) * 0.3 + 0.7)
     cover = graph.smoothstep(0.0, 1.0, pattern * 0.22 + foam * 0.8 - 0.15 + (seconds * 0.15).min(0.25))

@@ -10,7 +10,6 @@ from .riders_body import add_water_type, body_shading, output_water
 from .shading import Shading
 from .shared import (
     FLOWING_RIPPLES,
-    GAME_SPACE,
     GUSTS,
     add_controls,
     water_depth,
@@ -42,7 +41,7 @@ def LAKE(graph: Graph) -> None:
 
     depth = water_depth(graph, controls)
     depth = replace(depth, presence=depth.presence * graph.smoothstep(0.3, 0.5, coverage))
-    space = graph.call(GAME_SPACE)
+    space = controls.space
     position, speed = space["Position"], space["Flow"].length()
     steering = (profile - _NO_DIRECTION) * (1, 1, 0)
     heading = steering.normalize()

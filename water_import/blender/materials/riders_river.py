@@ -11,7 +11,6 @@ from .riders_patterns import pattern_of, textured_group
 from .shading import Shading
 from .shared import (
     FLOWING_RIPPLES,
-    GAME_SPACE,
     add_controls,
     flow_phases,
     water_depth,
@@ -26,7 +25,7 @@ def _river(graph: Graph, textures: Mapping[str, Texture]) -> None:
     controls = add_controls(graph)
     amounts, brightness = add_water_type(graph, RIVER)
     depth = water_depth(graph, controls)
-    space = graph.call(GAME_SPACE)
+    space = controls.space
     position, flow = space["Position"], space["Flow"]
     speed = controls.ripple_speed
     ripples = graph.call(FLOWING_RIPPLES, position, flow, speed, controls.ripple_size)

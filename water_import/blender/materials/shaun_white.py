@@ -18,7 +18,6 @@ from ..data.images import image_for
 from ..nodes import Graph, NodeGroup, Socket
 from .shading import Shading
 from .shared import (
-    GAME_SPACE,
     GUSTS,
     Controls,
     Optics,
@@ -58,7 +57,7 @@ def _law(look: ShaunWhiteLook, graph: Graph) -> None:
     power = game("Specular Power", default=50.0, min_value=0, description="Higher gives sharper reflections")
     motion = graph.input("Motion", "Bool", True, panel="Ripples", description="Let the ripples drift")
     speed = controls.ripple_speed * motion
-    position = graph.call(GAME_SPACE)["Position"]
+    position = controls.space["Position"]
     depth = water_depth(graph, controls)
 
     slope = _slope(graph, look, controls, position, speed)
@@ -150,7 +149,7 @@ def _slope(graph: Graph, look: ShaunWhiteLook, controls: Controls, position: Soc
     upright = graph.vector(z=(1 - lean.dot(lean)).max(0.05).sqrt())
     normal = graph.node("ShaderNodeNormalMap", {"Color": (lean * strength + upright) * 0.5 + 0.5}).out
     flat = graph.node("ShaderNodeNewGeometry")["Normal"]
-    mapped = (normal / normal.dot(flat).max(0.1) - flat).turned(-object_property(graph, tags.TURN))
+    mapped = (normal / normal.dot(flat).max(0.1) - flat).turned(-controls.space["Turn"])
     return mapped + own * (gusts * natural * _OWN_SHARE)
 
 

@@ -109,7 +109,7 @@ class Breakers:
 
 def _ragged(place: Socket) -> Socket:
     """The edge of foam is more uneven than a mesh could be."""
-    return (noise(place.graph, place, 3.0, 2.0) - 0.5) * 0.11
+    return (noise(place.graph, place, 3.0, 2) - 0.5) * 0.11
 
 
 @node_group("Water Surf")

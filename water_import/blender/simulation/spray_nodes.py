@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from math import radians
 
 from ...simulate import GRAVITY
-from ..materials.shared.space import noise
 from ..materials.spray import AFLOAT, DENSITY, LEVEL, OUTWARD, SEED, SIZE
 from ..nodes import Graph, Operand, Socket, node_group
 from ..nodes.geometry import (
@@ -191,7 +190,9 @@ def HEAVE(graph: Graph) -> None:
     def mounds(phase: float) -> Socket:
         age, life = clock.life(size.sqrt() * 1.1, phase)
         place = here / size - outward.normalize() * (age * 0.9) + (life + phase) * (3.7, 6.1, 0)
-        return abs(noise(graph, place, 0.9) - 0.5) * 5 * (1 - abs(age * 2 - 1))
+        inputs = {"Vector": place / 0.9, "Scale": 1.0, "Detail": 1.0}
+        noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
+        return abs(noise - 0.5) * 5 * (1 - abs(age * 2 - 1))
 
     distance = outward.length()
     heave = (mounds(0.0) + mounds(0.5)) * (distance / -1.3).exp() * 0.3

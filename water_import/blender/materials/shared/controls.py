@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
-from ...nodes import Graph, Socket
+from ...nodes import Graph, Node, Socket
 from .ice import ICE, Ice
+from .space import GAME_SPACE
 
 LOOK_CONTROLS = (
     *("Clarity", "Tint", "Ripple Size", "Ripple Strength", "Ripple Speed"),
@@ -12,7 +13,7 @@ LOOK_CONTROLS = (
 )
 RAY_TRACED = "Ray Traced"
 #: Of every look's group that has these controls. Raise it when a shared group that they hold changes.
-LOOK_VERSION = 4
+LOOK_VERSION = 5
 RENDER_CONTROLS = ("Measured Depth", "Assumed Depth", "Refraction", "Volume", "Unlit")
 #: The inputs that effects feed: the share that foam hides, its amount, its lace, and a slope in the scene.
 ADDED_FOAM, ADDED_BUBBLES, ADDED_LACE = "Added Foam", "Added Bubbles", "Added Lace"
@@ -37,6 +38,8 @@ class Controls:
     caustics_size: Socket
     ray_traced: Socket
     ice: Ice
+    #: The look's one node of `GAME_SPACE`. Each further one makes EEVEE much slower to compile it.
+    space: Node
     added_foam: Socket
     added_bubbles: Socket
     added_lace: Socket
@@ -52,7 +55,9 @@ def add_controls(graph: Graph, shelter: float = 0.0) -> Controls:
     def amount(name: str, default: float, low: float, high: float, text: str) -> Socket:
         return control(name, default=default, min_value=low, max_value=high, description=text)
 
+    space = graph.call(GAME_SPACE)
     return Controls(
+        space=space,
         clarity=amount("Clarity", 1, 0.01, 1000, "How many times further than in the game one sees in"),
         tint=control("Tint", "Color", 1.0, description="Multiplies the water's color"),
         ripple_size=amount("Ripple Size", 1, 0.01, 100, "Multiplies the size of the ripples"),
@@ -78,7 +83,10 @@ def add_controls(graph: Graph, shelter: float = 0.0) -> Controls:
         ray_traced=render(
             RAY_TRACED, "Bool", description="Set by the Ray-Traced Reflections button, for EEVEE"
         ),
-        ice=Ice.of(amount(ICE, 0, 0, 1, "Freezes the water from its shores. At 1 all of it is frozen")),
+        ice=Ice.of(
+            amount(ICE, 0, 0, 1, "Freezes the water from its shores. At 1 all of it is frozen"),
+            space["Position"],
+        ),
         added_foam=added(ADDED_FOAM),
         added_bubbles=added(ADDED_BUBBLES),
         added_lace=added(ADDED_LACE),

@@ -10,7 +10,7 @@ import bpy
 
 from ....model import tags
 from ...nodes import Graph, Operand, Socket, node_group
-from .space import LOOP, TIME
+from .space import LOOP, TIME, noise
 from .switches import Switch
 
 #: A scrolling tile changes its speed by at most this share to come back in time.
@@ -61,7 +61,7 @@ class Phases:
         return self.blend(sample(self.first), sample(self.second))
 
 
-@node_group("Water Flow Phases", version=2)
+@node_group("Water Flow Phases", version=3)
 def FLOW_PHASES(graph: Graph) -> None:
     """Two positions that drift with the flow, half a period apart."""
     position = graph.input("Position", "Vector") * (1, 1, 0)
@@ -72,9 +72,7 @@ def FLOW_PHASES(graph: Graph) -> None:
     period = graph.mix(period, loop / cycles, loop > 0.0)
     # Each place restarts at its own moment, so that the whole surface does not beat. Finer
     # noise would shear the pattern in a fast current.
-    inputs = {"Vector": position, "Scale": 0.04, "Detail": 0.0}
-    noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
-    clock = graph.call(TIME).out * speed / period + noise * 2
+    clock = graph.call(TIME).out * speed / period + noise(graph, position, 32.0, 0) * 2
     travel = flow * period
     for name, lead in (("First", 0.0), ("Second", 0.5)):
         phase = clock + lead

@@ -8,7 +8,7 @@ from .controls import Controls
 from .depth import Depth
 from .flow import flow_phases
 from .lace import lace
-from .space import GAME_SPACE, mesh_value, noise
+from .space import mesh_value, noise
 
 #: The colour that bubbles give the water under foam.
 BUBBLES = (0.12, 0.2, 0.18)
@@ -31,12 +31,12 @@ class Foam:
     lace: Socket
 
 
-@node_group("Water Foam")
+@node_group("Water Foam", version=2)
 def WATER_FOAM(graph: Graph) -> None:
     """The mesh's own foam, plus a band along the shore as the Foam control asks, and the lace on the flow."""
     control, depth, known = graph.input("Foam"), graph.input("Depth"), graph.input("Known")
     flow, speed = graph.input("Flow", "Vector"), graph.input("Speed", default=1.0)
-    position, stored = graph.call(GAME_SPACE)["Position"], mesh_value(graph, SHORE_DISTANCE)
+    position, stored = graph.input("Position", "Vector"), mesh_value(graph, SHORE_DISTANCE)
     distance = graph.mix(depth / _ASSUMED_BED_SLOPE, stored, abs(stored) > 0.0)
     # An even band would look painted on, so it swells and thins along the shore.
     swell = graph.smoothstep(0.25, 0.75, noise(graph, position, 6.25))
@@ -71,7 +71,8 @@ def foam_shader(graph: Graph, pattern: Socket) -> Socket:
 
 
 def water_foam(graph: Graph, controls: Controls, depth: Depth, flow: Operand) -> Foam:
-    node = graph.call(WATER_FOAM, controls.foam, depth.true, depth.known, flow, controls.ripple_speed)
+    speed, position = controls.ripple_speed, controls.space["Position"]
+    node = graph.call(WATER_FOAM, controls.foam, depth.true, depth.known, flow, speed, position)
     return Foam(node["Amount"], node["Lace"])
 
 

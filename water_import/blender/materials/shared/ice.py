@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ....model.attributes import FAR_FROM_WATERLINE, SHORE_DISTANCE, WATERLINE
 from ...nodes import Graph, Operand, Socket, node_group
 from .lace import lace
-from .space import GAME_SPACE, mesh_value, noise
+from .space import mesh_value, noise
 from .switches import Switch
 
 ICE = "Ice"
@@ -23,15 +23,14 @@ def ice_reach(ice: Socket) -> Socket:
     return ice * ice * (FAR_FROM_WATERLINE / RAGGED_EDGE[0] + 2)
 
 
-@node_group("Water Ice")
+@node_group("Water Ice", version=2)
 def ICE_GROUP(graph: Graph) -> None:
     """Where there is ice, its uneven surface, and the frost and the cracks that make it white."""
-    ice, position = graph.input(ICE), graph.call(GAME_SPACE)["Position"]
+    ice, position = graph.input(ICE), graph.input("Position", "Vector")
     true, rough = mesh_value(graph, WATERLINE), mesh_value(graph, SHORE_DISTANCE)
     rough = graph.mix(FAR_FROM_WATERLINE, rough, (abs(rough) > 0.0) * (rough < _FAR_SHORE))
     distance = graph.mix(rough, true, abs(true) > 0.0)
-    inputs = {"Vector": position, "Scale": 1 / 7, "Detail": 2.0, "Roughness": 0.65}
-    patches = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Color"]
+    patches = graph.vector(*(noise(graph, position + shift, 7.0, 2) for shift in (0.0, 61.0, 137.0)))
     within = ice_reach(ice) * graph.mix(*RAGGED_EDGE, patches.x * 2 - 0.5) - distance
     graph.output("Cover", graph.smoothstep(-0.04, 0.04, within) * (ice > 0.0))
     geometry = graph.node("ShaderNodeNewGeometry")
@@ -59,8 +58,8 @@ class Ice:
     white: Socket
 
     @classmethod
-    def of(cls, control: Socket) -> "Ice":
-        node = control.graph.call(ICE_GROUP, control)
+    def of(cls, control: Socket, position: Socket) -> "Ice":
+        node = control.graph.call(ICE_GROUP, control, position)
         return cls(node["Cover"], node["Normal"], node["White"])
 
     def over(self, water: Socket, frozen: Operand) -> Socket:

@@ -2,13 +2,12 @@
 
 import math
 
-from ....model import tags
 from ...data.images import made_once
 from ...nodes import Graph, Operand, Socket, node_group
 from . import tiles
 from .controls import Controls
 from .flow import flow_phases
-from .space import GAME_SPACE, object_property
+from .space import noise
 
 #: Riders Republic repeats its river textures 0.128 times a metre.
 FLOW_TILE_METRES = 1 / 0.128
@@ -24,7 +23,7 @@ def tile_slope(graph: Graph, uv: Socket, windy: bool = False) -> Socket:
     ).out
 
 
-@node_group("Water Flowing Ripples", version=2)
+@node_group("Water Flowing Ripples", version=3)
 def FLOWING_RIPPLES(graph: Graph) -> None:
     """Two sizes of ripple and a foam pattern, carried along the flow."""
     position, flow = graph.input("Position", "Vector"), graph.input("Flow", "Vector")
@@ -42,29 +41,26 @@ def FLOWING_RIPPLES(graph: Graph) -> None:
     graph.output("Foam Pattern", pattern.z / math.hypot(1, 0.5))
 
 
-@node_group("Water Gusts")
+@node_group("Water Gusts", version=2)
 def GUSTS(graph: Graph) -> None:
     """A factor for the ripples' strength. Calm and ruffled patches hide the repeat of a tile."""
-    position = graph.input("Position", "Vector") / (45, 110, 1)
-    inputs = {"Vector": position, "Scale": 1.0, "Detail": 1.0}
-    noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
-    graph.output("Factor", graph.smoothstep(0.3, 0.7, noise) * 0.8 + 0.45)
+    patches = noise(graph, graph.input("Position", "Vector"), (45, 110, 1))
+    graph.output("Factor", graph.smoothstep(0.3, 0.7, patches) * 0.8 + 0.45)
 
 
-@node_group("Water Surface Normal", version=3)
+@node_group("Water Surface Normal", version=4)
 def SURFACE_NORMAL(graph: Graph) -> None:
     """The normal and roughness for a slope on the game's axes: the normal leans the way it points."""
     slope, near_roughness = graph.input("Slope", "Vector"), graph.input("Roughness", default=0.06)
     geometry = graph.node("ShaderNodeNewGeometry")
     eye = geometry["Incoming"]
-    space = graph.call(GAME_SPACE)
-    metres_away = space["Camera Distance"]
+    metres_away, flow = graph.input("Camera Distance"), graph.input("Flow", "Vector")
     # Hills shelter water from the wind, but not from its own current.
-    shelter = graph.input("Shelter") * graph.smoothstep(0.5, 0.0, space["Flow"].length())
+    shelter = graph.input("Shelter") * graph.smoothstep(0.5, 0.0, flow.length())
 
     # Far ripples are smaller than a pixel and would sparkle, so roughness takes over from them.
     far = graph.smoothstep(math.log(15), math.log(400), graph.math("LOGARITHM", metres_away, math.e))
-    lean = slope.turned(object_property(graph, tags.TURN)) * ((1 - far * 0.6) * (1 - shelter * 0.65))
+    lean = slope.turned(graph.input("Turn")) * ((1 - far * 0.6) * (1 - shelter * 0.65))
     # Towards the horizon one sees mostly the near sides of waves. That keeps it darker than the sky,
     # but would lift a lake's reflection over its hills.
     lean += eye * (0.07, 0.07, 0) * (graph.smoothstep(0.25, 0, abs(eye.z)) * (1 - shelter))
@@ -80,5 +76,7 @@ def SURFACE_NORMAL(graph: Graph) -> None:
 def surface_normal(graph: Graph, controls: Controls, slope: Socket, roughness: Operand) -> dict[str, Socket]:
     """A look's Normal and Roughness for its own ripples, with what effects add, and under its ice."""
     ice = controls.ice
-    water = graph.call(SURFACE_NORMAL, slope, roughness, controls.shelter, controls.added_slope)
+    inputs = {name: controls.space[name] for name in ("Camera Distance", "Flow", "Turn")}
+    inputs |= {"Shelter": controls.shelter, "Added Slope": controls.added_slope}
+    water = graph.call(SURFACE_NORMAL, slope, roughness, inputs)
     return {"Normal": ice.over(water["Normal"], ice.normal), "Roughness": ice.over(water["Roughness"], 0.07)}

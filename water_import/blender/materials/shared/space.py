@@ -1,9 +1,15 @@
 """Where and when a point is shaded, in the game's terms."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from ....model import tags
 from ....model.attributes import FLOW
 from ...data.drivers import drive
-from ...nodes import Graph, Operand, Socket, node_group
+from ...data.images import made_once
+from ...nodes import Graph, Socket, node_group
+from . import tiles
 
 
 def mesh_value(graph: Graph, name: str) -> Socket:
@@ -11,10 +17,11 @@ def mesh_value(graph: Graph, name: str) -> Socket:
     return graph.node("ShaderNodeAttribute", attribute_name=name)["Fac"]
 
 
-def noise(graph: Graph, position: Socket, size: Operand, detail: float = 1.0) -> Socket:
-    """Level noise about 0.5, with features of this size."""
-    inputs = {"Vector": position / size, "Scale": 1.0, "Detail": detail}
-    return graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
+def noise(graph: Graph, position: Socket, size: float | Sequence[float], detail: int = 1) -> Socket:
+    """Level noise about 0.5, with features of this size, and up to two finer octaves of `detail`."""
+    cells = np.multiply(size, tiles.NOISE_CELLS).tolist()
+    texel = graph.node("ShaderNodeTexImage", position / cells, image=made_once("noise/1", tiles.noise_tile))
+    return graph.node("ShaderNodeSeparateXYZ", texel["Color"])[detail]
 
 
 def object_property(graph: Graph, name: str, output: str = "Fac") -> Socket:
@@ -50,13 +57,15 @@ def LOOP(graph: Graph) -> None:
     graph.output("Seconds", _seconds(graph, "loop", loop=f'["{tags.LOOP_FRAMES}"]'))
 
 
-@node_group("Water Game Space")
+@node_group("Water Game Space", version=2)
 def GAME_SPACE(graph: Graph) -> None:
     """Position (m) and flow (m/s) on the game's axes, whatever the import's scale, turn and offset."""
-    back = -object_property(graph, tags.TURN)
+    turn = object_property(graph, tags.TURN)
+    back = -turn
     scene_position = graph.node("ShaderNodeNewGeometry")["Position"]
     offset = object_property(graph, tags.OFFSET, "Vector")
     scale = object_scale(graph)
     graph.output("Position", scene_position.turned(back) / scale + offset)
     graph.output("Flow", graph.node("ShaderNodeAttribute", attribute_name=FLOW)["Vector"].turned(back))
     graph.output("Camera Distance", graph.node("ShaderNodeCameraData")["View Distance"] / scale)
+    graph.output("Turn", turn)

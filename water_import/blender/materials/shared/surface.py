@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from ....model import tags
 from ...nodes import Graph, Operand, Socket, node_group
 from .air import in_air, weather_tint
 from .caustics import CAUSTICS
 from .controls import RAY_TRACED, Controls
 from .depth import WATER_IOR, Depth
 from .foam import BUBBLES, Foam, foam_cover, foam_shader
-from .space import GAME_SPACE, object_property, object_scale, scene_value
+from .space import object_scale, scene_value
 
 #: The share of the bed that ice lets through, and its own colour.
 _ICE_CLEARNESS, _ICE_COLOR = 0.55, (0.06, 0.09, 0.11)
@@ -70,7 +69,7 @@ def FOG(graph: Graph) -> None:
     graph.output("Volume", _add(graph, absorption, graph.node("ShaderNodeEmission", color * extinction).out))
 
 
-@node_group("Water Surface", version=4)
+@node_group("Water Surface", version=5)
 def SURFACE(graph: Graph) -> None:
     """The water's body, reflection, foam and underside, for every engine and again for Cycles."""
     transmittance, scatter = graph.input("Transmittance", "Color"), graph.input("Scatter", "Color")
@@ -94,19 +93,19 @@ def SURFACE(graph: Graph) -> None:
     reflectance = graph.mix(reflectance, window, below)
     froth, nothing = foam_shader(graph, graph.input("Lace")), transparent(graph)
 
-    def shade(colored: Socket, through: Socket, bent: Socket, index: Operand, passed: Socket) -> Socket:
+    def shade(colored: Socket, through: Socket, bent: Socket, index: Operand) -> Socket:
         inputs = {"Color": through, "Roughness": 0.0, "IOR": index, "Normal": normal}
         view = graph.mix(
             transparent(graph, through), graph.node("ShaderNodeBsdfRefraction", inputs).out, bent
         )
         body = _add(graph, view, _matte(graph, scatter * colored, unlit))
         water = graph.mix(body, reflection, reflectance)
-        return graph.mix(graph.mix(water, froth, foam), passed, absent)
+        return graph.mix(water, froth, foam)
 
     caustics = [graph.input(name, default=1.0) for name in ("Caustics", "Caustics Size", "Caustics Speed")]
-    position, depth = graph.call(GAME_SPACE)["Position"], graph.input("Measured Depth")
+    position, depth = graph.input("Position", "Vector"), graph.input("Measured Depth")
     # EEVEE cannot pattern light, so there the net is drawn over the view of the bed.
-    eye = geometry["Incoming"].turned(-object_property(graph, tags.TURN))
+    eye = geometry["Incoming"].turned(-graph.input("Turn"))
     bed = position - eye * (depth / eye.z.max(0.05))
     net = graph.call(CAUSTICS, bed, depth, caustics[0] * _EEVEE_CAUSTICS, *caustics[1:])["Net"]
     # Dithered transparency is grey, so ray-traced water shows its bed by a refraction that hardly bends.
@@ -114,15 +113,16 @@ def SURFACE(graph: Graph) -> None:
     index = graph.mix(_UNBENT_IOR, WATER_IOR, below)
     # In EEVEE's shader for shadows this is a plain 0. So the look is not run for each pixel of the maps.
     is_view = path["Is Camera Ray"].max(path["Is Glossy Ray"])
-    through = graph.mix(transmittance * net, 1.0, below) * is_view
-    graph.output("Surface", shade(1 - below, through, traced, index, nothing))
+    water = shade(1 - below, graph.mix(transmittance * net, 1.0, below) * is_view, traced, index)
+    graph.output("Surface", graph.mix(nothing, water, (1 - absent) * is_view))
 
     # The net is put on the light itself, so it reaches every object and the fog. It may brighten.
     lit = graph.call(CAUSTICS, position, path["Ray Length"] / object_scale(graph), *caustics)["Light"]
     passed = graph.mix(nothing, transparent(graph, lit), path["Is Shadow Ray"] * below * (caustics[0] > 0.0))
     colored = (1 - below) * (1 - volume)
     through = graph.mix(1.0, transmittance, colored)
-    graph.output("Cycles Surface", shade(colored, through, refraction.max(below), WATER_IOR, passed))
+    water = shade(colored, through, refraction.max(below), WATER_IOR)
+    graph.output("Cycles Surface", graph.mix(water, passed, absent))
 
 
 def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optics) -> None:
@@ -156,6 +156,7 @@ def output_surface(graph: Graph, controls: Controls, depth: Depth, optics: Optic
             "Caustics Speed": controls.ripple_speed,
             "Measured Depth": depth.true * depth.known,
             RAY_TRACED: controls.ray_traced,
+            **{name: controls.space[name] for name in ("Position", "Turn")},
         },
     )
     extinction = graph.math("DIVIDE", optics.extinction, controls.clarity)

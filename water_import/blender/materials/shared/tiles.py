@@ -1,6 +1,7 @@
 """Our own ripple and foam patterns: seamless tiles made by inverse Fourier transform.
 
-Noise nodes give blobs without crests, and cost more to render than one image lookup.
+Noise nodes give blobs without crests, and cost more to render than one image lookup. In EEVEE each is also a
+loop, and six of them made a look thirty times slower to compile.
 """
 
 from functools import cache
@@ -13,6 +14,9 @@ from ....model import Array, Texture
 SIZE = 512
 #: A stored byte is 0.5 + value / RANGE, and values have a standard deviation of 1.
 RANGE = 8.0
+#: The noise tile repeats after so many of its largest features.
+NOISE_CELLS = 32
+_NOISE_SPREAD = 0.16
 
 
 def _frequencies() -> tuple[Array, Array, Array]:
@@ -82,6 +86,27 @@ def lace_tile() -> Texture:
     bell = np.empty(SIZE**2, np.float32)
     bell[np.argsort(values, axis=None)] = np.sort(np.random.default_rng(29).standard_normal(SIZE**2))
     return _texture("Foam Lace", *[bell.reshape(SIZE, SIZE)] * 3)
+
+
+def _gradient_noise(cells: int) -> Array:
+    """Perlin's noise of zero mean and unit spread, which wraps round the tile."""
+    along = (np.arange(SIZE // cells, dtype=np.float32) + 0.5) * np.float32(cells / SIZE)
+    eased = along**3 * (along * (along * 6 - 15) + 10)
+    turns = np.random.default_rng(cells).random((cells, 1, cells, 1), np.float32) * np.float32(2 * np.pi)
+    total = np.zeros((cells, len(along), cells, len(along)), np.float32)
+    for right, up in product((0, 1), repeat=2):
+        turn = np.roll(turns, (-up, -right), (0, 2))
+        ramps = np.cos(turn) * (along - right) + np.sin(turn) * (along - up)[:, None, None]
+        total += ramps * (eased if right else 1 - eased) * (eased if up else 1 - eased)[:, None, None]
+    return _unit(total.reshape(SIZE, SIZE))
+
+
+@cache
+def noise_tile() -> Texture:
+    """Noise about 0.5 of one, two and three octaves, with the spreads that Blender's Noise node has."""
+    first, second, third = (_gradient_noise(NOISE_CELLS << octave) * _NOISE_SPREAD for octave in range(3))
+    channels = first, (first + second * 0.5) / 1.5, (first + second * 0.7 + third * 0.49) / 2.19
+    return _texture("Noise", *(channel * RANGE for channel in channels))
 
 
 @cache
