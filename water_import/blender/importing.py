@@ -1,8 +1,6 @@
 """The one way in: operators, the command line and scripts all import through here."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -28,6 +26,7 @@ from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
 from .simulation.flow_sharing import sharing_flows
 from .upkeep import catch_up, editing
+from .upkeep.edits import rare_garbage_collection
 from .water import bodies_in
 from .water.record import ImportRecord
 
@@ -68,19 +67,8 @@ def taking_steps(objects: list[Object] | None = None) -> Steps[Imported]:
 
 def import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None = None) -> Steps[Imported]:
     """`import_water` in small steps, which also gives the objects. Closing it early leaves nothing."""
-    with _rare_garbage_collection():
+    with rare_garbage_collection():
         return (yield from _import_steps(paths, given, takeover))
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    """An import makes millions of objects that stay in use, which Python would search again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None) -> Steps[Imported]:

@@ -20,8 +20,17 @@ def point_boxes(points: Array, margin: Array | float = 0.0) -> Array:
 
 def triangle_boxes(points: Array, triangles: Array) -> Array:
     """A box round each triangle."""
-    first, second, third = (points[corner] for corner in triangles.T)
+    first, second, third = (points.take(corner, axis=0) for corner in triangles.T)
     return np.stack([bound(bound(first, second), third) for bound in (np.minimum, np.maximum)], axis=1)
+
+
+def triangles_reaching(points: Array, triangles: Array, box: Array) -> Array:
+    """The numbers of the triangles whose boxes overlap this one. It is quicker than making their boxes."""
+    beyond = np.zeros(len(points), np.uint8)
+    for axis, low, high in zip(points.T, *box, strict=True):
+        beyond = beyond << 2 | (axis < low).view(np.uint8) << 1 | (axis > high).view(np.uint8)
+    first, second, third = triangles.T
+    return np.flatnonzero((beyond.take(first) & beyond.take(second) & beyond.take(third)) == 0)
 
 
 def overlap(first: Array, second: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import Array
 from .area import Area
-from .boxes import box_around, overlap, point_boxes, triangle_boxes
+from .boxes import box_around, overlap, point_boxes, triangle_boxes, triangles_reaching
 
 #: A cell with more triangles than this becomes a grid of its own.
 _CROWDED = 28
@@ -72,7 +72,7 @@ class ColumnIndex:
     """
 
     def __init__(self, positions: Array, triangles: Array) -> None:
-        self._plan, self._triangles = positions[:, :2], triangles
+        self._plan, self._triangles = np.ascontiguousarray(positions[:, :2]), triangles
         self._frames = np.empty((len(triangles), 3, 2))
         #: None once all is indexed.
         self._area = Area(box_around(self._plan)) if len(triangles) > _FEW else None
@@ -102,20 +102,12 @@ class ColumnIndex:
         if self._area is None or self._area.holds(boxes):
             return
         self._area.grow(boxes)
-        members = self._reaching(self._area.box)
+        members = triangles_reaching(self._plan, self._triangles, self._area.box)
         if len(members):
             members = members[self._area.touches(triangle_boxes(self._plan, self._triangles[members]))]
         if len(members) > _MOST * len(self._triangles):
             self._area, members = None, np.arange(len(self._triangles))
         self._take(members)
-
-    def _reaching(self, box: Array) -> Array:
-        """The triangles that do not lie wholly beyond one of a box's sides."""
-        beyond = np.zeros(len(self._plan), np.uint8)
-        for axis, low, high in zip(self._plan.T, *box, strict=True):
-            beyond = beyond << 2 | (axis < low).view(np.uint8) << 1 | (axis > high).view(np.uint8)
-        first, second, third = self._triangles.T
-        return np.flatnonzero((beyond.take(first) & beyond.take(second) & beyond.take(third)) == 0)
 
     def _corners(self, members: Array | slice) -> list[Array]:
         return [self._plan[corner].astype(np.float64, copy=False) for corner in self._triangles[members].T]

@@ -6,7 +6,7 @@ from math import sqrt
 
 import numpy as np
 
-from ..geometry.boxes import box_around, overlap, triangle_boxes
+from ..geometry.boxes import box_around, triangle_boxes, triangles_reaching
 from ..geometry.columns import ColumnIndex, best_of_each
 from ..geometry.contour import grid_triangles, used_vertices
 from ..geometry.splitting import Pieces, level_lines, refined
@@ -237,7 +237,7 @@ def wet_rock(fall: Fall, positions: Array, triangles: Array) -> Mesh:
         return (lengths > 2 * fall.size) & (wetness(middles, lengths) > 0)
 
     used, near = used_vertices(
-        triangles[overlap(triangle_boxes(positions, triangles), fall.bounds)], len(positions)
+        triangles[triangles_reaching(positions, triangles, fall.bounds)], len(positions)
     )
     pieces = refined(Pieces.whole(positions[used], near), too_long)
     wet, corners = wetness(pieces.points), pieces.triangles

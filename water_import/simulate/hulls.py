@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry.columns import runs
 from ..model import Array, UsageError
 from .solids import Solid
 
@@ -114,9 +115,9 @@ def dry_columns(solid: Solid, x: Array, y: Array) -> tuple[Array, Array]:
         solid.positions[solid.triangles[:, order]].reshape(-1, 3) for order in ([0, 1, 2], [1, 2, 0])
     )
     cell = (solid.bounds[1] - solid.bounds[0])[:2] / x.shape
-    long = np.abs((ends - starts)[:, :2] / cell).max(axis=1) > 1
-    along = np.linspace(0, 1, 2 * max(x.shape))[:, None, None]
-    places = np.vstack([starts, (starts[long] + along * (ends - starts)[long]).reshape(-1, 3)])
+    counts = np.ceil(np.abs((ends - starts)[:, :2] / cell).max(axis=1) * 2).astype(np.intp).clip(1)
+    edge, step = runs(counts)
+    places = starts[edge] + (step / counts[edge])[:, None] * (ends - starts)[edge]
     index = np.minimum((places[:, :2] - solid.bounds[0, :2]) / cell, np.array(x.shape) - 1).astype(int)
     np.maximum.at(walls, (index[:, 0], index[:, 1]), places[:, 2])
     # Water cannot reach a hollow that has a higher wall in all four directions.

@@ -1,5 +1,6 @@
 """What operators and scripts go through, so that they meet water that is up to date and leave it so."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,12 +17,23 @@ from .steps import catch_up
 
 
 @contextmanager
+def rare_garbage_collection() -> Iterator[None]:
+    """Our work makes millions of objects that stay in use, which Python would search again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@contextmanager
 def editing() -> Iterator[None]:
     """Wrap every change to the scene's water. One that fails or is cancelled leaves no datablock behind."""
     require_local(bpy.context.scene)
     watch()
     is_outermost = not is_editing()
-    with own_edit():
+    with own_edit(), rare_garbage_collection():
         if is_outermost:
             catch_up(bpy.context.scene, rebuild=False)
         with all_or_nothing():
