@@ -24,6 +24,7 @@ from ..data.objects import is_local, rendered, require_local, world_bounds, worl
 from ..data.remeshing import Original
 from ..materials import look_node
 from ..water import WaterBody, bodies_in, is_water, sheets
+from ..water.census import all_scenery, notable
 from ..water.changes import depend_on, revision
 from ..water.scene import ground_in, scenery_in
 from ..water.solids import instance_checksums, instances_of, is_animated
@@ -110,8 +111,8 @@ def follow_solids(scene: Scene, _: list[WaterBody]) -> None:
     bpy.context.evaluated_depsgraph_get()
     if _memory.state == _state_of(scene):
         return
-    has_scenery = any(obj.get(tags.HELPER) == "scenery" for obj in scene.objects)
-    waters = (obj for obj in scene.objects if has_scenery or tags.MEASURED in obj or obj.modifiers)
+    has_scenery = bool(all_scenery(scene))
+    waters = (obj for obj in notable(scene) if has_scenery or tags.MEASURED in obj or obj.modifiers)
     bodies = [body for body in bodies_in(rendered(filter(is_water, waters))) if _may_have_sheet(body)]
     last = {body: body.surface.get(tags.MEASURED) for body in bodies}
     chosen = {

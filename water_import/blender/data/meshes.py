@@ -105,6 +105,30 @@ def corner_vertices(data: bpy.types.Mesh) -> Array:
     return corners
 
 
+def triangle_corners(data: bpy.types.Mesh) -> Array:
+    """For each triangle, the numbers (n, 3) of its corners."""
+    # Only an array of the property's own type, which is unsigned, is copied in one go.
+    corners = np.empty(len(data.loop_triangles) * 3, np.uint32)
+    data.loop_triangles.foreach_get("loops", corners)
+    return corners.view(np.int32).reshape(-1, 3)
+
+
+def triangle_faces(data: bpy.types.Mesh) -> Array:
+    """For each triangle, the number of its face."""
+    faces = np.empty(len(data.loop_triangles), np.int32)
+    data.loop_triangle_polygons.foreach_get("value", faces)
+    return faces
+
+
+def triangle_slots(data: bpy.types.Mesh) -> Array:
+    """For each triangle, the number of its material slot."""
+    slots = np.zeros(len(data.polygons), np.int32)
+    stored: bpy.types.Attribute = data.attributes.get("material_index")
+    if stored and (stored.domain, stored.data_type) == ("FACE", "INT"):
+        stored.data.foreach_get("value", slots)
+    return slots.take(triangle_faces(data)).clip(0)
+
+
 def read_attribute(data: bpy.types.Mesh, name: str) -> Array | None:
     """A float, vector or colour attribute of the vertices, if the mesh has it."""
     attribute: bpy.types.Attribute = data.attributes.get(name)
@@ -119,12 +143,9 @@ def read_attribute(data: bpy.types.Mesh, name: str) -> Array | None:
 def read_mesh(data: bpy.types.Mesh, attributes: Iterable[str] = ()) -> Mesh:
     """A mesh's triangles in its own coordinates, with those of `attributes` that it has."""
     positions = read_attribute(data, "position")
-    if len(data.loops) == 3 * len(data.polygons):
-        # It has nothing but triangles, and this is many times as fast.
-        triangles = corner_vertices(data)
-    else:
-        triangles = np.empty(len(data.loop_triangles) * 3, np.int32)
-        data.loop_triangles.foreach_get("vertices", triangles)
+    triangles = corner_vertices(data)
+    if len(data.loops) != 3 * len(data.polygons):
+        triangles = triangles.take(triangle_corners(data))
     found = {name: values for name in attributes if (values := read_attribute(data, name)) is not None}
     if DEPTH in found and (known := read_attribute(data, KNOWN_TWINS[DEPTH])) is not None:
         found[DEPTH] = np.where(known > 0.5, found[DEPTH], np.nan)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
@@ -21,6 +21,14 @@ _NUMBERED = re.compile(r".*\.\d{3,}")
 def is_local(block: ID) -> bool:
     """Whether a change to it would be saved: it is neither linked nor a library override."""
     return not block.library and not block.override_library
+
+
+def is_alive(block: ID) -> bool:
+    """False once it has been removed."""
+    try:
+        return block.session_uid >= 0
+    except ReferenceError:
+        return False
 
 
 def require_local(*blocks: ID | None) -> None:
@@ -49,6 +57,12 @@ def find_tagged(blocks: Iterable[_Block], tag: str, value: str) -> _Block | None
     """The local datablock with this custom property, rather than a copy of it."""
     found = [block for block in blocks if block.get(tag) == value and not block.library]
     return original_among(found) if found else None
+
+
+def objects_using(block: ID) -> list[Object]:
+    """In the order of their names. Blender finds them much faster than a loop over all objects does."""
+    users: Any = bpy.data.user_map(subset=[block], value_types={"OBJECT"})[block]
+    return sorted(users, key=lambda obj: obj.name_full)
 
 
 def ancestry(obj: Object | None) -> Iterator[Object]:
@@ -98,10 +112,16 @@ def new_object(name: str, data: ID | None, collection: Collection | None = None)
     return obj
 
 
+def remove_blocks(blocks: Iterable[ID]) -> None:
+    """Delete datablocks. Even when it is given none, Blender would evaluate every lake again."""
+    if blocks := set(blocks):
+        bpy.data.batch_remove(blocks)
+
+
 def remove_objects(objects: Iterable[Object]) -> None:
     """Delete objects, with the meshes and curves that only they use."""
-    if objects := set(objects):
-        bpy.data.batch_remove({*objects, *(obj.data for obj in objects if obj.data and obj.data.users == 1)})
+    objects = set(objects)
+    remove_blocks({*objects, *(obj.data for obj in objects if obj.data and obj.data.users == 1)})
 
 
 def make_single_user(obj: Object) -> None:

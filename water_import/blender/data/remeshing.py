@@ -12,7 +12,7 @@ from bpy.types import Object
 from ...geometry.splitting import Pieces, corner_weights
 from ...model import Array, Mesh
 from .checksums import checksum
-from .meshes import FIRST_POSITION, build_mesh, read_mesh
+from .meshes import FIRST_POSITION, build_mesh, read_mesh, triangle_corners, triangle_faces
 
 #: For each type of attribute that is carried over: its field, its width, and its type in numpy.
 _LAYOUTS = {
@@ -91,12 +91,10 @@ class Original:
     @classmethod
     def of(cls, data: bpy.types.Mesh) -> Self:
         mesh = read_mesh(data)
-        corners, faces = np.empty(mesh.triangles.size, np.int32), np.empty(len(mesh.triangles), np.int32)
-        data.loop_triangles.foreach_get("loops", corners)
-        data.loop_triangles.foreach_get("polygon_index", faces)
+        corners, faces = triangle_corners(data), triangle_faces(data)
         uv_map = next((layer.name for layer in data.uv_layers if layer.active_render), "")
         color = data.attributes.default_color_name
-        return cls(mesh, read_layers(data), corners.reshape(-1, 3), faces, len(data.loops), uv_map, color)
+        return cls(mesh, read_layers(data), corners, faces, len(data.loops), uv_map, color)
 
     @classmethod
     def of_object(cls, obj: Object) -> Self:

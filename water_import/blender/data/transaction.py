@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+from .objects import remove_blocks
+
 _KINDS = (
     *("scenes", "collections", "objects", "meshes", "curves", "cameras", "lights"),
     *("worlds", "materials", "node_groups", "images"),
@@ -58,4 +60,4 @@ def scratch_data() -> Iterator[None]:
 
 
 def _remove_all_but(kept: set[int]) -> None:
-    bpy.data.batch_remove([block for block in _blocks() if block.session_uid not in kept])
+    remove_blocks([block for block in _blocks() if block.session_uid not in kept])

@@ -14,7 +14,7 @@ from ...model.looks.scenery import Material as Values
 from ...model.scenery import VERTEX_DATA
 from ..data.colors import rec709_color
 from ..data.images import read_pixels
-from ..data.meshes import read_attribute, read_mesh
+from ..data.meshes import read_attribute, read_mesh, triangle_slots
 from ..materials.library import LOOK
 from ..materials.scenery import stored_values
 from ..materials.surfaces import SLOT
@@ -117,8 +117,7 @@ def _keep_colors_that_show(data: bpy.types.Mesh, materials: list[Material | None
         return
     shows = np.array([(one.has_vertex_tint, one.has_vertex_alpha) if one else (True, True) for one in values])
     if not shows.all():
-        slots = np.empty(len(data.loop_triangles), np.int32)
-        data.loop_triangles.foreach_get("material_index", slots)
+        slots = triangle_slots(data)
         is_shown = np.zeros((len(colors), 2), bool)
         is_shown[read_mesh(data).triangles] = shows.take(slots, axis=0, mode="clip")[:, None]
         colors = np.where(is_shown[:, [0, 0, 0, 1]], colors, 1)

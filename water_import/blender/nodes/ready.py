@@ -19,7 +19,7 @@ from ...decode.cache import MAX_INDEX_BYTES, CachedIndex
 from ...storage.paths import scratch_folder
 from ..data import images
 from ..data.colors import to_working_space
-from ..data.objects import find_tagged
+from ..data.objects import find_tagged, remove_blocks
 
 KEY = "water_group"
 _PACKAGE = Path(__file__).parents[2]
@@ -45,7 +45,7 @@ def ready_tree(key: str, build: Callable[[], NodeTree]) -> NodeTree:
             doubles.append(block)
         else:
             block[tag] = value
-    bpy.data.batch_remove(doubles)
+    remove_blocks(doubles)
     return tree
 
 

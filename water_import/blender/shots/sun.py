@@ -20,6 +20,8 @@ from ..data.colors import working_color
 from ..data.drivers import Variable, drive, map_through
 from ..data.objects import find_tagged, is_local, new_object
 from ..materials.shared.depth import WATER_IOR
+from ..water import with_role
+from ..water.census import notable
 from .daylight import FULL_SUN, HEIGHTS, Daylight
 
 SUN, SOFT_SUN, MOON = "sun", "soft sun", "moon"
@@ -60,7 +62,7 @@ class Clouds(NamedTuple):
 
 
 def find_own(scene: Scene, role: str) -> Object | None:
-    return find_tagged(filter(is_local, scene.objects), tags.HELPER, role)
+    return find_tagged(filter(is_local, with_role(notable(scene), role)), tags.HELPER, role)
 
 
 def own_object(scene: Scene, role: str, new_data: Callable[[], ID]) -> Object:

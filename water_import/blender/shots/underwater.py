@@ -19,6 +19,7 @@ from ..materials.library import LOOK, UNDERWATER, helper_material, look_node
 from ..materials.shared.space import object_scale
 from ..nodes import Graph, node_group
 from ..water import WaterBody, bodies_in, door
+from ..water.census import notable
 from ..water.roles import with_role
 from .sun import SUN, find_own
 
@@ -107,7 +108,7 @@ def follow_diver(scene: Scene) -> None:
     sun[SUBMERGED] = 0.0
     sun.update_tag()
     # Fog that the lamps do not shine through needs no sun of its own.
-    if not (boxes := [box for box in with_role(scene.objects, tags.FOG) if box.visible_shadow]):
+    if not (boxes := [box for box in with_role(notable(scene), tags.FOG) if box.visible_shadow]):
         return
     bpy.context.view_layer.update()
     eye = focus_of(scene)

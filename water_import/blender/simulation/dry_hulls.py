@@ -15,10 +15,11 @@ from ...simulate.dry_hull import dry_map
 from ...storage.png import encode_png
 from ..data.checksums import checksum
 from ..data.images import packed_image, repack
-from ..data.objects import is_local, require_local
+from ..data.objects import is_local, remove_blocks, require_local
 from ..materials.library import all_water_materials, look_node, unplug_hulls, water_materials
 from ..nodes import Graph, Socket, node_group
 from ..water import WaterBody
+from ..water.census import notable
 from ..water.changes import is_editing
 from ..water.ledger import before_undo
 from .shapes import hull_mesh, unscaled
@@ -109,12 +110,12 @@ def let_in(objects: Iterable[Object]) -> None:
     for obj in objects:
         del obj[DRY]
     follow_hulls()
-    bpy.data.batch_remove([image for image in images if not image.users])
+    remove_blocks([image for image in images if not image.users])
 
 
 def _materials_in(scene: Scene) -> list[Material]:
     return sorted(
-        {material for obj in scene.objects for material in water_materials(obj)}, key=lambda m: m.name
+        {material for obj in notable(scene) for material in water_materials(obj)}, key=lambda m: m.name
     )
 
 
@@ -170,7 +171,7 @@ def _plug(material: Material, hulls: Sequence[Object], state: str) -> None:
 
 def follow_shapes(scene: Scene, _: list[WaterBody]) -> None:
     """Draw a hull again that was reshaped, or whose transform was applied."""
-    hulls = [obj for obj in scene.objects if DRY in obj and is_dry(obj) and is_local(obj)]
+    hulls = [obj for obj in notable(scene) if DRY in obj and is_dry(obj) and is_local(obj)]
     for obj in hulls if hasattr(Object, "water_float") else ():
         image = obj[DRY]
         is_own = sum(other[DRY] == image for other in hulls) == 1

@@ -9,6 +9,7 @@ from bpy.types import NodeTree, Object, Scene
 from ..data.compat import get_modifier_input, set_modifier_input
 from ..data.objects import is_local, require_local
 from ..water import WaterBody, sheets, stack, units_per_metre
+from ..water.census import notable
 from ..water.holders import match_materials, new_holder, remove_unused
 from ..water.stack import Stage
 from .flow_nodes import BAKED_FLOW, SHEET_INPUT, STATES_INPUT, STEADY_FLOW, UP_INPUT, flow_modifier
@@ -30,7 +31,7 @@ def run_of(obj: Object) -> str | None:
 def flows_in(scene: Scene) -> list[list[Object]]:
     """For each run, the bodies that show it."""
     runs: dict[str, list[Object]] = {}
-    for obj in scene.objects:
+    for obj in notable(scene):
         if obj.modifiers and (run := run_of(obj)):
             runs.setdefault(run, []).append(obj)
     return list(runs.values())

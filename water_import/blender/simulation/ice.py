@@ -15,6 +15,7 @@ from ..nodes import Graph, node_group
 from ..nodes.geometry import attribute_or, stored
 from ..nodes.modifiers import ensure_input
 from ..water import WaterBody, is_water, stack
+from ..water.census import notable
 from ..water.ledger import before_undo
 from ..water.stack import Stage
 from .wave_nodes import wave_modifier
@@ -59,7 +60,7 @@ def _is_freezing() -> bool:
 
 
 def frozen_surfaces(scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if is_water(obj) and ice_of(obj)] if _is_freezing() else []
+    return [obj for obj in notable(scene) if is_water(obj) and ice_of(obj)] if _is_freezing() else []
 
 
 def _let_waves_in(obj: Object) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -12,7 +11,7 @@ from ...model import tags
 from ...model.mesh import transformed
 from ...simulate.buoyancy import RECORD, FloatResult
 from ...simulate.hulls import fit_pontoons
-from ..data.objects import collection_of, new_object, require_local
+from ..data.objects import collection_of, new_object, remove_blocks, require_local
 from ..water import units_per_metre, with_role
 from .shapes import hull_mesh, unscaled
 
@@ -65,7 +64,7 @@ def place_fitted_pontoons(obj: Object) -> list[Object]:
     require_local(*pontoons_of(obj))
     positions, _ = hull_mesh(obj, 1.0)
     hull = fit_pontoons(positions.min(axis=0), positions.max(axis=0))
-    bpy.data.batch_remove(pontoons_of(obj))
+    remove_blocks(pontoons_of(obj))
     places = transformed(hull.centre, unscaled(obj.matrix_world))
     return [
         add_pontoon(obj, place, radius) for place, radius in zip(places.tolist(), hull.radius, strict=True)

@@ -24,8 +24,8 @@ from ..data.compat import get_modifier_input
 from ..data.meshes import read_attribute, read_mesh
 from ..data.timeline import frame_rate, go_to, now, returning
 from ..water import SceneWater, WaterBody, is_ground, is_water, solids, units_per_metre
+from ..water.census import all_scenery, notable
 from ..water.changes import depend_on, revision
-from ..water.roles import SCENERY
 from .motion import moves
 from .wake_nodes import wake_modifiers
 from .wake_store import StoredWake, wakes_on
@@ -178,9 +178,9 @@ class _Reader:
         self._moving = set(filter(moves, (*parts.objects, *able)))
         self.moves = bool(self._moving)
         self._ground, self._exclusions = self._sampler(parts.solids), self._sampler(parts.exclusions)
-        hidden = (obj for obj in parts.scene.objects if is_water(obj) or is_ground(obj))
+        hidden = (obj for obj in notable(parts.scene) if is_water(obj) or is_ground(obj))
         self._marks = {obj: _marks(obj) for obj in (*parts.objects, *hidden)}
-        self._has_scenery = any(obj.get(tags.HELPER) == SCENERY for obj in parts.scene.objects)
+        self._has_scenery = bool(all_scenery(parts.scene))
         self._shown = self._count_shown()
 
     def _count_shown(self) -> int:

@@ -22,6 +22,7 @@ from ..data.objects import focus_of, is_local, world_points
 from ..data.remeshing import Original
 from ..data.transaction import all_or_nothing
 from ..water import WaterBody, bodies_in, sheets, units_per_metre
+from ..water.census import notable
 from ..water.stack import Stage
 from .ice import frozen_surfaces, ice_of
 from .motion import changes_shape
@@ -170,7 +171,7 @@ def follow_surfaces(scene: Scene, _: Sequence[WaterBody] = ()) -> None:
     if scene != bpy.context.scene:
         return
     sets: dict[NodeTree | None, list[WaterBody]] = defaultdict(list)
-    modified = (obj for obj in scene.objects if obj.modifiers and obj.type == "MESH")
+    modified = (obj for obj in notable(scene) if obj.modifiers and obj.type == "MESH")
     for body in bodies_in((*modified, *frozen_surfaces(scene))):
         if not is_local(body.surface):
             continue

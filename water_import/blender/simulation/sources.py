@@ -9,6 +9,7 @@ from ...model import UsageError, tags
 from ..data.animation import curves_of
 from ..data.objects import new_object
 from ..water import SceneWater, units_per_metre, with_role
+from ..water.census import notable
 
 SOURCE = "source"
 #: On a source: m³/s, below 0 for a drain, and the speed in m/s along its X axis at which water leaves it.
@@ -30,7 +31,7 @@ def add_source(place: Sequence[float], rate: float) -> Object:
 
 
 def sources_in(scene: Scene) -> list[Object]:
-    return [obj for obj in with_role(scene.objects, SOURCE) if obj.visible_get()]
+    return [obj for obj in with_role(notable(scene), SOURCE) if obj.visible_get()]
 
 
 def number_of(source: Object, name: str) -> float:

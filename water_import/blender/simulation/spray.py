@@ -25,6 +25,7 @@ from ..materials import spray as materials
 from ..materials.fall import renew_fall_materials
 from ..nodes.modifiers import add_modifier, ensure_input, modifier_of
 from ..water import SceneWater, WaterBody, bodies_in, door, units_per_metre, with_role
+from ..water.census import notable
 from ..water.changes import note_change, revision
 from ..water.ledger import before_undo
 from ..water.solids import instances_of, is_animated
@@ -54,7 +55,7 @@ _memory = _Memory()
 
 
 def spray_of(scene: Scene) -> Object | None:
-    return next((obj for obj in with_role(scene.objects, ROLE) if spray_modifier(obj)), None)
+    return next((obj for obj in with_role(notable(scene), ROLE) if spray_modifier(obj)), None)
 
 
 def spray_modifier(obj: Object) -> NodesModifier | None:
@@ -114,7 +115,7 @@ def _state_of(scene: Scene) -> tuple[object, ...]:
 
 
 def _follow(scene: Scene, obj: Object | None, bodies: Sequence[WaterBody]) -> None:
-    sheets = (other for other in scene.objects if other.get(tags.KIND) == "waterfall")
+    sheets = (other for other in notable(scene) if other.get(tags.KIND) == "waterfall")
     surfaces = sorted(rendered({*sheets, *(body.surface for body in bodies)}), key=lambda one: one.name_full)
     sources = bodies_in(surface for surface in surfaces if surface.get(tags.SPRAY, True))
     unit = sources[0].units_per_metre if sources else units_per_metre()

@@ -23,6 +23,7 @@ from ..data.meshes import read_attribute, read_mesh
 from ..data.objects import is_local, world_bounds, world_points
 from ..water import SceneWater, WaterBody, role_of, stack, units_per_metre, with_role
 from ..water.bakes import Record
+from ..water.census import all_scenery, notable
 from ..water.ledger import before_undo
 from ..water.roles import HORIZON
 from ..water.stack import Stage
@@ -45,11 +46,11 @@ _MOST_PLACES, _MOMENTS = 1000, 12
 #: In metres. A bed that lies deeper than this, or higher, is all the same to a bake.
 _FELT_DEPTH = 5.0
 #: The roles of the objects that a bake meets.
-_MET = ("water", "ground", "scenery")
+_MET = ("water", "ground")
 
 
 def baked_objects(scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if tags.BAKE in obj]
+    return [obj for obj in notable(scene) if tags.BAKE in obj]
 
 
 def _thinned(rows: Array, most: int) -> Array:
@@ -57,7 +58,7 @@ def _thinned(rows: Array, most: int) -> Array:
 
 
 def _met(scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if role_of(obj) in _MET]
+    return [*(obj for obj in notable(scene) if role_of(obj) in _MET), *all_scenery(scene)]
 
 
 def _is_whole(obj: Object) -> bool:
@@ -323,7 +324,7 @@ class FlowRecord(BakeRecord):
         return [*self.bodies]
 
     def _sources(self) -> list[Object]:
-        return [obj for obj in with_role(self.scene.objects, SOURCE) if not obj.hide_render]
+        return [obj for obj in with_role(notable(self.scene), SOURCE) if not obj.hide_render]
 
     def inputs(self) -> int:
         return checksum(sorted(map(motion_checksum, self._sources())))

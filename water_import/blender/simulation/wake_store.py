@@ -19,6 +19,7 @@ from ...simulate.wakes.windows import WakeSettings
 from ..data.images import packed_image
 from ..data.objects import is_local, remove_objects
 from ..water import is_water
+from ..water.census import notable
 from .wake_nodes import CORNER, parts_of, wake_modifiers, wake_tree
 
 #: On a wake's group: its bake's record, and its own facts.
@@ -126,7 +127,7 @@ def wakes_on(obj: Object, shown: bool = False) -> list[StoredWake]:
 
 
 def waked_surfaces(scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if obj.modifiers and is_water(obj) and wake_modifiers(obj)]
+    return [obj for obj in notable(scene) if obj.modifiers and is_water(obj) and wake_modifiers(obj)]
 
 
 def wakes_in(scene: Scene) -> list[StoredWake]:

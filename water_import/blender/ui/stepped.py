@@ -1,5 +1,7 @@
 """Bases for operators, so that each shows a `WaterError` as a message."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import bpy
@@ -20,6 +22,16 @@ def chosen_objects(context: Context) -> list[Object]:
     return list(context.selected_objects) or list(filter(None, [context.active_object]))
 
 
+@contextmanager
+def _busy(context: Context) -> Iterator[None]:
+    """Show Blender's cursor for work under way. It is the one sign that needs no redraw."""
+    context.window_manager.progress_begin(0, 100)
+    try:
+        yield
+    finally:
+        context.window_manager.progress_end()
+
+
 class QuickOperator:
     """Put it before `bpy.types.Operator` and write `run`."""
 
@@ -31,7 +43,7 @@ class QuickOperator:
 
     def execute(self, context: Context) -> Any:
         try:
-            with editing():
+            with _busy(context), editing():
                 self.run(context)
         except WaterError as error:
             self.report({"ERROR"}, in_dialog_terms(str(error)))

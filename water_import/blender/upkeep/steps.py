@@ -13,12 +13,13 @@ from ..bodies.drawn import linking as drawn
 from ..bodies.lake import linking as lakes
 from ..bodies.plants import beds
 from ..bodies.river import joining, rocks
-from ..data.objects import is_local
+from ..data.objects import is_alive, is_local
 from ..data.transaction import is_upkeep_held, upkeep_held
 from ..materials.shared.flow import follow_loops
 from ..shots import air, plant_detail, rain
 from ..simulation import bake_upkeep, breaking, dry_hulls, flow_store, ice, refining, spray, wave_nodes, waves
 from ..water import WaterBody, bodies_in, holders, sheets, still
+from ..water.census import counted
 from ..water.identity import disown_copies
 from ..water.record import begin_record
 from ..water.upgrades import upgrade
@@ -105,8 +106,8 @@ def _run(scene: Scene, ours: list[Object], steps: list[Step]) -> None:
     if not is_local(scene):
         return
     # Only a surface with modifiers has anything to keep in step, and a game has thousands without.
-    live = [obj.name for obj in ours if obj.modifiers and is_local(obj)]
-    for step in steps:
-        # A step may remove objects, so each finds them anew.
-        objects: list[Object | None] = [bpy.data.objects.get((name, None)) for name in live]
-        step.run(scene, bodies_in(filter(None, objects)))
+    live = [obj for obj in ours if obj.modifiers and is_local(obj)]
+    with counted(scene):
+        for step in steps:
+            # A step may remove objects, and change what others are part of.
+            step.run(scene, bodies_in(filter(is_alive, live)))

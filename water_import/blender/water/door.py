@@ -8,6 +8,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ...model import tags
+from ..data.objects import remove_blocks
 from ..data.stamps import DATA, STAMP, edits_of, identity_edits, is_untouched, sign_parts
 from ..materials.library import LOOK
 from ..nodes.groups import KEY as GROUP
@@ -34,7 +35,7 @@ def swap_data(changes: Mapping[Object, ID]) -> None:
     renamed = [(heirs[old], name) for old, name in names.items() if heirs[old].name.startswith(f"{name}.")]
     # Even removing nothing makes Blender work out the whole scene's relations again.
     if names:
-        bpy.data.batch_remove(list(names))
+        remove_blocks(list(names))
     for data, name in renamed:
         data.name = name
 

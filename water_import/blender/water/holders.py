@@ -8,6 +8,7 @@ from bpy.types import Mesh, Object, Scene
 from ...model import tags
 from ..data.objects import is_local, remove_objects
 from .body import WaterBody
+from .census import notable
 from .roles import with_role
 
 HOLDER = "holder"
@@ -23,7 +24,7 @@ def new_holder(data: Mesh) -> Object:
 
 def unlink_appended(scene: Scene, _: Iterable[WaterBody]) -> None:
     """Appending links every loose object into the scene, where a holder would show as more water."""
-    for holder in with_role(scene.objects, HOLDER):
+    for holder in with_role(notable(scene), HOLDER):
         for collection in filter(is_local, holder.users_collection):
             collection.objects.unlink(holder)
 

@@ -11,7 +11,8 @@ from bpy.types import Object, Scene
 from ...model import tags
 from ..data.objects import ancestry, rendered
 from .body import WaterBody
-from .roles import SCENERY, has_shape, is_ground, is_water, role_of
+from .census import all_scenery, notable
+from .roles import has_shape, is_ground, is_water
 
 EXCLUSIONS = "exclusions"
 
@@ -33,13 +34,12 @@ def exclusion_volumes(scene: Scene) -> list[Object]:
 
 def ground_in(scene: Scene) -> list[Object]:
     """Other worlds of an import lie in the same place, hidden. What the artist marked counts even so."""
-    return [obj for obj in filter(is_ground, scene.objects) if obj.get(tags.GROUND) or obj.visible_get()]
+    return [obj for obj in filter(is_ground, notable(scene)) if obj.get(tags.GROUND) or obj.visible_get()]
 
 
 def scenery_in(scene: Scene) -> list[Object]:
     """The imported scenery that shows."""
-    ours = (obj for obj in scene.objects if obj.get(tags.HELPER) == SCENERY)
-    return rendered(obj for obj in ours if role_of(obj) == SCENERY)
+    return rendered(all_scenery(scene))
 
 
 def _apart_from(objects: Iterable[Object], without: Collection[Object]) -> list[Object]:
@@ -61,7 +61,7 @@ class SceneWater:
     @classmethod
     def of(cls, scene: Scene, without: Collection[Object] = ()) -> Self:
         """`without` and their children play no part: a boat's own dry interior must not sink it."""
-        bodies = bodies_in(_apart_from(rendered(filter(is_water, scene.objects)), without))
+        bodies = bodies_in(_apart_from(rendered(filter(is_water, notable(scene))), without))
         ground = [*ground_in(scene), *(terrain for body in bodies for terrain in body.terrains)]
         return cls(
             bodies,

@@ -16,7 +16,7 @@ from ...geometry.contour import used_vertices
 from ...model import Array, Mesh
 from ...simulate.solids import Instances, Solids
 from ..data.checksums import checksum
-from ..data.meshes import read_mesh
+from ..data.meshes import read_mesh, triangle_slots
 from ..data.objects import ancestry
 from ..materials.scenery import is_solid
 from .roles import MESH_LIKE, SCENERY, is_passable, role_of
@@ -213,8 +213,7 @@ def _solid_faces(data: bpy.types.Mesh, solid_slots: tuple[bool, ...]) -> Mesh:
     mesh = read_mesh(data)
     if all(solid_slots):
         return mesh
-    slots = np.empty(len(mesh.triangles), np.int32)
-    data.loop_triangles.foreach_get("material_index", slots)
+    slots = triangle_slots(data)
     used, triangles = used_vertices(
         mesh.triangles[np.take(solid_slots, slots, mode="clip")], len(mesh.positions)
     )

@@ -9,13 +9,12 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import cast
 
-import bpy
 from bpy.types import ID, CopyTransformsConstraint, NodesModifier, Object, Scene
 
 from ..data.animation import curves_of
 from ..data.checksums import checksum, mesh_checksum
 from ..data.compat import get_modifier_input
-from ..data.objects import is_local
+from ..data.objects import is_local, remove_blocks
 from ..data.remeshing import read_layers
 from ..nodes import Graph, node_group
 from ..nodes.geometry import object_info
@@ -63,7 +62,7 @@ def release(obj: Object) -> None:
         twins = stack.remove(modifier)
         trees = [item.node_group for twin in twins if not twin.users for item in twin.modifiers]
         remove_unused(twins)
-        bpy.data.batch_remove([tree for tree in trees if TWIN.made(tree) and is_local(tree)])
+        remove_blocks([tree for tree in trees if TWIN.made(tree) and is_local(tree)])
     if _STOOD_IN_FOR in obj:
         for modifier in obj.modifiers:
             if modifier.persistent_uid in list(obj[_STOOD_IN_FOR]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 import bpy
@@ -13,14 +14,23 @@ from ....model import Array, Mesh, tags
 from ....model.lake import Layer
 from ...data.compat import get_modifier_input
 from ...data.meshes import read_attribute
+from ...data.objects import objects_using
 from ...nodes import NodeGroup
 from ...nodes.modifiers import modifier_of, modifiers_of, nodes_of
 from ...water import WaterBody, with_role
+from ...water.census import notable
 from .inputs import Inputs
 from .nodes.layers import LAYER
 
 #: On the curve: the node group that carves this body into each of its terrains.
 CARVING_GROUP = "water_carving"
+#: By a curve's session id, where its surface was last found. It only saves a search.
+_surface_names: dict[int, str] = {}
+
+
+def _last_surface(curve: Object) -> list[Object]:
+    found = bpy.data.objects.get((_surface_names.get(curve.session_uid, ""), None))
+    return [found] if found else []
 
 
 class DrawnBody(WaterBody):
@@ -69,7 +79,9 @@ class DrawnBody(WaterBody):
 
     @classmethod
     def carvings_of(cls, curve: Object) -> list[NodesModifier]:
-        every = (modifier for obj in bpy.data.objects for modifier in modifiers_of(obj, cls.carving_group))
+        every = (
+            modifier for obj in objects_using(curve) for modifier in modifiers_of(obj, cls.carving_group)
+        )
         return [modifier for modifier in every if get_modifier_input(modifier, cls.role.title()) == curve]
 
     @classmethod
@@ -78,14 +90,17 @@ class DrawnBody(WaterBody):
             if cls.curve_of(obj):
                 return cls(obj)
             if modifiers_of(obj, cls.curve_group):
-                return next((cls(other) for other in bpy.data.objects if cls.curve_of(other) == obj), None)
+                others = chain(_last_surface(obj), bpy.data.objects)
+                if surface := next((other for other in others if cls.curve_of(other) == obj), None):
+                    _surface_names[obj.session_uid] = surface.name
+                return surface and cls(surface)
             obj = obj.parent if tags.HELPER in obj and tags.MATRIX not in obj else None
         return None
 
     @classmethod
     def all_in(cls, scene: Scene) -> list[Self]:
         kinds = {kind.kind: kind for kind in cls.drawn_kinds()}
-        found = ((kinds.get(obj.get(tags.KIND)), obj) for obj in scene.objects)
+        found = ((kinds.get(obj.get(tags.KIND)), obj) for obj in notable(scene))
         return [kind(obj) for kind, obj in found if kind and kind.curve_of(obj)]
 
     @property
@@ -129,11 +144,11 @@ class DrawnBody(WaterBody):
     @property
     def layer_inputs(self) -> list[Inputs[Layer]]:
         """In the order in which they paint."""
-        layers, chain, node = nodes_of(self.carving, LAYER), [], self.bank_inputs.owner
+        layers, linked, node = nodes_of(self.carving, LAYER), [], self.bank_inputs.owner
         while links := node.outputs and node.outputs[0].links:
             node = links[0].to_node
-            chain.append(node)
-        return [Inputs(Layer, node, self.units_per_metre) for node in chain if node in layers]
+            linked.append(node)
+        return [Inputs(Layer, node, self.units_per_metre) for node in linked if node in layers]
 
     @property
     def layers(self) -> tuple[Layer, ...]:

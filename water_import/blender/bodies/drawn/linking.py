@@ -11,6 +11,7 @@ from ...data.compat import get_modifier_input, set_modifier_input
 from ...data.objects import collection_of, is_local, make_single_user, original_among, remove_objects
 from ...nodes.modifiers import add_modifier, ensure_input, modifier_of, update_groups
 from ...water import WaterBody, with_role
+from ...water.census import notable
 from ...water.identity import disown
 from ...water.ledger import before_undo
 from ...water.removing import remove_with_parts
@@ -38,7 +39,7 @@ def _list_key(kind: type[DrawnBody]) -> str:
 
 def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
     for kind in DrawnBody.drawn_kinds():
-        if listed_curves(scene, kind) or with_role(scene.objects, kind.role):
+        if listed_curves(scene, kind) or with_role(notable(scene), kind.role):
             _update_kind(scene, kind)
 
 
@@ -48,7 +49,7 @@ def _update_kind(scene: Scene, kind: type[DrawnBody]) -> None:
         remove_body(kind, curve, keep_own_curve=False)
     _separate_duplicates(scene, kind)
     bodies = [body for body in kind.all_in(scene) if is_local(body.handle)]
-    curves = [obj for obj in with_role(scene.objects, kind.role) if is_local(obj) and kind.is_curve(obj)]
+    curves = [obj for obj in with_role(notable(scene), kind.role) if is_local(obj) and kind.is_curve(obj)]
     _list_curves(scene, kind, curves)
     for curve in curves:
         _restore_carving(kind, curve)

@@ -38,7 +38,7 @@ def grid_mesh(name: str, size: float, heights: Array) -> Any:
     data.polygons.add(len(first))
     data.attributes["position"].data.foreach_set("vector", np.stack([x, y, heights], 2).astype("f4").ravel())
     data.attributes[".corner_vert"].data.foreach_set("value", corners)
-    data.polygons.foreach_set("loop_start", np.arange(0, len(corners), 4, dtype=np.int32))
+    data.polygons.foreach_set("loop_start", np.arange(0, len(corners), 4, dtype=np.uint32))
     data.update(calc_edges=True)
     return data
 
@@ -66,7 +66,12 @@ def terrains_under(scene: Scene, ring: Array) -> list[Object]:
     low, high = shore = box_around(ring)
     known, others = [], []
     for obj in scene.objects:
-        if can_be_ground(obj) and obj.visible_get() and is_local(obj):
+        if (
+            can_be_ground(obj)
+            and (is_ground(obj) or not is_coarse(obj))
+            and obj.visible_get()
+            and is_local(obj)
+        ):
             first, last = box = world_bounds([obj])[:, :2]
             # A rock or a pier is ground too, but is not for carving.
             is_large = tags.HELPER not in obj and (last - first >= (high - low) / 4).all()

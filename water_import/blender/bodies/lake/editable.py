@@ -15,7 +15,7 @@ from ....model import Array, Mesh, WaterError, tags
 from ....model.attributes import DEPTH, FLOW, FOAM, SHORE_DISTANCE
 from ....model.lake import COPLANAR, LIGHT_TOUCH, SHORE_TOLERANCE, Spline
 from ....model.mesh import joined, transformed, translation, triangle_areas
-from ...data.meshes import build_mesh, read_mesh
+from ...data.meshes import build_mesh, read_mesh, triangle_slots
 from ...data.objects import collection_of, world_mesh
 from ...data.stamps import edits_of
 from ...materials import look_node
@@ -62,8 +62,7 @@ def add_to_sheets(obj: Object, sheets: list[Sheet]) -> bool:
     mesh, scale = read_mesh(obj.data), units_per_metre(obj)
     points, triangles = transformed(mesh.positions.astype(float), np.array(obj.matrix_world)), mesh.triangles
     heights, areas = points[triangles, 2], triangle_areas(points, triangles)
-    slots = np.empty(len(triangles), np.int32)
-    obj.data.loop_triangles.foreach_get("material_index", slots)
+    slots = triangle_slots(obj.data)
 
     # Heights that follow each other closely are one surface, which is level only if they stay close.
     order = np.argsort(heights.mean(axis=1))

@@ -13,6 +13,7 @@ from ...data.compat import get_modifier_input, set_modifier_input
 from ...data.objects import is_local, world_bounds
 from ...nodes.modifiers import add_modifier, modifier_of, modifiers_of
 from ...water import SceneWater, WaterBody, stack, units_per_metre, with_role
+from ...water.census import notable
 from ...water.holders import new_holder
 from ...water.ledger import before_undo
 from ...water.record import world_of
@@ -33,7 +34,7 @@ def plants_in(scene: Scene) -> list[Object]:
     """The scene's own scatters."""
     if not any(map(SCATTER.made, bpy.data.node_groups)):
         return []
-    return [obj for obj in with_role(scene.objects, PLANTS) if is_local(obj) and modifier_of(obj, SCATTER)]
+    return [obj for obj in with_role(notable(scene), PLANTS) if is_local(obj) and modifier_of(obj, SCATTER)]
 
 
 def bed_of(plants: Object) -> Object | None:

@@ -11,7 +11,7 @@ from ....model import Mesh, tags
 from ...data.checksums import checksum
 from ...data.compat import get_modifier_input
 from ...data.meshes import build_mesh
-from ...data.objects import is_local, make_single_user, remove_objects
+from ...data.objects import is_local, make_single_user, objects_using, remove_objects
 from ...data.stamps import STAMP, edits_of, sign
 from ...materials.fall import fall_material
 from ...materials.join import JOIN_ROLE, join_material
@@ -39,8 +39,8 @@ def joined_water(river: River) -> list[Object]:
     return [modifier.id_data for modifier in _mouths_of(river.handle)]
 
 
-def _mouths_of(course: Object | None) -> list[NodesModifier]:
-    every = (modifier for obj in bpy.data.objects for modifier in modifiers_of(obj, MOUTH))
+def _mouths_of(course: Object) -> list[NodesModifier]:
+    every = (modifier for obj in objects_using(course) for modifier in modifiers_of(obj, MOUTH))
     return [modifier for modifier in every if get_modifier_input(modifier, "Course") == course]
 
 

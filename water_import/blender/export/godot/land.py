@@ -12,7 +12,7 @@ from ....geometry.contour import used_vertices
 from ....model import Mesh, Progress, Steps
 from ....model.source import within
 from ....storage.paths import scratch_folder
-from ...data.meshes import build_mesh, read_mesh
+from ...data.meshes import build_mesh, read_mesh, triangle_slots
 from ...data.objects import rendered
 from ...data.transaction import scratch_data
 from ...materials.scenery import is_solid
@@ -70,8 +70,7 @@ def _with_bodies(shape: Shape) -> Iterator[Node]:
     data, solid = shape.obj.data, [is_solid(material) for material in shape.materials]
     yield from _nodes(shape, _SOLID if all(solid) else "")
     if any(solid) and not all(solid):
-        slots = np.empty(len(data.loop_triangles), np.int32)
-        data.loop_triangles.foreach_get("material_index", slots)
+        slots = triangle_slots(data)
         mesh = read_mesh(data)
         used, triangles = used_vertices(
             mesh.triangles[np.take(solid, slots, mode="clip")], len(mesh.positions)

@@ -12,7 +12,7 @@ from ....model.attributes import COLOR, DEPTH, FADE, FLOW, FOAM, SHORE_DISTANCE,
 from ....model.color import srgb_of
 from ....simulate.waves import FADE_CELLS, Waves
 from ...bodies.looks import atlas_values
-from ...data.meshes import read_attribute
+from ...data.meshes import read_attribute, triangle_slots
 from ...materials import look_node
 from ...materials.library import ATLAS_VALUES
 from ...simulation.wave_nodes import DETAIL, REST
@@ -118,8 +118,7 @@ class SurfaceWriter:
 def _shades(body: WaterBody) -> tuple[list[tuple[Shade, Array | None]], Array]:
     """The shades of a body's materials, as `shade_of` gives them, and which of them each triangle has."""
     evaluated = body.surface.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    slots = np.empty(len(evaluated.data.loop_triangles), np.int32)
-    evaluated.data.loop_triangles.foreach_get("material_index", slots)
+    slots = triangle_slots(evaluated.data)
     materials = [slot.material and slot.material.original for slot in evaluated.material_slots] or [None]
     used, which = np.unique(slots.clip(0, len(materials) - 1), return_inverse=True)
     stored = read_attribute(evaluated.data, ATLAS_VALUES)
