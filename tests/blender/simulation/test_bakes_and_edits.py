@@ -7,7 +7,7 @@ import pytest
 from builders import creation
 from builders.afloat import add_boat, add_object, add_water, key_places, place_at, select, shown_vertices
 from builders.waters import sheet
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 from support.scene import waters
 
 from water_import.blender import ImportOptions, import_water, query_water
@@ -142,6 +142,21 @@ def test_a_small_hole_shows_in_a_flow_that_plays_on_and_closes_again(empty_scene
     assert before[0, 0] < -0.01
     water.data = whole
     assert layers_at(5.1, 5) == 1
+
+
+def test_a_small_bump_shows_on_a_flow_that_plays_on_and_goes_again(empty_scene):
+    water = add_water(sheet((-10, -10), (10, 10), cells=(40, 40)), depth=2.0)
+    bake_flow(empty_scene, (0, 0, 0))
+    flat, before = shown_vertices(water), query_water((-3, 0, 0)).velocity
+    vertex = min(water.data.vertices, key=lambda vertex: (vertex.co.xy - Vector((5, 5))).length)
+    for height in (0.3, 0.0):
+        vertex.co.z = height
+        water.data.update()
+        bpy.context.view_layer.update()
+        rise = (shown_vertices(water) - flat)[:, 2]
+        assert height / 2 - 1e-4 < rise.max() < height + 1e-4
+        assert np.abs(rise[np.linalg.norm(flat[:, :2] - 5, axis=1) > 1]).max() < 1e-4
+        assert query_water((-3, 0, 0)).velocity == pytest.approx(before, abs=1e-5)
 
 
 @pytest.mark.parametrize("animated", [False, True])

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...geometry.columns import ColumnIndex
+from ...geometry.columns import ColumnIndex, best_of_each
 from ...geometry.contour import grid_triangles, used_vertices
 from ...geometry.river_foam import foam_amounts
 from ...geometry.shore import estimate_shore_distance
@@ -69,21 +69,29 @@ class BakedPatch:
             _overwrite(sheet.data, name, values, missing.get(name, np.zeros(len(local))))
         sheet.data.shade_smooth()
         match_materials(sheet, obj)
+        heights = self.heights_of(obj, source)
         sheet[_LAID] = {
             "vertices": count,
             "box": self.box.ravel().tolist(),
             "unit": self.unit,
             "to_world": to_world.ravel().tolist(),
             "source": str(source.checksum()),
-            "flooded": np.flatnonzero(self.is_beside(obj, source)).tolist(),
+            "flooded": np.flatnonzero(np.isnan(heights)).tolist(),
+            "heights": heights.tolist(),
         }
         return sheet
 
-    def is_beside(self, obj: Object, source: Original) -> Array:
-        """For each vertex, whether the body's own surface is neither above nor below it."""
-        own = transformed(source.mesh.positions, _to_world(obj, self.unit))
-        hits = ColumnIndex(own, source.mesh.triangles).hits(self.mesh.positions)
-        return np.bincount(hits.point, minlength=len(self.mesh.positions)) == 0
+    def heights_of(self, obj: Object, source: Original) -> Array:
+        """For each vertex, the height of the body's own surface. NaN if that is not above or below it."""
+        own, points = transformed(source.mesh.positions, _to_world(obj, self.unit)), self.mesh.positions
+        hits = ColumnIndex(own, source.mesh.triangles).hits(points)
+        found, heights = (
+            hits.interpolated(own[source.mesh.triangles[hits.triangle], 2]),
+            np.full(len(points), np.nan),
+        )
+        nearest = best_of_each(hits.point, np.abs(found - points[hits.point, 2]))
+        heights[hits.point[nearest]] = found[nearest]
+        return heights
 
     def _beyond_grid(self, mesh: Pieces) -> Pieces:
         low, high = self.box
@@ -115,10 +123,14 @@ def lay_again(sheet: Object, obj: Object, source: Original) -> None:
     patch, laid = BakedPatch.of(sheet), sheet[_LAID].to_dict()
     # Where the artist has cut the water away since the bake, its triangles wait until it is back.
     triangles = np.vstack([patch.mesh.triangles, np.array(laid.get("cut", []), np.int32).reshape(-1, 3)])
-    is_lost = patch.is_beside(obj, source)
+    heights = patch.heights_of(obj, source)
+    is_lost = np.isnan(heights)
     is_lost[laid["flooded"]] = False
     is_cut = is_lost[triangles].sum(axis=1) >= 2
-    patch = replace(patch, mesh=replace(patch.mesh, triangles=triangles[~is_cut]))
+    # What the artist has sculpted since the bake shows on top of it.
+    before = np.array(laid.get("heights", heights))
+    points = patch.mesh.positions + np.outer(np.nan_to_num(heights - before), (0, 0, 1))
+    patch = replace(patch, mesh=replace(patch.mesh, positions=points, triangles=triangles[~is_cut]))
     renewed, copier = patch.sheet_over(obj, source), bmesh.new()
     copier.from_mesh(renewed.data)
     sheet.vertex_groups.clear()
@@ -128,7 +140,8 @@ def lay_again(sheet: Object, obj: Object, source: Original) -> None:
     copier.free()
     sheet.data.update()
     holes = {"flooded": laid["flooded"], "cut": triangles[is_cut].ravel().tolist()}
-    sheet[_LAID] = renewed[_LAID].to_dict() | holes
+    heights = np.where(np.isnan(heights), before, heights)
+    sheet[_LAID] = renewed[_LAID].to_dict() | holes | {"heights": heights.tolist()}
     remove_objects([renewed])
 
 
