@@ -31,7 +31,10 @@ def on_stop(handler: Callable[[int, FrameType | None], object]) -> Iterator[None
 
 @contextmanager
 def exit_on_stop(scratch: Sequence[Path]) -> Iterator[None]:
-    """Blender delays and swallows a KeyboardInterrupt, so while it works a thread ends the process."""
+    """End the process at once when it is told to stop.
+
+    Blender delays and swallows a KeyboardInterrupt, so while it works a thread ends the process.
+    """
     listener, waker = socket.socketpair()
     waker.setblocking(False)
     messages = os.dup(2)

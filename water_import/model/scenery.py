@@ -53,7 +53,7 @@ class Prop(Helper):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lamp(Helper):
-    """It shines along its local -Z. Its mesh is only the point where it stands."""
+    """A lamp, which shines along its local -Z. Its mesh is only the point where it stands."""
 
     role: str = "lamp"
     mesh: Mesh = field(default=Mesh(np.zeros((1, 3)), np.zeros((0, 3))))

@@ -111,7 +111,7 @@ def _blurred(values: Array) -> Array:
 
 
 def _neighbour_sum(values: Array) -> Array:
-    """Of each cell and the eight round it."""
+    """The sum of each cell and the eight round it."""
     padded = np.pad(values, 1)
     rows = padded[:-2] + padded[1:-1] + padded[2:]
     return rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]

@@ -255,7 +255,10 @@ class Matcher:
 
 
 def _has_faces_of(obj: Object, claim: Claim) -> bool:
-    """Only the order of its faces tells the members of a joined mesh apart."""
+    """Whether a joined mesh still has the faces of its members.
+
+    Only the order of its faces tells the members of a joined mesh apart.
+    """
     return len(obj.data.polygons) == sum(claim.members.values())
 
 

@@ -16,7 +16,7 @@ from ..water.frame import GameFrame
 
 
 def paste_lakes(text: str, collection: bpy.types.Collection, report: Report) -> list[DrawnBody]:
-    """They land where an import of the same text would put them."""
+    """Add the lakes of Unreal's text, where an import of the same text would put them."""
     options = ImportOptions()
     with TextSource({Path("Clipboard"): text}, report) as source:
         finish(read_contents(source, options))

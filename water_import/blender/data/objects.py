@@ -24,7 +24,7 @@ def is_local(block: ID) -> bool:
 
 
 def is_alive(block: ID) -> bool:
-    """False once it has been removed."""
+    """Whether a datablock has not been removed."""
     try:
         return block.session_uid >= 0
     except ReferenceError:
@@ -60,7 +60,10 @@ def find_tagged(blocks: Iterable[_Block], tag: str, value: str) -> _Block | None
 
 
 def objects_using(block: ID) -> list[Object]:
-    """In the order of their names. Blender finds them much faster than a loop over all objects does."""
+    """The objects that use a datablock, by name.
+
+    Blender finds them faster than a loop over all objects does.
+    """
     users: Any = bpy.data.user_map(subset=[block], value_types={"OBJECT"})[block]
     return sorted(users, key=lambda obj: obj.name_full)
 

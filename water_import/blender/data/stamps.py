@@ -239,7 +239,10 @@ def _new_object_settings() -> dict[str, object]:
 
 @cache
 def _settings_of_new_object(count: int) -> dict[str, object]:
-    """Blender's declared defaults are not always a new object's. See `_declared` for `count`."""
+    """The settings that a new object has.
+
+    Blender's declared defaults are not always a new object's. See `_declared` for `count`.
+    """
     data: bpy.types.BlendData
     with bpy.data.temp_data() as data:
         return _settings(data.objects.new("New", data.meshes.new("New")))

@@ -204,7 +204,10 @@ def _resized(values: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _normals(image: Image) -> Array:
-    """Games store Y leaning down the picture, and many keep something else where Z would be."""
+    """Convert a game's normal map to the convention of the exports.
+
+    Games store Y leaning down the picture, and many keep something else where Z would be.
+    """
     x, y = _pixels(image)[..., :2].transpose(2, 0, 1) * 2 - 1
     return np.dstack([x, -y, np.sqrt((1 - x * x - y * y).clip(0))]) / 2 + 0.5
 

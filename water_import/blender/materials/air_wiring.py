@@ -101,7 +101,10 @@ def _insert(target: NodeSocket) -> None:
 
 
 def _keep_for_exporters(graph: Graph, shader: NodeSocket, output: Node) -> None:
-    """Blender's FBX and OBJ exporters find only a Principled shader that is linked straight to an output."""
+    """Give a Principled shader a second output, which it reaches without the air.
+
+    Blender's FBX and OBJ exporters find only a Principled shader that is linked straight to an output.
+    """
     if shader.node.type == "BSDF_PRINCIPLED" and output.type == "OUTPUT_MATERIAL" and output.is_active_output:
         graph.node(
             "ShaderNodeOutputMaterial", Socket(graph, shader), label="For Exporters", target=output.target

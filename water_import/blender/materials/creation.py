@@ -81,7 +81,10 @@ def add_fields(graph: Graph, defaults: Mapping[str, Any]) -> Fields:
 def look_group(
     name: str, look: CreationLook, law: Callable[[Graph, Mapping[str, Texture]], None]
 ) -> NodeGroup:
-    """No input can carry an image, so each set of the game's noise maps has a group of its own."""
+    """The group that draws a look.
+
+    No input can carry an image, so each set of the game's noise maps has a group of its own.
+    """
 
     def build(graph: Graph) -> None:
         law(graph, look.textures)

@@ -50,7 +50,10 @@ def join_material(own: Material, other: Material) -> Material | None:
 
 
 def _mixes(join: Material, own: Material, other: Material) -> bool:
-    """Its drivers point at the two looks, whatever those are named by now."""
+    """Whether a join material mixes these two looks.
+
+    Its drivers point at the two looks, whatever those are named by now.
+    """
     drivers = join.node_tree.animation_data.drivers if join.node_tree.animation_data else ()
     followed = dict.fromkeys(v.targets[0].id for curve in drivers for v in curve.driver.variables)
     groups = {node.node_tree for node in join.node_tree.nodes if node.type == "GROUP"}

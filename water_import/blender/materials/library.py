@@ -56,7 +56,7 @@ def material_for(look: Look, options: ImportOptions | None = None) -> Material:
 
 
 def is_original(material: Material) -> bool:
-    """False of a copy that the artist has made."""
+    """Whether an import made this material, and it is not a copy of the artist's."""
     name = material.get(_IMPORTED, {}).get("name", material.name)
     if name in (material.name, ""):
         return bool(name)
@@ -74,7 +74,7 @@ def disown_material_copies() -> None:
 
 
 def mark_as_copy(material: Material) -> None:
-    """It becomes the artist's, and the next import makes another of its look."""
+    """Hand a material over to the artist. The next import makes another of its look."""
     material[_IMPORTED]["name"] = ""
 
 
@@ -187,7 +187,10 @@ def look_node(material: Material) -> Node | None:
 
 
 def set_raytraced(material: Material, scene: Scene, raytraced: bool) -> None:
-    """In EEVEE, blended water reflects only the sky. Dithered water reflects the scene, and refracts."""
+    """Switch a look between blended and ray-traced drawing.
+
+    In EEVEE, blended water reflects only the sky. Dithered water reflects the scene, and refracts.
+    """
     material.surface_render_method = "DITHERED" if raytraced else "BLENDED"
     if (node := look_node(material)) and RAY_TRACED in node.inputs:
         node.inputs[RAY_TRACED].default_value = material.use_raytrace_refraction = raytraced
@@ -202,7 +205,10 @@ def set_raytraced(material: Material, scene: Scene, raytraced: bool) -> None:
 
 
 def _build_nodes(material: Material, shading: Shading) -> None:
-    """Where a group was deleted, the inputs keep whatever values are left of them."""
+    """Build a look's nodes in a material.
+
+    Where a group was deleted, the inputs keep whatever values are left of them.
+    """
     tree, old = node_tree_of(material), look_node(material)
     values = {socket.name: np.array(socket.default_value).tolist() for socket in old.inputs} if old else {}
     tree.nodes.clear()

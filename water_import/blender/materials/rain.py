@@ -107,7 +107,10 @@ def RINGS(graph: Graph) -> None:
 
 
 def _wetness(graph: Graph) -> Socket:
-    """Even a drizzle wets all that faces it. Walls get less, and ceilings nothing."""
+    """How wet the rain makes a surface, from 0 to 1.
+
+    Even a drizzle wets all that faces it. Walls get less, and ceilings nothing.
+    """
     facing = graph.smoothstep(-0.4, 0.3, graph.node("ShaderNodeNewGeometry")["Normal"].z)
     return (graph.call(AMOUNT).out * 3).min(1.0) * facing
 

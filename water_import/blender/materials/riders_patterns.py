@@ -40,7 +40,7 @@ class Pattern:
 
 
 def pattern_of(texture: Texture | None, prefer_alpha: bool = False) -> Pattern | None:
-    """None if there is no texture, Blender cannot read it, or it is all one colour."""
+    """A texture as a pattern. None if there is none, Blender cannot read it, or it is all one colour."""
     if texture is None:
         return None
     image = image_for(replace(texture, is_color=False))
@@ -57,7 +57,10 @@ def pattern_of(texture: Texture | None, prefer_alpha: bool = False) -> Pattern |
 
 
 def textured_group(name: str, look: Look, build: Callable[[Graph, Mapping[str, Texture]], None]) -> NodeGroup:
-    """No input can carry an image, so each set of textures has a group of its own."""
+    """The group that draws a look with its textures.
+
+    No input can carry an image, so each set of textures has a group of its own.
+    """
 
     def with_textures(graph: Graph) -> None:
         build(graph, look.textures)

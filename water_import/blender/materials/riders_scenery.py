@@ -105,7 +105,7 @@ def _rock(parts: Parts) -> Surface:
 
 
 def _cliff_color(parts: Parts) -> Operand:
-    """Projected along the world's three axes, since a cliff's own UVs may mean nothing."""
+    """A cliff's colour, projected along the world's three axes, since its own UVs may mean nothing."""
     if not parts.has("color"):
         return parts.color("Stand-in")
     graph, geometry = parts.graph, parts.graph.node("ShaderNodeNewGeometry")

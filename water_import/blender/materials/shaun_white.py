@@ -191,7 +191,10 @@ def _inputs(look: ShaunWhiteLook) -> dict[str, Any]:
 
 
 def _group(look: ShaunWhiteLook) -> NodeGroup:
-    """No input can carry an image, so each set of maps has a group of its own."""
+    """The group that draws a look.
+
+    No input can carry an image, so each set of maps has a group of its own.
+    """
 
     def build(graph: Graph) -> None:
         """Shaun White Skateboarding's water, with the game's tint and maps."""

@@ -71,7 +71,7 @@ def realized(instances: Socket) -> Socket:
 
 
 def switch(condition: Socket, off: Any, on: Any) -> Socket:
-    """Unless the condition is a field, only the chosen side is ever computed."""
+    """Choose between two values. Unless the condition is a field, only the chosen side is computed."""
     kinds = {side.output.type for side in (off, on) if isinstance(side, Socket)}
     kind = next(iter(kinds & {"GEOMETRY", "VECTOR"}), "BOOLEAN" if kinds == {"BOOLEAN"} else "FLOAT")
     return condition.graph.node("GeometryNodeSwitch", condition, off, on, input_type=kind).out
@@ -182,7 +182,7 @@ def for_each(instances: Socket, geometry: Socket, change: Callable[[Socket, Sock
 
 
 def point_count(geometry: Socket) -> Socket:
-    """Of a mesh or of curves."""
+    """The number of points of a mesh or of curves."""
     sizes = (geometry.graph.node("GeometryNodeAttributeDomainSize", geometry, component=c) for c in _POINTED)
     return next(sizes)["Point Count"] + next(sizes)["Point Count"]
 

@@ -309,7 +309,7 @@ class Graph:
         return self.node("ShaderNodeMapRange", value, start, end, interpolation_type="SMOOTHSTEP").out
 
     def safe_smoothstep(self, start: Socket, end: Operand, value: Socket) -> Socket:
-        """Equal ends give a step, where Map Range would give 0 throughout."""
+        """A `smoothstep` that is a step where its ends are equal. Map Range would give 0 throughout."""
         span = end - start
         return self.smoothstep(0.0, 1.0, (value - start) / (span + (abs(span) < 1e-7) * 2e-7))
 

@@ -38,7 +38,7 @@ def ensure_input(modifier: NodesModifier, name: str, value: ID | float | None) -
 
 
 def input_objects(obj: Object) -> list[Object]:
-    """Those that our modifiers on an object are given."""
+    """The objects that our modifiers on an object are given."""
     ours = (item for item in obj.modifiers if KEY in (getattr(item, "node_group", None) or ()))
     values = (get_modifier_input(item, name) for item in ours for name in _value_inputs(item.node_group))
     return [value for value in values if isinstance(value, Object)]

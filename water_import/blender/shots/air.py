@@ -36,7 +36,10 @@ def has_air(world: World | None) -> bool:
 
 
 def set_amounts(scene: Scene, haze: float | None, mist: float | None, usual_haze: float = 1.0) -> None:
-    """None leaves an amount as it is. A scene that has none yet starts with `usual_haze` and no mist."""
+    """Set the scene's haze and mist.
+
+    None leaves an amount as it is. A scene that has none yet starts with `usual_haze` and no mist.
+    """
     declared = declared_settings(ShotSettings)
     for tag, one, value, usual in (
         (HAZE, declared["haze"], haze, usual_haze),
@@ -110,7 +113,10 @@ def fill(
 
 
 def _drive_drift(world: World) -> None:
-    """In a loop the clouds go once round a circle, at the same speed."""
+    """Add the drivers that move the clouds.
+
+    In a loop the clouds go once round a circle, at the same speed.
+    """
     variables = {"fps": "render.fps", "base": "render.fps_base", "loop": f'["{tags.LOOP_FRAMES}"]'}
     radius, angle = "loop / (2 * pi)", "2 * pi * frame / loop"
     ways = f"sin({angle}) * {radius} if loop else frame", f"(1 - cos({angle})) * {radius} if loop else 0"
@@ -173,7 +179,7 @@ def reach_own_materials() -> None:
 
 
 def _artists_materials(scene: Scene) -> tuple[set[Material], list[str]]:
-    """Those that the scene draws, instances included, and the names of the objects that have none."""
+    """The artist's materials that are drawn, instances included, and the names of objects without one."""
     shown = rendered(obj for obj in scene.objects if tags.HELPER not in obj)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     instanced = {one.object.original for one in depsgraph.object_instances if one.is_instance}

@@ -32,7 +32,7 @@ class Daylight:
 
     @property
     def brightness(self) -> Array:
-        """Of level ground, where the default day is 1."""
+        """The brightness of level ground, where the default day is 1."""
         return _ground_light(self) / _ground_light(OWN)[0, -1]
 
 

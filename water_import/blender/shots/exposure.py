@@ -38,7 +38,7 @@ def _game_lamps(scene: Scene) -> list[Object]:
 
 
 def ambient_lamps(scene: Scene) -> list[Object]:
-    """Those that give an interior its ambient light."""
+    """The lamps that give an interior its ambient light."""
     return [obj for obj in _game_lamps(scene) if obj.data.type == "SUN"]
 
 

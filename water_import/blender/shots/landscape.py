@@ -81,7 +81,7 @@ class Landscape:
         self.is_indoors = self.asked.is_interior or bool(is_roofed)
 
     def _named_waters(self) -> list[Object]:
-        """Those whose name, as imported, is the place's."""
+        """The waters whose name, as imported, is the place's."""
         names = {obj: _NAME_ENDINGS.sub("", obj.get(tags.NAME, obj.name)) for obj in self.waters}
         return [obj for obj, name in names.items() if plain(name) == plain(self.asked.place)]
 

@@ -62,12 +62,15 @@ def _within_reach(scene: Scene, bed: Object, places: Array, unit: float) -> Arra
 
 
 def _corners(obj: Object) -> Array:
-    """Of its box, also in an import that Blender has not yet evaluated."""
+    """The corners of an object's box, also in an import that Blender has not yet evaluated."""
     return transformed(np.array(obj.bound_box), matrix_of(obj))
 
 
 def _paths_of(scene: Scene, cameras: Sequence[Object]) -> Array:
-    """They are played in a scene of their own, which spares the water and any pose that is not yet keyed."""
+    """Where the cameras go during the animation.
+
+    They are played in a scene of their own, which spares the water and any pose that is not yet keyed.
+    """
     stage = bpy.data.scenes.new("Camera Paths")
     try:
         stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base

@@ -113,7 +113,10 @@ def STREAKS(graph: Graph) -> None:
 def set_rain(
     scene: Scene, amount: float | None, sky: Node | None, weather: Weather | None, is_new_weather: bool
 ) -> None:
-    """Without an `amount`, a new weather sets its own, unless the artist has chosen one before."""
+    """Set how hard it rains in a scene.
+
+    Without an `amount`, a new weather sets its own, unless the artist has chosen one before.
+    """
     if is_new_weather:
         scene.world.pop(_CLOUDS_BEFORE, None)
     elif amount is None:

@@ -56,7 +56,7 @@ def own_world(scene: Scene) -> World | None:
 
 
 def sky_node(scene: Scene) -> Node | None:
-    """None indoors too."""
+    """The node that draws our sky. None under another world, and indoors."""
     world = own_world(scene)
     return next(iter(nodes_of(world.node_tree, SKY)), None) if world and world.node_tree else None
 
@@ -164,7 +164,10 @@ def _input_of(scene: Scene, name: str) -> tuple[ID, str] | None:
 
 
 def _clouds_of(scene: Scene) -> Clouds | None:
-    """None where nothing dims the sun: indoors, and under the sky of an earlier release."""
+    """Where drivers find the clouds that dim the sun.
+
+    None where nothing dims the sun: indoors, and under the sky of an earlier release.
+    """
     node = sky_node(scene)
     if node is None or "Grey From" not in node.inputs:
         return None
@@ -215,7 +218,7 @@ def _build_room(graph: Graph, room: Weather, is_lit: bool) -> None:
 def _build_sky(
     graph: Graph, sun: Object, weather: Weather | None, site: Site, values: dict[str, float]
 ) -> None:
-    """Each color is a ramp through the day, which the artist may edit."""
+    """Build our world's nodes. Each color is a ramp through the day, which the artist may edit."""
 
     def driven(label: str, expression: str) -> Socket:
         value = graph.node("ShaderNodeValue", label=label).out

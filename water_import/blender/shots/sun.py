@@ -134,7 +134,7 @@ def is_fixed(sun: Object) -> bool:
 
 
 def _lean(sun: Object) -> float:
-    """Of the sun's path. A lamp that was aimed in the usual way has none yet."""
+    """How far the sun's path leans. A lamp that was aimed in the usual way has no lean yet."""
     if sun.rotation_mode != "XYZ" or abs(sun.rotation_euler.y) < 1e-3:
         set_noon_height(sun, NOON_HEIGHT)
     return sun.rotation_euler.y

@@ -33,7 +33,7 @@ def weather_names(scene: Scene) -> list[str]:
 
 
 def find_weather(scene: Scene, name: str) -> Weather | None:
-    """None is our own sky."""
+    """The stored weather of this name. None stands for our own sky."""
     weathers = _stored(scene)["weathers"]
     if not (found := weathers.get(weather_named(name, weathers))):
         return None

@@ -50,7 +50,7 @@ def _can_judge(scene: Scene) -> bool:
 
 
 def _inputs(scene: Scene) -> object:
-    """None if the scene has no bakes."""
+    """What all of the scene's bakes must agree with, or None if it has no bakes."""
     bakes = [(record.record.block.session_uid, record.inputs()) for record in records_in(scene)]
     return (frame_rate(scene), frame_span(scene), bakes) if bakes else None
 
@@ -130,7 +130,10 @@ def follow_keys(scene: Scene, _: Sequence[WaterBody]) -> None:
 
 
 def _bake_again(scene: Scene, records: Sequence[KeyRecord]) -> None:
-    """In a script always. In a window only within one of our edits, whose undo step then holds the keys."""
+    """Bake these objects' keys again, where that may be done unasked.
+
+    In a script always. In a window only within one of our edits, whose undo step then holds the keys.
+    """
     able = [record for record in records if keys.may_bake_unasked(record.obj)]
     first, last = frame_span(scene)
     if not (bpy.app.background or (is_editing() and len(able) * (last - first) <= _MOST_UNASKED)):

@@ -39,7 +39,7 @@ def is_bakeable(obj: Object | None) -> bool:
 
 
 def topmost(objects: Sequence[Object]) -> list[Object]:
-    """Without those that ride on another of them."""
+    """The objects, without those that ride on another of them."""
     given = set(objects)
     return [obj for obj in objects if given.isdisjoint(ancestry(obj.parent))]
 
@@ -118,7 +118,10 @@ class SceneBake:
 
     @contextmanager
     def _without_holes(self) -> Iterator[None]:
-        """A boat would fall through the hole that its own exclusion volume cuts. The query needs no holes."""
+        """Close the holes that exclusion volumes cut, for a while.
+
+        A boat would fall through the hole that its own exclusion volume cuts. The query needs no holes.
+        """
         volumes = exclusion_volumes(self.scene)
         bodies = [body for body in self.parts.bodies if volumes and body.cuts_exclusions]
         try:

@@ -17,7 +17,7 @@ _DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion"
 
 
 def settings_checksum(settings: PropertyGroup) -> int:
-    """Of the settings that differ from their defaults, so that adding a new one outdates no bake."""
+    """A checksum of the settings that differ from their defaults, so that a new setting outdates no bake."""
     keyed = {curve.data_path: curve_checksum(curve) for curve in own_curves(settings.id_data)}
     changed: list[object] = []
     for item in settings.bl_rna.properties:
@@ -33,7 +33,10 @@ def settings_checksum(settings: PropertyGroup) -> int:
 
 
 def _constraint_checksum(constraint: Constraint) -> int:
-    """Its target counts by its own shape and keys. Following its constraints could go in a circle."""
+    """A checksum of a constraint and its target.
+
+    Its target counts by its own shape and keys. Following its constraints could go in a circle.
+    """
     target = getattr(constraint, "target", None)
     curves = (*curves_of(target), *(curves_of(target.data) if target.data else ())) if target else ()
     place = target and (_shape_checksum(target), moves(target) or np.array(target.matrix_world).tolist())
@@ -41,7 +44,7 @@ def _constraint_checksum(constraint: Constraint) -> int:
 
 
 def motion_checksum(obj: Object, is_subject: bool = False, upto: Object | None = None) -> int:
-    """Of an object's place, and of the keys, constraints and parents that move it.
+    """A checksum of an object's place, and of the keys, constraints and parents that move it.
 
     A subject's own bake does not count, and nor do the parents from `upto` on.
     """
@@ -64,12 +67,12 @@ def motion_checksum(obj: Object, is_subject: bool = False, upto: Object | None =
 
 
 def object_checksum(obj: Object, upto: Object | None = None) -> int:
-    """Of an object's motion and shape."""
+    """A checksum of an object's motion and shape."""
     return checksum(obj.empty_display_size, _shape_checksum(obj), motion_checksum(obj, upto=upto))
 
 
 def hull_checksum(obj: Object) -> int:
-    """Of its shape and its children. Those count relative to it, since its own place may be baked."""
+    """A checksum of a hull and its children. Those count relative to it, since its own place may be baked."""
     children = sorted(object_checksum(child, upto=obj) for child in obj.children_recursive)
     return checksum(obj.empty_display_size, _shape_checksum(obj), children)
 
@@ -84,7 +87,7 @@ def _shape_checksum(obj: Object) -> int:
 
 
 def source_checksum(obj: Object) -> int:
-    """Of a body as the artist has made it, whatever its modifiers then do."""
+    """A checksum of a body as the artist has made it, whatever its modifiers then do."""
     body = WaterBody.of(obj)
     return checksum(
         object_checksum(obj), object_checksum(body.handle) if body and body.handle != obj else None

@@ -86,7 +86,10 @@ def _turn_up(obj: Object) -> None:
 
 
 def _own_sheets(objects: Iterable[Object]) -> dict[Object, Object]:
-    """A duplicate shares the sheet of its original, and neither may then change it."""
+    """The flow sheets that only one surface uses, by that surface.
+
+    A duplicate shares the sheet of its original, and neither may then change it.
+    """
     found = ((obj, flow_sheet(obj)) for obj in objects)
     return {obj: sheet for obj, sheet in found if sheet and sheet.users == 1 and is_local(sheet)}
 

@@ -339,7 +339,10 @@ def is_edited(obj: Object) -> bool:
 
 
 def may_bake_unasked(obj: Object) -> bool:
-    """Not if the artist has edited its baked keys, cleared them, or pushed them down into a strip."""
+    """Whether upkeep may bake an object again.
+
+    Not if the artist has edited its baked keys, cleared them, or pushed them down into a strip.
+    """
     return is_local(obj) and bool(baked_curves(obj)) and not is_edited(obj)
 
 

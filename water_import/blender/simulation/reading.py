@@ -151,7 +151,10 @@ def _marks(obj: Object) -> list[object]:
 
 
 def _mesh_of(evaluated: Object) -> bpy.types.Mesh:
-    """In Edit Mode the evaluated mesh has counts but no arrays. Blender frees the copy by itself."""
+    """An object's evaluated mesh, in any mode.
+
+    In Edit Mode the evaluated mesh has counts but no arrays. Blender frees the copy by itself.
+    """
     return evaluated.to_mesh() if evaluated.original.mode == "EDIT" else evaluated.data
 
 

@@ -43,7 +43,10 @@ def _tree_of(obj: Object) -> NodeTree | None:
 
 
 def grading_of(tree: NodeTree | None) -> Grading | None:
-    """None for waves from formats 1 and 2, until their water is refined again."""
+    """How a water's fine mesh is graded.
+
+    None for waves from formats 1 and 2, until their water is refined again.
+    """
     return Grading(*tree[_GRADING]) if tree and _GRADING in tree else None
 
 

@@ -141,7 +141,7 @@ def _follow(scene: Scene, obj: Object | None, bodies: Sequence[WaterBody]) -> No
 
 
 def _take_away(obj: Object) -> None:
-    """Unless it holds work of the artist's, such as other amounts."""
+    """Remove the spray, unless it holds work of the artist's, such as other amounts."""
     modifier, scenes = spray_modifier(obj), obj.users_scene
     amounts = {get_modifier_input(modifier, name) for name in (nodes.SPRAY_INPUT, nodes.MIST_INPUT)}
     if amounts == {1} and not door.remove([obj]):

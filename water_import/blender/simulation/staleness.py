@@ -94,7 +94,7 @@ class BakeRecord:
         return [self.record.block]
 
     def inputs(self) -> int:
-        """Of the motion that it must agree with."""
+        """A checksum of the motion that the bake must agree with."""
         raise NotImplementedError
 
     def settings(self) -> int:
@@ -192,7 +192,7 @@ class BakeRecord:
 
 
 class KeyRecord(BakeRecord):
-    """Of a floated object or a swimmer."""
+    """The record of a floated object's or a swimmer's keys."""
 
     def __init__(self, scene: Scene, obj: Object) -> None:
         super().__init__(scene, obj, tags.BAKE)
@@ -306,7 +306,7 @@ class WakeRecord(BakeRecord):
 
 
 class FlowRecord(BakeRecord):
-    """Of one run. Each of its sheets has a copy, so that any of its bodies can be deleted."""
+    """The record of one run of baked flow. Each sheet has a copy, so any of its bodies can be deleted."""
 
     share = 0.02
 
@@ -387,5 +387,5 @@ def wake_records(scene: Scene) -> list[WakeRecord]:
 
 
 def records_in(scene: Scene) -> list[BakeRecord]:
-    """In the order in which bakes feel each other."""
+    """The records of the scene's bakes, in the order in which the bakes feel each other."""
     return [*flow_records(scene), *key_records(scene), *wake_records(scene)]

@@ -52,7 +52,10 @@ def makers_among(objects: Sequence[Object]) -> list[Object]:
 
 
 class WakeBake(SceneBake):
-    """It replaces the objects' earlier wakes. Whatever shared one of those is baked again too."""
+    """The bake of some objects' wakes.
+
+    It replaces the objects' earlier wakes. Whatever shared one of those is baked again too.
+    """
 
     def __init__(self, objects: Sequence[Object]) -> None:
         super().__init__(objects)
@@ -215,7 +218,7 @@ def _remove_wakes(wakes: Sequence[StoredWake], surfaces: Sequence[Object]) -> No
 
 
 def clear_wakes(scene: Scene, objects: Iterable[Object]) -> None:
-    """Those that the objects made or, if they made none, all."""
+    """Remove the wakes that the objects made or, if they made none, all wakes."""
     wakes, surfaces, chosen = wakes_in(scene), waked_surfaces(scene), set(objects)
     require_local(*surfaces)
     _remove_wakes([wake for wake in wakes if chosen & set(wake.makers)] or wakes, surfaces)

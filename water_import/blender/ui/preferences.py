@@ -58,7 +58,10 @@ class WATER_OT_clear_cache(bpy.types.Operator):
 
 
 def _make_absolute(preferences: bpy.types.AddonPreferences, context: bpy.types.Context) -> None:
-    """Blender's browser gives a path relative to the open .blend, but preferences serve every file."""
+    """Make a chosen path absolute.
+
+    Blender's browser gives a path relative to the open .blend, but preferences serve every file.
+    """
     for game, folder in chosen_folders().items():
         if (
             bpy.data.filepath

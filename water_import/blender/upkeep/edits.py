@@ -18,7 +18,10 @@ from .steps import catch_up
 
 @contextmanager
 def rare_garbage_collection() -> Iterator[None]:
-    """Our work makes millions of objects that stay in use, which Python would search again and again."""
+    """Have Python collect garbage less often, for a while.
+
+    Our work makes millions of objects that stay in use, which Python would search again and again.
+    """
     usual = gc.get_threshold()
     gc.set_threshold(200_000)
     try:

@@ -27,7 +27,10 @@ from ..water.upgrades import upgrade
 
 @dataclass(frozen=True)
 class Step:
-    """It is given the scene's own bodies that have modifiers, and must change nothing that is right."""
+    """One step of upkeep.
+
+    It is given the scene's own bodies that have modifiers, and must change nothing that is right.
+    """
 
     run: Callable[[Scene, list[WaterBody]], None]
     #: A slow step waits for the end of one of our edits, or for the artist to pause.

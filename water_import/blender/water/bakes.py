@@ -18,10 +18,11 @@ _FIELDS = ("inputs", "settings", "samples", "clock")
 
 @dataclass(frozen=True)
 class Record:
-    """It is kept in a custom property of `block`, beside any facts of the bake's own.
+    """What a bake was made from.
 
-    `inputs` is a checksum of what the bake must agree with, and `samples` are measurements of that, a row
-    for each place, which may change a little. `settings` is a checksum of what only says how to bake.
+    It is kept in a custom property of `block`, beside any facts of the bake's own. `inputs` is a checksum of
+    what the bake must agree with, and `samples` are measurements of that, a row for each place, which may
+    change a little. `settings` is a checksum of what only says how to bake.
     """
 
     block: ID

@@ -52,7 +52,7 @@ class WaterBody:
 
     @property
     def level(self) -> float:
-        """In the scene's units; the middle height of water that slopes."""
+        """The water's height in the scene's units, or the middle height of water that slopes."""
         return float(world_bounds([self.surface])[:, 2].mean())
 
     def mesh(self, attributes: Iterable[str] = ()) -> Mesh:
@@ -100,7 +100,7 @@ class WaterBody:
 
     @property
     def own_meshes(self) -> list[bpy.types.Mesh]:
-        """Those that an edit of its surface goes into. A surface that nodes make has none."""
+        """The meshes that an edit of its surface goes into. A surface that nodes make has none."""
         return []
 
     @property
@@ -109,7 +109,7 @@ class WaterBody:
         return False
 
     def cut_exclusions(self, cut: bool) -> None:
-        """Only asked of a body that `cuts_exclusions`."""
+        """Switch the holes that exclusion volumes cut. It is only asked of a body that `cuts_exclusions`."""
 
     def falls(self, unit: float) -> list[Fall]:
         """Where its water falls, in metres of which each is `unit` of the scene's units."""

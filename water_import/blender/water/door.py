@@ -72,7 +72,10 @@ def _is_artists_use(obj: Object, user: ID) -> bool:
 
 
 def _last_users_of_edited_materials(objects: Collection[Object]) -> set[Object]:
-    """Blender saves no material that is unused."""
+    """The objects that are the last to show a material that the artist has edited.
+
+    Blender saves no material that is unused.
+    """
     leaving = Counter(obj.data for obj in objects if obj.type == "MESH")
     meshes = [data for data, count in leaving.items() if data.users <= count]
     uses = Counter(material for data in meshes for material in data.materials if material)

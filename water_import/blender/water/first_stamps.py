@@ -116,7 +116,7 @@ def _as_decoded(data: Mesh, name: str, turn: float) -> Iterator[Array]:
 
 
 def _vertex_uv(data: Mesh) -> Array | None:
-    """None if the corners at a vertex differ."""
+    """One UV for each vertex, or None if the corners at a vertex differ."""
     if _UV not in data.uv_layers:
         return None
     corners, uv = corner_vertices(data), np.empty((len(data.loops), 2), np.float32)

@@ -23,7 +23,10 @@ def new_holder(data: Mesh) -> Object:
 
 
 def unlink_appended(scene: Scene, _: Iterable[WaterBody]) -> None:
-    """Appending links every loose object into the scene, where a holder would show as more water."""
+    """Take holders out of the scene.
+
+    Appending links every loose object into the scene, where a holder would show as more water.
+    """
     for holder in with_role(notable(scene), HOLDER):
         for collection in filter(is_local, holder.users_collection):
             collection.objects.unlink(holder)
@@ -35,7 +38,10 @@ def remove_unused(holders: Iterable[Object | None]) -> None:
 
 
 def match_materials(holder: Object, surface: Object) -> None:
-    """A mesh that takes the place of a surface brings its own material slots, so they must be the same."""
+    """Give a holder the material slots of its surface.
+
+    A mesh that takes the place of a surface brings its own material slots, so they must be the same.
+    """
     slots = holder.data.materials
     for slot, wanted in enumerate(surface.material_slots):
         if slot >= len(slots):

@@ -30,7 +30,7 @@ def key_of(obj: Object) -> str:
 
 
 def disown(obj: Object) -> None:
-    """It stays the water or ground that it was, under an id that no import gives."""
+    """Hand an object over to the artist. It stays water or ground, under an id that no import gives."""
     for name in (tags.HELPER_ID, tags.SOURCE, tags.NAME, tags.MATRIX, STAMP):
         obj.pop(name, None)
     if tags.ID in obj:

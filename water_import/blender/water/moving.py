@@ -50,7 +50,7 @@ def change_frame(scene: Scene, imported: Sequence[Object], new: GameFrame) -> No
 
 
 def _scale_lamps(lights: Iterable[Light], factor: float) -> None:
-    """They light what is round them as brightly as before."""
+    """Scale lamps with their world, so that they light what is round them as brightly as before."""
     for light in lights:
         if isinstance(light, PointLight | SpotLight) and is_local(light):
             with amending(light):

@@ -60,7 +60,10 @@ class SceneWater:
 
     @classmethod
     def of(cls, scene: Scene, without: Collection[Object] = ()) -> Self:
-        """`without` and their children play no part: a boat's own dry interior must not sink it."""
+        """Gather a scene's water.
+
+        `without` and their children play no part: a boat's own dry interior must not sink it.
+        """
         bodies = bodies_in(_apart_from(rendered(filter(is_water, notable(scene))), without))
         ground = [*ground_in(scene), *(terrain for body in bodies for terrain in body.terrains)]
         return cls(

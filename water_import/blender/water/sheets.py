@@ -151,7 +151,7 @@ def _summed(source: Original) -> Array:
 
 
 def _edits_checksum(obj: Object, stage: Stage) -> str:
-    """Of what the nodes cannot compare: paint, UVs, weights, and which modifiers and sheets lie below."""
+    """A checksum of what the nodes cannot compare: paint, UVs, weights, and the modifiers below."""
     data, lower = obj.data, []
     for item in stack.under(obj, stage):
         kind = stack.stage_of(item)

@@ -181,7 +181,10 @@ class _Reader:
         return tuple(self._is_solid(slot.material and slot.material.original) for slot in obj.material_slots)
 
     def _shape(self, obj: Object, data: bpy.types.Mesh, at_once: bool) -> _Shape:
-        """An evaluated mesh must be read `at_once`, since it lasts only until the next evaluation."""
+        """A mesh's solid faces and the box round them.
+
+        An evaluated mesh must be read `at_once`, since it lasts only until the next evaluation.
+        """
         slots = self._solid_slots(obj)
         key = data.as_pointer(), slots
         if key not in self._shapes:

@@ -48,7 +48,7 @@ _LONGEST_NAME = 63
 
 
 def stage_of(modifier: Modifier) -> Stage | None:
-    """None for a modifier of the artist's."""
+    """The stage of a modifier of ours, or None for one of the artist's."""
     tree = getattr(modifier, "node_group", None)
     if tree is None or KEY not in tree:
         return None

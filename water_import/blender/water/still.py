@@ -80,7 +80,7 @@ def _can_have_twin(obj: Object) -> bool:
 
 
 def _shaping(obj: Object) -> list[NodesModifier]:
-    """Those of ours that the stack begins with, unless the artist has switched them off."""
+    """The shaping modifiers that the stack begins with, unless the artist has switched them off."""
     others = (item for item in obj.modifiers if stack.stage_of(item) != Stage.STILL)
     leading = takewhile(lambda item: stack.stage_of(item) == Stage.SHAPE, others)
     ours = list(obj.get(_STOOD_IN_FOR, ()))

@@ -89,7 +89,7 @@ class WaterEntity:
 
 
 class Install:
-    """Whatever cannot be read is reported here, and comes back as None."""
+    """The game's forges. Whatever cannot be read is reported here, and comes back as None."""
 
     def __init__(self, path: Path, report: Report) -> None:
         self.report = report

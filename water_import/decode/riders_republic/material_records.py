@@ -123,7 +123,10 @@ def read_texture_set(body: bytes) -> tuple[int, ...]:
 
 
 class Template:
-    """No grammar of the body is known, so it is searched for marks. What does not parse is passed over."""
+    """A material's template.
+
+    No grammar of the body is known, so it is searched for marks. What does not parse is passed over.
+    """
 
     def __init__(self, body: bytes) -> None:
         self._body = body

@@ -22,7 +22,7 @@ _Result = TypeVar("_Result")
 
 
 class Surroundings:
-    """Its steps are run in order: `plan`, `decode_terrain`, `helpers`."""
+    """Reads the land and the scenery round the water, in this order: `plan`, `decode_terrain`, `helpers`."""
 
     def __init__(self, install: Install, selection: Selection) -> None:
         self._install, self._selection, self._report = install, selection, install.report

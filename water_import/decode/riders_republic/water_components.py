@@ -47,7 +47,10 @@ class FakeWater:
 
 
 class Water(Entity):
-    """Its water components are parsed at once, so that damage to them makes an older copy count."""
+    """An entity that is named as water.
+
+    Its water components are parsed at once, so that damage to them makes an older copy count.
+    """
 
     __slots__ = ("fake_water", "lakes")
 

@@ -73,7 +73,10 @@ def world_matrix(component: Block, actor: Actor, actors: dict[str, Actor]) -> tu
 
 
 def _composed(chain: list[Struct]) -> Array:
-    """Unreal hands down place, turn and scale apart, so a child may refuse each, and nothing is sheared."""
+    """A child's transform in the world.
+
+    Unreal hands down place, turn and scale apart, so a child may refuse each, and nothing is sheared.
+    """
     place, turn, scale = np.zeros(3), np.eye(3), np.ones(3)
     for values in reversed(chain):
         own_place, own_turn = np.array(values.triple("RelativeLocation")), _turn(values)

@@ -11,7 +11,7 @@ MOST_POINTS = 2_000
 
 
 def is_closed(spline: Block) -> bool:
-    """Told without parsing the points, since a level may hold thousands of roads."""
+    """Whether a spline is closed. It parses no points, since a level may hold thousands of roads."""
     said = f"bIsLooped={spline.lines.get('bclosedloop', '')},{spline.lines['splinecurves']}"
     return bool(re.search(r'(?i)bIsLooped\s*=[\s"]*(true|yes|1)', said))
 

@@ -64,7 +64,10 @@ class AbsorbingLook(Look):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LakeLook(AbsorbingLook):
-    """Without textures it suits any mesh. The atlases `params`, `profile` and `flow` follow the UV map."""
+    """A lake's water type and atlases.
+
+    Without textures it suits any mesh. The atlases `params`, `profile` and `flow` follow the UV map.
+    """
 
     shader = "riders_lake"
     base_absorption = LAKE_ABSORPTION
@@ -75,7 +78,7 @@ class LakeLook(AbsorbingLook):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RiverLook(AbsorbingLook):
-    """Its textures, where found, are `foam` and `foam_mask`."""
+    """A river's look. Its textures, where found, are `foam` and `foam_mask`."""
 
     shader = "riders_river"
     base_absorption = RIVER_ABSORPTION
@@ -89,7 +92,7 @@ class RiverLook(AbsorbingLook):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WaterfallLook(Look):
-    """Its texture, where found, is `height`."""
+    """A waterfall's look. Its texture, where found, is `height`."""
 
     shader = "riders_waterfall"
 
@@ -102,7 +105,7 @@ class WaterfallLook(Look):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SkirtLook(Look):
-    """Its texture, where found, is `foam`."""
+    """The look of a waterfall's skirt. Its texture, where found, is `foam`."""
 
     shader = "riders_skirt"
 

@@ -89,9 +89,10 @@ class Material:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SceneryLook(Look):
-    """Its textures are `color`, `normal`, `palette`, `specular` and `glow`, and any that its formula reads.
+    """The look of a piece of scenery.
 
-    The mesh's UVs already hold the offset and scale.
+    Its textures are `color`, `normal`, `palette`, `specular` and `glow`, and any that its formula reads. The
+    mesh's UVs already hold the offset and scale.
     """
 
     shader = "creation_waterfall"

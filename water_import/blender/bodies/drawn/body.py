@@ -143,7 +143,7 @@ class DrawnBody(WaterBody):
 
     @property
     def layer_inputs(self) -> list[Inputs[Layer]]:
-        """In the order in which they paint."""
+        """The inputs of its layers, in the order in which they paint."""
         layers, linked, node = nodes_of(self.carving, LAYER), [], self.bank_inputs.owner
         while links := node.outputs and node.outputs[0].links:
             node = links[0].to_node

@@ -78,7 +78,10 @@ def converted_water(curve: Object) -> Object | None:
 
 
 def motion_warnings(body: DrawnBody) -> list[str]:
-    """Only the add-on passes a move on, and an animation must play without it."""
+    """Warn if the surface is animated apart from its curve.
+
+    Only the add-on passes a move on, and an animation must play without it.
+    """
     surface = body.surface
     is_keyed = any(curve.data_path.startswith(_TRANSFORM_PATHS) for curve in curves_of(surface))
     if (

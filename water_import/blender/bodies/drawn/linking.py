@@ -68,7 +68,10 @@ def _update_kind(scene: Scene, kind: type[DrawnBody]) -> None:
 
 
 def _is_deleted(obj: Object, bodies: Sequence[DrawnBody] = ()) -> bool:
-    """Blender keeps it alive for our modifiers and lists. One in a collection outside any scene is in use."""
+    """Whether the artist has deleted an object.
+
+    Blender keeps it alive for our modifiers and lists. One in a collection outside any scene is in use.
+    """
     lists = {listed_curves(scene, kind) for scene in bpy.data.scenes for kind in DrawnBody.drawn_kinds()}
     lists |= {get_modifier_input(body.surface_modifier, "More Terrain") for body in bodies}
     return lists.issuperset(obj.users_collection)

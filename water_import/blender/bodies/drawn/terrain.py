@@ -183,7 +183,7 @@ def release(body: DrawnBody, terrain: Object) -> None:
 
 
 def pause_carving(body: DrawnBody, paused: bool) -> None:
-    """In the viewport only: renders stay carved."""
+    """Switch a body's carving off or on in the viewport. Renders stay carved."""
     for modifier in body.carving_modifiers:
         modifier.show_viewport = not paused
 

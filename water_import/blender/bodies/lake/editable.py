@@ -117,7 +117,7 @@ def outlines_of(sheet: Sheet, follow_terrain: bool) -> Iterator[list[Array]]:
 
 
 def _simplified(ring: Array, scale: float) -> Array:
-    """Within the shore's tolerance, or closer for a pond so small that this would change its area."""
+    """Simplify a shore within its tolerance, or less for a pond so small that this would change its area."""
     perimeter = np.hypot(*(ring - np.roll(ring, 1, axis=0)).T).sum()
     return simplified(ring, min(SHORE_TOLERANCE * scale, 0.01 * abs(signed_area(ring)) / perimeter))
 

@@ -121,7 +121,10 @@ def _new_plants(name: str, collection: Collection | None, bed: Object, ground: O
 
 
 def _habitat_of(collection: Collection, unit: float) -> Habitat:
-    """Trees must stand further apart than flowers, and are seen from further away."""
+    """The habitat that suits a collection's models.
+
+    Trees must stand further apart than flowers, and are seen from further away.
+    """
     widths = [max(obj.dimensions.xy) / unit for obj in collection.all_objects if has_shape(obj)]
     width = max(float(np.mean(widths)), 0.2)
     return Habitat(density=min(0.15 / width**2, 2.0), near=float(np.clip(40 * width, 15, 150)), patches=0.3)

@@ -125,7 +125,7 @@ def metres_per_radius(river: River) -> float:
 
 
 def mean_width(river: River, points: Sequence[SplinePoint | BezierSplinePoint]) -> float:
-    """In metres."""
+    """The river's mean width in metres."""
     return 2 * metres_per_radius(river) * sum(point.radius for point in points) / max(len(points), 1)
 
 

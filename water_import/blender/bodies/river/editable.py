@@ -50,7 +50,10 @@ def _downstream(rows: Array, metre: float) -> Array:
 
 
 def river_of(obj: Object, rows: Array) -> River:
-    """It measures its depth on the terrain that is there, and does not carve it."""
+    """Make an editable river of imported water.
+
+    It measures its depth on the terrain that is there, and does not carve it.
+    """
     metre, window = units_per_metre(obj), np.ones(min(5, len(rows) - 1 | 1))
     widths, depths, speeds = (
         np.convolve(np.pad(values, len(window) // 2, "edge"), window / len(window), "valid")

@@ -56,7 +56,7 @@ def _lake_joins(line: Line, reach: Array, lakes: Sequence[Lake], metre: float) -
 
 
 def _river_join(line: Line, reach: Array, end: int, others: dict[River, Line], metre: float) -> Join | None:
-    """Of the rivers that hold one end, that which runs on furthest."""
+    """The join with the river that runs on furthest, of those that hold one end."""
     found = []
     for other, theirs in others.items():
         gaps = np.hypot(*(theirs.points[:, :2] - line.points[end, :2]).T) - theirs.widths / 2

@@ -75,7 +75,7 @@ class River(DrawnBody):
         return RiverSettings(self.channel, self.bank_inputs.read(), self.layers)
 
     def line(self) -> Line | None:
-        """None while the curve holds no river."""
+        """The river's line as its course's modifier gives it, or None while the curve holds no river."""
         names = (
             "width",
             "drawn",
@@ -142,7 +142,7 @@ class River(DrawnBody):
         return self.plain_settings(), line and np.rint(sizes * 10 / self.units_per_metre).tolist()
 
     def coarse_terrains(self) -> list[bpy.types.Object]:
-        """Those that it carves, but whose cells are too large to show its bed."""
+        """The terrains that it carves, but whose cells are too large to show its bed."""
         if (line := self.line()) is None:
             return []
         some = np.linspace(0, len(line.points) - 1, 12).astype(int)

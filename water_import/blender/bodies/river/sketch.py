@@ -37,7 +37,10 @@ def smooth_path(points: Array) -> Array:
 
 
 def _on_ground(path: Array, terrains: Sequence[Object], metre: float) -> Array:
-    """Where there is no ground the path keeps its own heights, and in a lake it lies at the level."""
+    """Lay a path just under the ground.
+
+    Where there is no ground the path keeps its own heights, and in a lake it lies at the level.
+    """
     path = path.copy()
     heights = ground_heights(terrains, path[:, :2]) - _SUNK * metre
     if (known := ~np.isnan(heights)).any():

@@ -21,7 +21,7 @@ def _pass_through(graph: Graph) -> None:
 
 
 class Switch:
-    """It starts off. A step of the upkeep calls `turn`."""
+    """A part of every look that is linked only while it is on. It starts off, and upkeep calls `turn`."""
 
     def __init__(self, name: str) -> None:
         self._group = NodeGroup(f"Water Switch {name}", _pass_through)
@@ -32,7 +32,7 @@ class Switch:
         return on.graph.call(self._group, {f"{kind} Off": off, f"{kind} On": on})[kind]
 
     def turn(self, is_on: bool) -> None:
-        """In every material of the file, and in those made later. It changes nothing that is right."""
+        """Switch it in every material of the file, and in those made later. Links that are right stay."""
         trees = [tree for tree in bpy.data.node_groups if self._group.made(tree) and is_local(tree)]
         if is_on and not trees:
             trees = [self._group.tree()]

@@ -66,7 +66,10 @@ class Action(QuickOperator):
             self.report({"WARNING"}, warning)
 
     def bring_into_view(self, context: Context, objects: Sequence[Object]) -> None:
-        """A lake is a hundred times the default cube, so a fresh view would be inside it."""
+        """Aim the 3D views at new objects.
+
+        A lake is a hundred times the default cube, so a fresh view would be inside it.
+        """
         if context.screen and self.options.is_invoke and not self.options.is_repeat:
             context.view_layer.update()
             frame_in_views(objects, [context.screen])

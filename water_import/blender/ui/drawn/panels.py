@@ -37,7 +37,7 @@ def draw_texture(layout: UILayout, inputs: Inputs[Any]) -> None:
 
 
 def alert(layout: UILayout, sentence: str) -> UILayout:
-    """A label cannot wrap, so the sentence is broken to fit the sidebar."""
+    """Show a warning in a panel. A label cannot wrap, so the sentence is broken to fit the sidebar."""
     box = layout.box().column(align=True)
     box.alert = True
     width = bpy.context.region.width / bpy.context.preferences.system.ui_scale if bpy.context.region else 280

@@ -24,7 +24,10 @@ Payload = bytes | DamagedDataError
 
 
 class _Run(NamedTuple):
-    """Two lists, since a pair for each record would keep Python's collector busy."""
+    """Records that are unpacked together.
+
+    Two lists, since a pair for each record would keep Python's collector busy.
+    """
 
     plugins: list[Plugin]
     offsets: list[int]

@@ -52,7 +52,7 @@ class Retexturing:
 
 @dataclass(frozen=True)
 class Light:
-    """In game units, bytes and degrees."""
+    """A light's record, in game units, bytes and degrees."""
 
     radius: float
     color: tuple[int, ...]

@@ -14,7 +14,7 @@ _GROUPS_A_STEP = 2048
 
 @dataclass(frozen=True)
 class Records:
-    """In load order."""
+    """The records of cells, in load order."""
 
     positions: Array
     offsets: Array

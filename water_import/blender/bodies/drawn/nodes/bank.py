@@ -40,7 +40,10 @@ def local_bank(
 def seamless(
     error: Socket, own_error: Socket, terrain: Socket, to_body: Socket, metre: Socket | float
 ) -> Socket:
-    """A terrain's piece cannot see its neighbours, so at its rim each vertex goes by its own height."""
+    """Fade a bank's height error into each vertex's own towards the terrain's rim.
+
+    A terrain's piece cannot see its neighbours, so at its rim each vertex goes by its own height.
+    """
     point, (low, high) = placed(position(terrain.graph), to_body), bounds(box_around(terrain, to_body))
     room = (point - low).min(high - point)
     return terrain.graph.mix(own_error, error, room.x.min(room.y) / (metre * _RIM))

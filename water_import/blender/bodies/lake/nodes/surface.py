@@ -92,7 +92,7 @@ def OVERLAP(graph: Graph) -> None:
 
 
 def _without_overhang(mesh: Socket, plan: Plan, ground: Terrains) -> Socket:
-    """Where the ground falls away again behind the beach, the skirt would hang in the air."""
+    """Remove the skirt where it would hang in the air, as the ground falls away behind the beach."""
     graph, here = mesh.graph, position(mesh.graph)
     outside = -attribute(graph, SHORE_DISTANCE)
     is_low = (outside > 0) * (attribute(graph, DEPTH) > 0)

@@ -30,7 +30,10 @@ _COLUMNS = 13
 
 
 def _ribbon(line: Line) -> Socket:
-    """It folds in tight bends, which does no harm to a mesh that is only looked up."""
+    """A river's water as a strip swept along its line.
+
+    It folds in tight bends, which does no harm to a mesh that is only looked up.
+    """
     graph = line.graph
     grid = graph.node("GeometryNodeMeshGrid", 1.0, 2.0, line.count, _COLUMNS).out
     section = Section(line, ((index(graph) + 0.5) / _COLUMNS).floor(), position(graph))

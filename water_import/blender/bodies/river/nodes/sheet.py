@@ -34,7 +34,7 @@ def _tiles(line: Line, where: Socket) -> Socket:
         return realized(graph.node("GeometryNodeInstanceOnPoints", onto, {"Instance": grid}).out)
 
     def bare_points(geometry: Socket) -> Socket:
-        """Without the line's attributes, which every copy would carry."""
+        """The geometry's points without the line's attributes, which every copy would carry."""
         places = sampled(geometry, here, index(graph))
         return graph.node("GeometryNodePoints", point_count(geometry), places).out
 

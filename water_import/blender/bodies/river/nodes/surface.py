@@ -82,7 +82,10 @@ def WATER(graph: Graph) -> None:
 
 
 def _round_rocks(mesh: Socket, rocks: Socket, line: CourseLine) -> Socket:
-    """Where the river has since been moved off its baked rocks, it runs as without them."""
+    """Apply the baked rocks to the surface's flow, foam and depth.
+
+    Where the river has since been moved off its baked rocks, it runs as without them.
+    """
     graph, here = mesh.graph, position(mesh.graph)
     # The baked mesh is searched in its own space, where Blender keeps its index between edits.
     nearest = graph.node("GeometryNodeSampleNearest", rocks, placed(here, line.from_river)).out

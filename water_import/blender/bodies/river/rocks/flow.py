@@ -48,7 +48,10 @@ def _obstacles(river: River, more: Sequence[Object] = ()) -> Instances:
 
 
 def _rocks_checksum(river: River, obstacles: Instances) -> int:
-    """Of their shapes and of where they lie in the river, so that moving all together does not change it."""
+    """A checksum of the rocks' shapes and of their places in the river.
+
+    Moving both together does not change it.
+    """
     in_river = np.linalg.pinv(np.array(river.surface.matrix_world)) @ obstacles.matrices
     rounded = Instances(obstacles.meshes, obstacles.own_boxes, in_river.round(3) + 0.0)
     return checksum(sorted(instance_checksums(rounded)))
@@ -102,7 +105,7 @@ def _drop_holder(surface: Object) -> None:
 
 @upkeep_held()
 def _bare_surface(river: River) -> Mesh:
-    """Without its bake and its later modifiers."""
+    """The river's surface without its baked rocks and its later modifiers."""
     holder = baked_rocks(river)
     still.release(river.surface)
     set_modifier_input(river.surface_modifier, ROCKS_INPUT, None)
