@@ -42,6 +42,14 @@ def test_no_dark_band_lies_below_the_horizon(lamp, hour):
     assert seen_towards(HIGH_UP, 0, -2) == pytest.approx(seen_towards(HIGH_UP, 0, 0.2), rel=0.1)
 
 
+@pytest.mark.parametrize(("time", "role"), [("Day", "sun"), ("Sunset", "soft sun"), ("Night", "moon")])
+def test_only_the_lamp_that_shines_has_shadows(lamp, time, role):
+    sun.set_time_of_day(lamp, time)
+    bpy.context.view_layer.update()
+    roles = ("sun", "soft sun", "moon")
+    assert [one for one in roles if helpers(one)[0].data.use_shadow] == [role]
+
+
 def test_the_haze_does_not_show_through_water_without_ground(pool, lamp, empty_scene):
     pool.data.attributes["depth"].data.foreach_set("value", [1.0] * 4)
     hazy = seen_towards((0, 0, 5), 90, -15, samples=64)

@@ -62,7 +62,8 @@ def test_every_look_comes_back_to_its_first_frame(operators, empty_scene, name):
     assert rms(frame(111) - frame(11)) > 2e-3
     operators.water.make_loop()
     first = frame(11)
-    assert rms(frame(111) - first) < 1e-4
+    # Rounding may tip one sample from reflection to refraction, so one pixel may differ.
+    assert (np.abs(frame(111) - first) > 1e-4).sum() <= 1
     assert rms(frame(50) - first) > 2e-3
 
 

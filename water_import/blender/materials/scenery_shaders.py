@@ -5,17 +5,12 @@ from dataclasses import replace
 from ...model.scenery import VERTEX_DATA, WET_LEVEL
 from ..nodes import Graph, Operand, Socket, node_group
 from .shared import GAME_SPACE
-from .shared.space import object_scale
+from .shared.space import noise, object_scale
 from .surfaces import Parts, Surface, times
 
 _LEAF_GLOW, _SPRAY_GLOW = 0.3, 0.3
 #: Rays for each sample of a soft edge.
 _SOFT_RAYS = 3
-
-
-def _noise(graph: Graph, position: Socket, scale: float, detail: float) -> Socket:
-    inputs = {"Vector": position, "Scale": scale, "Detail": detail, "Roughness": 0.65}
-    return graph.node("ShaderNodeTexNoise", inputs)["Fac"]
 
 
 @node_group("Water Wet Band")
@@ -27,7 +22,7 @@ def WET_BAND(graph: Graph) -> None:
     position = graph.call(GAME_SPACE)["Position"]
     level = graph.node("ShaderNodeAttribute", attribute_type="OBJECT", attribute_name=WET_LEVEL)
     height = position.z - level["Fac"]
-    ragged = (_noise(graph, position, 1.25, 1.0) - 0.5) * 0.25
+    ragged = (noise(graph, position, 0.8) - 0.5) * 0.25
     # The alpha is 0 on an object that has no such property.
     wet = graph.smoothstep(1.15, 0.7, (height + ragged) / wet_height.max(0.01)) * level["Alpha"]
     # Under the water there is no film to shine.
@@ -43,8 +38,8 @@ def COVER(graph: Graph) -> None:
     upness = graph.input("Normal", "Vector").z * graph.input("Mask", default=1.0)
     start = graph.input("From", description="How far up a face must look, from -1 to 1")
     raggedness = graph.input("Raggedness")
-    noise = graph.smoothstep(0.25, 0.75, _noise(graph, graph.call(GAME_SPACE)["Position"], 1.4, 3.0))
-    graph.output("Cover", graph.smoothstep(-0.1, 0.1, upness - start - noise * raggedness))
+    patches = graph.smoothstep(0.25, 0.75, noise(graph, graph.call(GAME_SPACE)["Position"], 0.7, 2))
+    graph.output("Cover", graph.smoothstep(-0.1, 0.1, upness - start - patches * raggedness))
 
 
 @node_group("Water Soft Edge")

@@ -48,8 +48,8 @@ def MIST(graph: Graph) -> None:
     """A ball that fades towards its outline and towards the water, in uneven wisps."""
     geometry = graph.node("ShaderNodeNewGeometry")
     normal = geometry["Normal"]
-    inputs = {"Vector": normal * 1.8 + mesh_value(graph, SEED), "Scale": 1.0, "Detail": 1.0}
-    wisps = graph.smoothstep(0.25, 0.75, graph.node("ShaderNodeTexNoise", inputs)["Fac"])
+    on_ball = graph.vector(normal.x + normal.y * 0.6, normal.z - normal.y * 0.6) * 1.8
+    wisps = graph.smoothstep(0.25, 0.75, noise(graph, on_ball + mesh_value(graph, SEED), 1.0))
     lifted = (_place(graph).z - mesh_value(graph, LEVEL)) / mesh_value(graph, SIZE)
     opacity = normal.dot(geometry["Incoming"]).max(0.0) ** 3 * mesh_value(graph, DENSITY)
     puff = graph.mix(transparent(graph), _white(graph), opacity * wisps * graph.smoothstep(0, 0.35, lifted))
@@ -78,8 +78,7 @@ def BOIL(graph: Graph) -> None:
 @node_group("Water Wet Rock")
 def WET_ROCK(graph: Graph) -> None:
     """A film that darkens what lies under it, in upright streaks."""
-    inputs = {"Vector": _place(graph) * (1, 1, 1 / 8), "Scale": 1 / 0.8, "Detail": 1.0}
-    streaks = graph.node("ShaderNodeTexNoise", inputs)["Fac"] - 0.5
+    streaks = noise(graph, _place(graph), 0.8) - 0.5
     stored = mesh_value(graph, WET)
     wet = graph.smoothstep(0.1, 0.5, stored + streaks * 0.9) * graph.smoothstep(0.0, 0.15, stored)
     front = 1 - graph.node("ShaderNodeNewGeometry")["Backfacing"]

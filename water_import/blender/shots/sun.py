@@ -201,6 +201,9 @@ def _dim(light: Light, sun: Light, clouds: Clouds | None, color: str) -> None:
         path = f'["{_CLEAR_COLOR}"][{index}]'
         colors = {"clear": (light, path), "sun": (sun, path)}
         drive(light, "color", f"({color}) * (1 - {loss})", {**variables, **colors}, index)
+        if index == 1:
+            # EEVEE draws the shadow maps of a black lamp too, and those of three overflow its buffer.
+            drive(light, "use_shadow", f"({color}) > 0", {**variables, **colors})
     if _CLEAR_ANGLE not in light:
         light[_CLEAR_ANGLE] = cast(bpy.types.SunLight, light).angle
     spread = f"{_CLOUD_SPREAD:.4f} * pow(clamp(2 * clouds - 1), 2)" if clouds else "0"

@@ -9,6 +9,7 @@ from ....model import Array
 from ....model.river import DEPTH, LEAST_DEPTH, LEAST_WIDTH, SPEED, WIDTH, Channel, RiverSettings
 from ...bodies.drawn.terrain import terrains_under
 from ...bodies.river import River, add_river, river_from_curve
+from ...bodies.river.joining import joined_water
 from ...bodies.river.sketch import course_along, smooth_path, valley_to
 from ...data.objects import active_collection, is_local, leave_edit_mode
 from ...water import can_be_ground, units_per_metre
@@ -56,7 +57,8 @@ class WATER_OT_add_river(_NewRiver, bpy.types.Operator):
             context.scene, mouth[:2] + np.array([[-0.25], [0.25]]) * self.length * metre
         )
         stroke = valley_to(mouth, self.length * metre, self.width * metre, terrains, self.seed)
-        self.bring_into_view(context, [self.add_along(context, stroke, self.seed).surface])
+        river = self.add_along(context, stroke, self.seed)
+        self.bring_into_view(context, [river.surface, *joined_water(river)])
 
 
 class WATER_OT_draw_river(Drawing, _NewRiver, bpy.types.Operator):
