@@ -5,6 +5,7 @@
 "Drawn, ten times" has ten times the terrain, among 20,000 objects of the artist's. The mods are sample files.
 """
 
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -80,6 +81,24 @@ def imported(folder, path, **options):
     yield from _shots(folder)
 
 
+def commands(folder):
+    """Each command, from the start of Python to its end."""
+
+    def run(*words):
+        subprocess.run([sys.executable, "-m", "water_import", *words], check=True, capture_output=True)
+
+    yield "Help", partial(run, "--help")
+    yield "Inspect the Sea of Ghosts", partial(run, "inspect", SEA)
+    for suffix in (".blend", ".glb", ".usdc", ".tscn"):
+        output = folder / f"sanctus{suffix}"
+        yield (
+            f"Convert Sanctus to {suffix}",
+            partial(run, "convert", SANCTUS, "--place", "Sanctus", "-o", output),
+        )
+    for title in ("Batch of the Sea of Ghosts", "The same again, unchanged"):
+        yield title, partial(run, "batch", SEA, "-o", folder / "batch")
+
+
 def _shots(folder):
     import bpy
 
@@ -114,6 +133,7 @@ SESSIONS = {
     "Drawn, ten times": partial(drawn, cells=1265, props=20_000),
     "Sanctus": partial(imported, path=SANCTUS, place="Sanctus"),
     "Sea of Ghosts": partial(imported, path=SEA),
+    "Command line": commands,
 }
 
 
@@ -146,7 +166,7 @@ def main():
             print(f"{session}: skipped, since the sample files are not beside the checkout")
             continue
         costs, megabytes = in_fresh_process(play, session)
-        print(f"{session}: at most {megabytes:,.0f} MB")
+        print(session if SESSIONS[session] is commands else f"{session}: at most {megabytes:,.0f} MB")
         for title, cost in costs:
             print(f"  {title}: {cost.wall:.2f} s", flush=True)
 

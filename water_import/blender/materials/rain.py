@@ -54,34 +54,30 @@ def _vector_math(operation: str, first: Socket, *others: Socket | float | tuple[
     return first.graph.node("ShaderNodeVectorMath", first, *others, operation=operation).out
 
 
-def _multiply_add(first: Socket, *others: Socket | float | tuple[float, ...]) -> Socket:
-    return _vector_math("MULTIPLY_ADD", first, *others)
-
-
 def _ring_slope(graph: Graph, rain: Socket) -> Socket:
     """The lean of the surface under one ring in each cell of each grid. Each node here runs for each ray."""
     cosines, sines = (graph.vector(*map(function, _TURNS)) for function in (math.cos, math.sin))
     place = graph.node("ShaderNodeNewGeometry")["Position"] / object_scale(graph)
-    u = _multiply_add(place.x, cosines / _CELLS, place.y * (sines / _CELLS))
-    v = _multiply_add(place.y, cosines / _CELLS, place.x * (-sines / _CELLS))
-    cell = _multiply_add(u.floor(), 0.7131, v.floor() * 1.9173)
+    u = place.x.times_plus(cosines / _CELLS, place.y * (sines / _CELLS))
+    v = place.y.times_plus(cosines / _CELLS, place.x * (-sines / _CELLS))
+    cell = u.floor().times_plus(0.7131, v.floor() * 1.9173)
 
     loop = graph.call(LOOP).out
     span = graph.mix(LONG_LOOP, loop, loop > 0.0)
     cycles = (graph.vector(*(1 / (1.5 * size) for size in _CELLS)) * span + 0.5).floor().max(1.0)
-    clock = _multiply_add(cycles, (graph.call(TIME).out / span).fract(), (cell.sin() * 437.585).fract())
+    clock = cycles.times_plus((graph.call(TIME).out / span).fract(), (cell.sin() * 437.585).fract())
     age, number = clock.fract(), _vector_math("MODULO", clock.floor(), cycles)
-    drop = _multiply_add(number, 2.3999, cell).sin()
+    drop = number.times_plus(2.3999, cell).sin()
 
     # From the ring's centre, in cells. Near the ring, the squares give the distance behind it without a root.
-    u = u.fract() - _multiply_add((drop * 271.83).fract(), 0.3, 0.35)
-    v = v.fract() - _multiply_add((drop * 951.41).fract(), 0.3, 0.35)
-    squared, radius = _multiply_add(u, u, v * v), _multiply_add(age, 0.29, 0.04)
+    u = u.fract() - (drop * 271.83).fract().times_plus(0.3, 0.35)
+    v = v.fract() - (drop * 951.41).fract().times_plus(0.3, 0.35)
+    squared, radius = u.times_plus(u, v * v), age.times_plus(0.29, 0.04)
     behind = squared / radius - radius
-    window = _multiply_add(abs(behind), tuple(-size / (2 * _TRAIN) for size in _CELLS), 1.0).max(0.0)
+    window = abs(behind).times_plus(tuple(-size / (2 * _TRAIN) for size in _CELLS), 1.0).max(0.0)
     # A ring must end within its cell.
-    inside = _multiply_add(squared, -1 / 0.35**2, 1.0).max(0.0)
-    falls = _multiply_add((drop * 613.37).fract(), -6.0, rain * 6).saturate()
+    inside = squared.times_plus(-1 / 0.35**2, 1.0).max(0.0)
+    falls = (drop * 613.37).fract().times_plus(-6.0, rain * 6).saturate()
     wave = (behind * tuple(size * math.pi / _WAVELENGTH for size in _CELLS)).sin()
     slope = wave * window * inside * falls * (1 - age) / radius
     u, v = u * slope, v * slope

@@ -37,13 +37,13 @@ def WHITECAPS(graph: Graph) -> None:
     for number in range(_VECTORS):
         x, y, phase, frequency, weight = (graph.input(f"{name} {number}", "Vector") for name in _COLUMNS)
         angle = graph.math("SUBTRACT", phase, (frequency * time).fract() * tau)
-        waves.append((_plus(x, place.x, _plus(y, place.y, angle)), frequency, weight))
+        waves.append((x.times_plus(place.x, y.times_plus(place.y, angle)), frequency, weight))
 
     def steepness(seconds_ago: Socket) -> Socket:
         turned: Socket = seconds_ago * tau
         total: Operand = 0.0
         for angle, frequency, weight in waves:
-            total = _plus(_plus(frequency, turned, angle).cos(), weight, total)
+            total = frequency.times_plus(turned, angle).cos().times_plus(weight, total)
         return graph.node("ShaderNodeVectorMath", total, (1, 1, 1), operation="DOT_PRODUCT").out
 
     threshold += (
@@ -61,11 +61,6 @@ def WHITECAPS(graph: Graph) -> None:
         trail = graph.smoothstep(-0.6, 0.6, steepness(age) - threshold) * (age / -DECAY_SECONDS).exp()
         amount = amount.max(trail * (0.55 if look < _LOOKS_BACK - 1 else (1 - since) * 0.55))
     graph.output("Amount", amount.max(graph.smoothstep(0, 2, windrows) * streaks))
-
-
-def _plus(first: Socket, second: Socket, more: Operand) -> Socket:
-    """A product of vectors and a sum, in one node."""
-    return first.graph.node("ShaderNodeVectorMath", first, second, more, operation="MULTIPLY_ADD").out
 
 
 def whitecap_values(waves: Waves, wind_speed: float, loop: float) -> dict[str, object]:

@@ -107,6 +107,10 @@ class Socket:
     def fract(self) -> Socket:
         return self.graph.math("FRACTION" if is_vector(self) else "FRACT", self)
 
+    def times_plus(self, factor: Operand, more: Operand) -> Socket:
+        """A product of vectors and a sum, in one node."""
+        return self.graph.node("ShaderNodeVectorMath", self, factor, more, operation="MULTIPLY_ADD").out
+
     def dot(self, other: Operand) -> Socket:
         return self.graph.node("ShaderNodeVectorMath", self, other, operation="DOT_PRODUCT").out
 

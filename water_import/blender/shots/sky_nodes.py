@@ -12,19 +12,24 @@ COLORS = ("zenith", "middle", "horizon", "glow", "cloud", "disc")
 #: since the air depends on the sky's inputs.
 PASSING = "water_sky_passing"
 _GROUND_ALBEDO = 0.07
+#: An edge that is this much wider on each side is the mean of a sharp one over all of the clouds' noise.
+_NOISE_BLUR = 0.13
 #: How far clouds move in a second, in heights of their layer: in still air, and more in a full wind.
 _CALM_DRIFT, _WIND_DRIFT = 0.003, 0.025
 
 
-def _clouds(graph: Graph, direction: Socket, amount: Socket, drift: Socket) -> tuple[Socket, Socket]:
-    """How much of the sky they cover, and the shade of their thick parts."""
+def _cloud_noise(graph: Graph, direction: Socket, drift: Socket) -> Socket:
     overhead = direction * (1, 1, 0) / (direction.z.max(0.0) + 0.12) + (drift + (3.1, 7.4, 0))
     inputs = {"Vector": overhead, "Scale": 0.75, "Detail": 5.0, "Roughness": 0.56}
-    noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"] + (amount - 0.5) * 0.6
-    cover = graph.smoothstep(0.52, 0.66, noise) * graph.smoothstep(0.01, 0.09, direction.z)
+    return graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Fac"]
+
+
+def _clouds(graph: Graph, direction: Socket, noise: Socket, blur: float = 0.0) -> tuple[Socket, Socket]:
+    """How much of the sky they cover, and the shade of their thick parts. `blur` widens their edges."""
+    cover = graph.smoothstep(0.52 - blur, 0.66 + blur, noise) * graph.smoothstep(0.01, 0.09, direction.z)
     # Near water reflects the high sky, where clouds would come out as grey blotches.
     cover *= graph.smoothstep(0.4, 0.2, direction.z)
-    return cover, graph.mix(1.0, (0.64, 0.69, 0.78), graph.smoothstep(0.62, 0.8, noise))
+    return cover, graph.mix(1.0, (0.64, 0.69, 0.78), graph.smoothstep(0.62 - blur, 0.8 + blur, noise))
 
 
 def _disc(graph: Graph, direction: Socket, towards: Socket, brightness: float, halo: float) -> Socket:
@@ -69,12 +74,14 @@ def SKY(graph: Graph) -> None:
     plain = gradient(graph, direction, sun, graph.mix(middle, zenith, (up - 0.25) / 0.75), horizon, glow)
     night = graph.smoothstep(-0.08, -0.25, sun.z) * graph.smoothstep(1.0, 0.7, cloudiness)
     color = plain.color + _stars(graph, direction) * (night * path["Is Camera Ray"])
-    cover, shade = _clouds(graph, direction, cloudiness, drift)
-    color = graph.mix(color, cloud * shade * graph.mix(1.0, plain.sunward * 0.8 + 0.4, plain.twilight), cover)
+    lit_cloud = cloud * graph.mix(1.0, plain.sunward * 0.8 + 0.4, plain.twilight)
+    lead = (cloudiness - 0.5) * 0.6
+    cover, shade = _clouds(graph, direction, _cloud_noise(graph, direction, drift) + lead)
+    color = graph.mix(color, lit_cloud * shade, cover)
     lights = disc * _disc(graph, direction, sun, 60, 1.2)
     lights += _disc(graph, direction, -sun, 40, 0.25) * night * (0.75, 0.85, 1)
 
-    def background(color: Socket, haze: Socket) -> Socket:
+    def background(color: Socket, haze: Socket | float) -> Socket:
         below = graph.smoothstep(-0.002, -0.04, direction.z) * (1 - haze)
         return graph.node("ShaderNodeBackground", color * graph.mix(1.0, _GROUND_ALBEDO, below), strength).out
 
@@ -84,8 +91,12 @@ def SKY(graph: Graph) -> None:
     graph.output("Background", background(seen, graph.smoothstep(-0.2, -0.04, direction.z)))
     is_direct = path["Is Camera Ray"] * (path["Transparent Depth"] < 0.5)
     is_view = path["Is Camera Ray"].max(path["Is Glossy Ray"]).max(path["Is Singular Ray"])
+    # The mean of the clouds gives the same light, and Cycles then skips their noise for most rays.
+    cover, shade = _clouds(graph, direction, lead + 0.5, _NOISE_BLUR)
     # Without more light from the sky, land in twilight is black.
-    lighting = color * (graph.smoothstep(0.3, 0.0, sun.z) + night * 2 + 1)
+    lighting = graph.mix(plain.color, lit_cloud * shade, cover) * (
+        graph.smoothstep(0.3, 0.0, sun.z) + night * 2 + 1
+    )
     lighting = graph.mix(lighting, ambient, (ambient.length() > 0.0) * (1 - dullness))
     haze = is_direct * graph.smoothstep(-0.6, -0.15, direction.z)
-    graph.output("Cycles Background", background(graph.mix(lighting, seen, is_view), haze))
+    graph.output("Cycles Background", graph.mix(background(lighting, 0.0), background(seen, haze), is_view))

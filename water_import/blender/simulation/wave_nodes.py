@@ -13,7 +13,7 @@ from ...simulate.surf import Surf
 from ...simulate.waves import FADE_CELLS, Waves
 from ..materials.shared.space import GAME_SPACE, TIME
 from ..materials.surf import SURF_INPUTS, Breakers, Shore, surf_inputs, surf_values
-from ..nodes import Graph, NodeGroup, Socket, node_group
+from ..nodes import Graph, Socket, node_group
 from ..nodes.geometry import (
     attribute,
     attribute_or,
@@ -45,10 +45,12 @@ _COLUMNS = {
     "phase": "Phase",
     "frequency": "Frequency",
 }
+_BUMP_COLUMNS = ("Along X", "Along Y", "Wavelength", "Amplitude", "Phase", "Frequency")
 
 
-def _wave(graph: Graph) -> tuple[Socket, dict[str, Socket], Socket, Socket]:
-    """A wave's inputs: the sum so far, its row of the table, its angle, and how much of it the mesh holds."""
+@node_group("Gerstner Wave", geometry=True)
+def WAVE(graph: Graph) -> None:
+    """Adds one wave to a displacement, unless the mesh is too coarse for it."""
     total, place = graph.input("Sum", "Vector"), graph.input("Position", "Vector")
     cell, time = graph.input("Cell"), graph.input("Time")
     row = {
@@ -57,24 +59,27 @@ def _wave(graph: Graph) -> tuple[Socket, dict[str, Socket], Socket, Socket]:
     }
     angle = place.dot(row["vector"]) + (row["phase"] - (row["frequency"] * time).fract() * tau)
     in_mesh = graph.node("ShaderNodeMapRange", tau / row["vector"].length() / cell, *FADE_CELLS).out
-    return total, row, angle, in_mesh
-
-
-@node_group("Gerstner Wave", geometry=True)
-def WAVE(graph: Graph) -> None:
-    """Adds one wave to a displacement, unless the mesh is too coarse for it."""
-    total, row, angle, in_mesh = _wave(graph)
     swing = row["vector"].normalize() * -row["shift"]
     graph.output(
         "Sum", total + (swing * angle.sin() + graph.vector(z=angle.cos() * row["amplitude"])) * in_mesh
     )
 
 
-@node_group("Gerstner Wave Bump")
+@node_group("Gerstner Wave Bump", version=2)
 def WAVE_BUMP(graph: Graph) -> None:
-    """Adds the height of as much of one wave as the mesh is too coarse for."""
-    total, row, angle, in_mesh = _wave(graph)
-    graph.output("Sum", total + graph.vector(z=angle.cos() * row["amplitude"] * (1 - in_mesh)))
+    """Adds the heights of three waves, as far as the mesh is too coarse for them.
+
+    Cycles runs a bump three times for each ray, so each vector here holds three waves.
+    """
+    total, x, y, per_cell = (graph.input(name, "Vector") for name in ("Sum", "X", "Y", "Per Cell"))
+    time = graph.input("Time")
+    along_x, along_y, length, amplitude, phase, frequency = (
+        graph.input(name, "Vector") for name in _BUMP_COLUMNS
+    )
+    angle = along_x.times_plus(x, along_y.times_plus(y, phase - (frequency * time).fract() * tau))
+    span = FADE_CELLS[1] - FADE_CELLS[0]
+    missing = (length / -span).times_plus(per_cell, FADE_CELLS[1] / span).saturate()
+    graph.output("Sum", (angle.cos() * missing).times_plus(amplitude, total))
 
 
 def _exists(graph: Graph, name: str) -> Socket:
@@ -124,11 +129,11 @@ def SURF_LIFT(graph: Graph) -> None:
     graph.output("Geometry", graph.node("GeometryNodeSetPosition", mesh, share > 0, {"Offset": offset}).out)
 
 
-def _summed(graph: Graph, group: NodeGroup, waves: Waves, place: Socket, cell: Socket, time: Socket) -> Any:
+def _summed(graph: Graph, waves: Waves, place: Socket, cell: Socket, time: Socket) -> Any:
     total = None
     for number in range(len(waves.amplitude)):
         row = {label: getattr(waves, name)[number].tolist() for name, label in _COLUMNS.items()}
-        total = graph.call(group, total, place, cell, time, row).out
+        total = graph.call(WAVE, total, place, cell, time, row).out
     return total
 
 
@@ -137,7 +142,7 @@ def _displace(graph: Graph, waves: Waves, number: int) -> None:
     mesh, unit, budget = given["Geometry"], given[UNIT_INPUT], given[BUDGET_INPUT]
     ready = graph.call(WAVE_MESH, mesh, unit, budget, float(waves.wavelength.min()), waves.mask_depth)
     cell, time = attribute(graph, WAVE_CELL), graph.node("GeometryNodeInputSceneTime")["Seconds"]
-    total = _summed(graph, WAVE, waves, attribute(graph, REST, "FLOAT_VECTOR"), cell, time)
+    total = _summed(graph, waves, attribute(graph, REST, "FLOAT_VECTOR"), cell, time)
     mesh = stored(ready["Geometry"], DETAIL, graph.vector(ready["Damping"], cell, number))
     damping = attribute(graph, DETAIL, "FLOAT_VECTOR").x
     offset = graph.node("FunctionNodeTransformDirection", total * damping, inverse(own_transform(graph))).out
@@ -149,11 +154,24 @@ def _displace(graph: Graph, waves: Waves, number: int) -> None:
     graph.node("NodeGroupOutput", mesh)
 
 
+def _short_heights(graph: Graph, waves: Waves, place: Socket, cell: Socket) -> Socket:
+    """The height of the waves that are too short for cells of this size."""
+    table = np.array(
+        [*waves.vector[:, :2].T, waves.wavelength, waves.amplitude, waves.phase, waves.frequency]
+    )
+    table = np.pad(table, ((0, 0), (0, -table.shape[1] % 3)))
+    shared = [graph.vector(value, value, value) for value in (place.x, place.y, 1 / cell)]
+    total, time = graph.vector(), graph.call(TIME).out
+    for columns in np.hsplit(table, table.shape[1] // 3):
+        total = graph.call(WAVE_BUMP, total, *shared, time, *columns.tolist()).out
+    return total.dot((1, 1, 1))
+
+
 def _bump(graph: Graph, waves: Waves, number: int) -> None:
     rest, detail = (
         graph.node("ShaderNodeAttribute", attribute_name=name)["Vector"] for name in (REST, DETAIL)
     )
-    total = _summed(graph, WAVE_BUMP, waves, rest, detail.y, graph.call(TIME).out)
+    total = graph.vector(z=_short_heights(graph, waves, rest, detail.y))
     # A material may be shared with water that has other waves, or none.
     is_own = abs(detail.z - number) < 0.5
     # From far away so few waves would show as stripes.
