@@ -85,6 +85,18 @@ def test_a_corner_on_a_seam_keeps_to_its_side():
     assert ((plan[kept.vertices][kept.triangles, 0].mean(axis=1) > 20) == is_east[kept.corners].T).all()
 
 
+def test_a_mesh_whose_holes_are_smaller_than_the_outlines_tolerance_comes_to_an_end():
+    # With this seed, a vertex that could still go has lost all of its triangles.
+    random = np.random.default_rng(2665)
+    side = random.integers(3, 9)
+    plan = np.mgrid[:side, :side][::-1].reshape(2, -1).T + random.uniform(-0.3, 0.3, (side**2, 2))
+    triangles = grid_triangles((np.arange(side - 1)[:, None] * side + np.arange(side - 1)).ravel(), side)
+    triangles = triangles[random.random(len(triangles)) < random.choice([0.8, 0.95])]
+    kept = simplified(plan, triangles, np.zeros(len(plan)), 0.1, outline=random.choice([2.0, 9.0]))
+    assert 0 < len(kept.triangles) < len(triangles)
+    assert areas(plan[kept.vertices], kept.triangles).min() > 0
+
+
 def test_nothing_gives_nothing():
     kept = finish(simplify(np.zeros((0, 2)), np.zeros((0, 3), int), np.zeros((0, 1)), np.array(1.0)))
     assert kept.triangles.shape == (0, 3)

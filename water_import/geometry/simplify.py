@@ -72,6 +72,9 @@ def simplify(
     while tries.any():
         yield Progress(1 - (tries.sum() / at_first) ** 0.25, "Simplifying")
         fans, turns = mesh.separate_fans(tries > 0, random)
+        if not len(fans):
+            # The vertices that are left have lost their triangles.
+            break
         centres = mesh.triangles[fans, turns]
         tries[centres] -= 1
         changed = mesh.collapse(fans, turns, random)
