@@ -51,10 +51,7 @@ def ready_tree(key: str, build: Callable[[], NodeTree]) -> NodeTree:
 
 @cache
 def _source_digest() -> str:
-    sources = (
-        path for folder in ("blender", "model", "simulate") for path in (_PACKAGE / folder).rglob("*.py")
-    )
-    return sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
+    return sha256(b"".join(path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))).hexdigest()
 
 
 def _keyed() -> list[tuple[ID, str]]:

@@ -24,12 +24,14 @@ def chosen_objects(context: Context) -> list[Object]:
 
 @contextmanager
 def _busy(context: Context) -> Iterator[None]:
-    """Show Blender's cursor for work under way. It is the one sign that needs no redraw."""
-    context.window_manager.progress_begin(0, 100)
+    """Show the waiting cursor, which is the one sign of work that needs no redraw."""
+    if window := context.window:
+        window.cursor_modal_set("WAIT")
     try:
         yield
     finally:
-        context.window_manager.progress_end()
+        if window:
+            window.cursor_modal_restore()
 
 
 class QuickOperator:

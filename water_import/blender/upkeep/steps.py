@@ -1,6 +1,8 @@
 """The one ordered list of steps by which the water catches up with the scene."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 
 import bpy
@@ -23,6 +25,8 @@ from ..water.census import counted
 from ..water.identity import disown_copies
 from ..water.record import begin_record
 from ..water.upgrades import upgrade
+
+_UNNOTICED_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -105,12 +109,26 @@ def follow_scenery(scene: Scene) -> None:
             _run(scene, [obj for obj in scene.objects if tags.KIND in obj], steps)
 
 
+def _with_progress(steps: list[Step]) -> Generator[Step, None, None]:
+    """The steps in turn. Once they take long, the cursor shows how far they have got."""
+    manager, due, is_shown = bpy.context.window_manager, time.monotonic() + _UNNOTICED_SECONDS, False
+    try:
+        for done, step in enumerate(steps):
+            if is_shown := time.monotonic() > due:
+                manager.progress_begin(0, len(steps))
+                manager.progress_update(done)
+            yield step
+    finally:
+        if is_shown:
+            manager.progress_end()
+
+
 def _run(scene: Scene, ours: list[Object], steps: list[Step]) -> None:
     if not is_local(scene):
         return
     # Only a surface with modifiers has anything to keep in step, and a game has thousands without.
     live = [obj for obj in ours if obj.modifiers and is_local(obj)]
-    with counted(scene):
-        for step in steps:
+    with counted(scene), closing(_with_progress(steps)) as shown:
+        for step in shown:
             # A step may remove objects, and change what others are part of.
             step.run(scene, bodies_in(filter(is_alive, live)))

@@ -29,7 +29,7 @@ _surface_names: dict[int, str] = {}
 
 
 def _last_surface(curve: Object) -> list[Object]:
-    found = bpy.data.objects.get((_surface_names.get(curve.session_uid, ""), None))
+    found: Object | None = bpy.data.objects.get((_surface_names.get(curve.session_uid, ""), None))
     return [found] if found else []
 
 
@@ -93,7 +93,7 @@ class DrawnBody(WaterBody):
                 others = chain(_last_surface(obj), bpy.data.objects)
                 if surface := next((other for other in others if cls.curve_of(other) == obj), None):
                     _surface_names[obj.session_uid] = surface.name
-                return surface and cls(surface)
+                return cls(surface) if surface else None
             obj = obj.parent if tags.HELPER in obj and tags.MATRIX not in obj else None
         return None
 
