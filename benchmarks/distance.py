@@ -65,6 +65,8 @@ def main():
         return
     with tempfile.TemporaryDirectory() as name:
         place = in_fresh_process(write_place, Path(name), pictures)
+        # Whichever ran first would otherwise pay for the master's index and the node groups.
+        in_fresh_process(import_and_render, *place, False)
         far, near = (in_fresh_process(import_and_render, *place, horizon) for horizon in (True, False))
     print(f"The distance has {far[2]:,} triangles")
     show("The import", far[0], "without the distance", near[0], 1.33)
