@@ -7,16 +7,20 @@ import pytest
 from builders.afloat import add_water, select, shown_vertices
 from builders.waters import sheet
 from support import plugins
+from support.rendering import camera_above, glowing, render, square
 from support.scene import area, helpers, waters
 
 from water_import.blender import ImportOptions, import_water, query_water
 from water_import.blender.data.meshes import read_attribute, write_attribute
+from water_import.blender.nodes import Graph
+from water_import.blender.simulation import wave_nodes
 from water_import.blender.simulation.wave_nodes import wave_modifier
 from water_import.blender.simulation.wave_settings import PRESETS
 from water_import.blender.simulation.waves import add_waves
 from water_import.blender.upkeep import catch_up
 from water_import.blender.water import is_water
 from water_import.model import finish
+from water_import.simulate.waves import Waves
 
 
 def give_waves(*objects, preset="SWELL", focus=(0, 0, 0), budget=4000):
@@ -220,3 +224,23 @@ def test_a_cancelled_refinement_leaves_nothing():
     steps.close()
     assert len(bpy.data.meshes) == 2
     assert not any(body.modifiers for body in bodies)
+
+
+def test_the_bump_holds_as_much_of_each_wave_as_the_mesh_is_too_coarse_for(empty_scene):
+    lengths, headings = np.array([4, 9, 20, 6.5]), np.radians([0, 50, 130, 260])
+    vectors = 2 * np.pi / lengths[:, None] * np.column_stack([np.cos(headings), np.sin(headings)])
+    heights, phases, frequencies = np.array([[0.1, 0.2, 0.3, 0.15], [0.3, 1, 2, 4], [0.6, 0.4, 0.3, 0.5]])
+    table = wave_nodes.new_table()
+    wave_nodes.write_table(table, Waves(vectors, heights, np.zeros(4), phases, frequencies, mask_depth=0))
+    graph = Graph((material := glowing(0)).node_tree)
+    height = graph.node("ShaderNodeGroup", node_tree=table[wave_nodes.BUMP]).out.z
+    graph.link((height + 1).output, material.node_tree.nodes["Emission"].inputs[0])
+    values = {wave_nodes.REST: (3, -2, 0), wave_nodes.DETAIL: (1, 1, table[wave_nodes.NUMBER])}
+    square("Water", material=material, **values)
+    camera_above()
+    empty_scene.frame_set(36)
+    # Cells of 1 m hold nothing of a wave of 8 m, and all of one of 10 m.
+    shares = np.array([1, 0.5, 0, 1])
+    expected = shares * heights @ np.cos(vectors @ (3, -2) + phases - 2 * np.pi * frequencies * 1.5)
+    assert render(4, 1).mean() - 1 == pytest.approx(expected, abs=1e-3)
+    assert abs(expected) > 0.05

@@ -78,7 +78,8 @@ def BOIL(graph: Graph) -> None:
 @node_group("Water Wet Rock")
 def WET_ROCK(graph: Graph) -> None:
     """A film that darkens what lies under it, in upright streaks."""
-    streaks = noise(graph, _place(graph), 0.8) - 0.5
+    place = _place(graph)
+    streaks = noise(graph, place + place.z * (0.07, 0.1, 0), 0.8) - 0.5
     stored = mesh_value(graph, WET)
     wet = graph.smoothstep(0.1, 0.5, stored + streaks * 0.9) * graph.smoothstep(0.0, 0.15, stored)
     front = 1 - graph.node("ShaderNodeNewGeometry")["Backfacing"]

@@ -12,6 +12,8 @@ from .space import noise
 #: Riders Republic repeats its river textures 0.128 times a metre.
 FLOW_TILE_METRES = 1 / 0.128
 _SECOND_LAYER_TURN = math.radians(37)
+#: Puts the origin, where new water appears, and the demo's cove into an average breeze.
+_GUST_SHIFT = (10, 300, 0)
 
 
 def tile_slope(graph: Graph, uv: Socket, windy: bool = False) -> Socket:
@@ -44,7 +46,7 @@ def FLOWING_RIPPLES(graph: Graph) -> None:
 @node_group("Water Gusts", version=2)
 def GUSTS(graph: Graph) -> None:
     """A factor for the ripples' strength. Calm and ruffled patches hide the repeat of a tile."""
-    patches = noise(graph, graph.input("Position", "Vector"), (45, 110, 1))
+    patches = noise(graph, graph.input("Position", "Vector") + _GUST_SHIFT, (45, 110, 1))
     graph.output("Factor", graph.smoothstep(0.3, 0.7, patches) * 0.8 + 0.45)
 
 
