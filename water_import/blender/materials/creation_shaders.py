@@ -64,9 +64,7 @@ def surface_from(parts: Parts, uv: Place, color: Operand, alpha: Operand) -> Sur
     if parts.has("normal"):
         texel = sampled(parts, "normal", uv)
         # The games' green leans down the picture.
-        inputs = texel["Color"], (1, -1, 1), (0, 1, 0)
-        upright = parts.graph.node("ShaderNodeVectorMath", *inputs, operation="MULTIPLY_ADD")
-        found = replace(found, normal=upright.out)
+        found = replace(found, normal=texel["Color"].times_plus((1, -1, 1), (0, 1, 0)))
         mask = texel["Alpha"] if parts.has("specular in normal") else None
     if parts.has("Specular"):
         found = _shining(parts, uv, found, mask)

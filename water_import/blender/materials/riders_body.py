@@ -26,7 +26,7 @@ _DESCRIPTIONS = (
 
 def _weighted(amounts: Sequence[Socket], terms: Sequence[law.Triple], start: Operand) -> Any:
     for amount, term in zip(amounts, terms, strict=True):
-        start = amount.graph.node("ShaderNodeVectorMath", amount, term, start, operation="MULTIPLY_ADD").out
+        start = amount.times_plus(term, start)
     return start
 
 

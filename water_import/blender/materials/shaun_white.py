@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...model import Array, Texture, tags
+from ...model import Array, Texture
 from ...model.color import linear_of
 from ...model.looks.shaun_white import ShaunWhiteLook, Tiling
 from ..data.images import image_for
@@ -31,7 +31,6 @@ from .shared import (
     water_foam,
 )
 from .shared.controls import LOOK_VERSION
-from .shared.space import object_property
 
 #: With the assumed depth, this leaves 1% of the bed: the game's tint alone decides how solid water is.
 _LOSS_PER_METRE = 1.5
@@ -84,7 +83,7 @@ def _law(look: ShaunWhiteLook, graph: Graph) -> None:
         fog_color=color,
     )
     if "cube" in look.textures:
-        optics = _with_cube(graph, look, optics)
+        optics = _with_cube(graph, look, optics, controls.space["Turn"])
     output_surface(graph, controls, depth, optics)
 
 
@@ -159,12 +158,12 @@ def _calming(normals: Texture) -> float:
     return _OWN_SLOPE / max(math.sqrt(2 * np.square(leans).mean()), _OWN_SLOPE)
 
 
-def _with_cube(graph: Graph, look: ShaunWhiteLook, optics: Optics) -> Optics:
+def _with_cube(graph: Graph, look: ShaunWhiteLook, optics: Optics, turn: Socket) -> Optics:
     switch = partial(graph.input, kind="Bool", panel="Game Material")
     shown = switch("Cube Reflection", description="Reflect the game's cube map in place of the scene")
     y_up = switch("Cube Y Up", description="The cube's sky is its +Y face, not its +Z face")
     eye = graph.node("ShaderNodeNewGeometry")["Incoming"]
-    ray = (optics.normal * (optics.normal.dot(eye) * 2) - eye).turned(-object_property(graph, tags.TURN))
+    ray = (optics.normal * (optics.normal.dot(eye) * 2) - eye).turned(-turn)
     ray = graph.mix(ray, graph.vector(ray.x, ray.z, ray.y), y_up)
     # Within half a texel of a pole, Blender blends in the opposite pole.
     ray += (ray * (1, 1, 0) + (1e-6, 0, 0)).normalize() * 0.03

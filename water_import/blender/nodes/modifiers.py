@@ -7,6 +7,7 @@ import bpy
 from bpy.types import ID, Node, NodesModifier, NodeTree, Object
 
 from ..data.compat import get_modifier_input, set_modifier_input
+from ..data.objects import objects_using
 from .groups import KEY, NodeGroup
 
 
@@ -17,6 +18,12 @@ def modifiers_of(obj: Object, group: NodeGroup) -> list[NodesModifier]:
 def modifier_of(obj: Object, group: NodeGroup) -> NodesModifier | None:
     """The first, or None."""
     return next(iter(modifiers_of(obj, group)), None)
+
+
+def modifiers_given(group: NodeGroup, name: str, obj: Object) -> list[NodesModifier]:
+    """The file's modifiers of a group whose input of this name is the object."""
+    every = (modifier for user in objects_using(obj) for modifier in modifiers_of(user, group))
+    return [modifier for modifier in every if get_modifier_input(modifier, name) == obj]
 
 
 def nodes_of(tree: NodeTree, group: NodeGroup) -> list[Node]:

@@ -14,9 +14,8 @@ from ....model import Array, Mesh, tags
 from ....model.lake import Layer
 from ...data.compat import get_modifier_input
 from ...data.meshes import read_attribute
-from ...data.objects import objects_using
 from ...nodes import NodeGroup
-from ...nodes.modifiers import modifier_of, modifiers_of, nodes_of
+from ...nodes.modifiers import modifier_of, modifiers_given, modifiers_of, nodes_of
 from ...water import WaterBody, with_role
 from ...water.census import notable
 from .inputs import Inputs
@@ -79,10 +78,7 @@ class DrawnBody(WaterBody):
 
     @classmethod
     def carvings_of(cls, curve: Object) -> list[NodesModifier]:
-        every = (
-            modifier for obj in objects_using(curve) for modifier in modifiers_of(obj, cls.carving_group)
-        )
-        return [modifier for modifier in every if get_modifier_input(modifier, cls.role.title()) == curve]
+        return modifiers_given(cls.carving_group, cls.role.title(), curve)
 
     @classmethod
     def find(cls, obj: Object) -> Self | None:

@@ -11,11 +11,11 @@ from ....model import Mesh, tags
 from ...data.checksums import checksum
 from ...data.compat import get_modifier_input
 from ...data.meshes import build_mesh
-from ...data.objects import is_local, make_single_user, objects_using, remove_objects
+from ...data.objects import is_local, make_single_user, remove_objects
 from ...data.stamps import STAMP, edits_of, sign
 from ...materials.fall import fall_material
 from ...materials.join import JOIN_ROLE, join_material
-from ...nodes.modifiers import ensure_input, modifiers_of, update_groups
+from ...nodes.modifiers import ensure_input, modifiers_given, modifiers_of, update_groups
 from ...water import GameFrame, SceneWater, WaterBody, stack
 from ...water.holders import new_holder
 from ...water.ledger import before_undo
@@ -40,8 +40,7 @@ def joined_water(river: River) -> list[Object]:
 
 
 def _mouths_of(course: Object) -> list[NodesModifier]:
-    every = (modifier for obj in objects_using(course) for modifier in modifiers_of(obj, MOUTH))
-    return [modifier for modifier in every if get_modifier_input(modifier, "Course") == course]
+    return modifiers_given(MOUTH, "Course", course)
 
 
 def _holder(patch: Mesh, present: Object | None) -> Object:

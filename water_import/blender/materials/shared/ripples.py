@@ -20,9 +20,7 @@ def tile_slope(graph: Graph, uv: Socket, windy: bool = False) -> Socket:
     """A tile's values, of zero mean and unit spread: slopes in x and y and, unless `windy`, foam in z."""
     image = made_once("wind/1", tiles.wind_tile) if windy else made_once("flow/1", tiles.flow_tile)
     texel = graph.node("ShaderNodeTexImage", uv, image=image)["Color"]
-    return graph.node(
-        "ShaderNodeVectorMath", texel, tiles.RANGE, -tiles.RANGE / 2, operation="MULTIPLY_ADD"
-    ).out
+    return texel.times_plus(tiles.RANGE, -tiles.RANGE / 2)
 
 
 @node_group("Water Flowing Ripples", version=3)

@@ -40,8 +40,7 @@ def within_box(low: Socket, high: Socket, terrain: Socket, to_body: Socket) -> S
     centre = flat(high + low) / 2 + graph.vector(z=(top.z + bottom.z) / 2)
     box = moved(graph.node("GeometryNodeMeshCube", size).out, position(graph) + centre)
     first, last = bounds(transformed(box, inverse(to_body)))
-    inputs = position(graph), 2 / (last - first), (last + first) / (first - last)
-    unit = graph.node("ShaderNodeVectorMath", *inputs, operation="MULTIPLY_ADD").out
+    unit = position(graph).times_plus(2 / (last - first), (last + first) / (first - last))
     return graph.node(
         "FunctionNodeCompare", unit, 0.0, {"Epsilon": 1.0}, data_type="VECTOR", operation="EQUAL"
     ).out

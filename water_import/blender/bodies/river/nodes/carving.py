@@ -41,9 +41,7 @@ def _least_gap(line: Line, point: Socket, reach: Socket) -> Socket:
     grid = stored(grid, _GAP, distance - half_width - cell * 0.71)
     low, high = bounds(grid)
     last = ((high - low) / cell + 0.5).floor()
-    place = graph.node(
-        "ShaderNodeVectorMath", point, 1 / cell, 0.5 - low / cell, operation="MULTIPLY_ADD"
-    ).out
+    place = point.times_plus(1 / cell, 0.5 - low / cell)
     return sampled(
         grid, attribute(graph, _GAP), place.floor().max(0.0).min(last).dot(graph.vector(last.y + 1, 1.0))
     )
