@@ -94,6 +94,18 @@ def test_one_river_runs_through_a_lake_and_follows_its_level():
     assert value(water.surface, 65, 0) == pytest.approx(-1.5 * 65 / 70, abs=0.02)
 
 
+def test_no_face_of_a_lake_goes_missing_wherever_a_river_through_it_ends():
+    still, water = pond(), river([(-70, 0, 1), (0, 0, 0), (70, 0, -1.5)])
+    first, _, last = water.handle.data.splines[0].bezier_points
+    plan = np.mgrid[-45:45:0.3, -4:4:0.3].reshape(2, -1).T
+    for end in np.arange(50, 75, 0.8):
+        first.co.x, last.co.x = -end, end
+        assert_one_surface([water.surface, still.surface], plan, np.ones(len(plan), bool))
+        mesh = still.surface.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        # Euler's formula gives 1 for a disc, and one less for each hole.
+        assert len(mesh.vertices) - len(mesh.edges) + len(mesh.polygons) == 1, end
+
+
 def test_below_a_confluence_a_river_carries_both():
     ground = terrain(lambda x, y: 1.3 - x / 100 + abs(y) / 100)
     main = river([(-70, 0, 1.7), (75, 0, 0.25)], on=[ground], cell=0.5)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....nodes import Graph, Socket, node_group
+from ....nodes import Graph, Node, Socket, node_group
 from ....nodes.geometry import (
     attribute,
     bounds,
@@ -42,30 +42,47 @@ def with_own_faces(water: Socket, own: Socket) -> Socket:
     return switch(face_count(own), water, joined(water, only(own, every_face, "FACE")))
 
 
-@node_group("Water Cut Volume", version=2, geometry=True)
+def face_span(graph: Graph) -> Socket:
+    """On faces: a distance from the centre within which the whole face lies."""
+    ends = graph.node("GeometryNodeInputMeshEdgeVertices")
+    return on_domain("EDGE", (ends["Position 1"] - ends["Position 2"]).length()) * 2
+
+
+def parted_by_box(mesh: Socket, low: Socket, high: Socket) -> Node:
+    """A node whose Selection has at least the faces that reach into a rectangle, seen from above."""
+    is_near = gap_to_box(position(mesh.graph), low, high) < face_span(mesh.graph)
+    return mesh.graph.node("GeometryNodeSeparateGeometry", mesh, is_near, domain="FACE")
+
+
+def _outside(volume: Socket, mesh: Socket, margin: Socket) -> Socket:
+    """A box round a volume and a mesh, in which the volume is a hollow."""
+    graph, (low, high) = volume.graph, bounds(joined(volume, mesh))
+    box = graph.node("GeometryNodeMeshCube", high - low + margin).out
+    return joined(
+        graph.node("GeometryNodeFlipFaces", volume).out, moved(box, position(graph) + (low + high) / 2)
+    )
+
+
+@node_group("Water Cut Volume", version=3, geometry=True)
 def CUT_VOLUME(graph: Graph) -> None:
     """Cuts a closed volume out of a sheet."""
     mesh, volume = graph.input("Mesh", "Geometry"), graph.input("Volume", "Geometry")
-    here, (low, high), (bottom, top) = position(graph), bounds(volume), bounds(mesh)
+    (low, high), (bottom, top) = bounds(volume), bounds(mesh)
     # The exact boolean is slow, so it sees only the faces close by.
-    ends = graph.node("GeometryNodeInputMeshEdgeVertices")
-    span = on_domain("EDGE", (ends["Position 1"] - ends["Position 2"]).length()) * 2
-    parts = graph.node(
-        "GeometryNodeSeparateGeometry", mesh, gap_to_box(here, low, high) < span, domain="FACE"
-    )
-    settings = {"operation": "DIFFERENCE", "solver": "EXACT"}
-    cut = graph.node(
-        "GeometryNodeMeshBoolean",
-        stored(parts["Selection"], _IS_NEW, -1.0),
-        stored(volume, MARGIN, 1.0, domain="FACE"),
-        # Otherwise one folded sliver in the volume takes away the whole sheet.
-        {"Hole Tolerant": True},
-        **settings,
-    )
+    boxed = parted_by_box(mesh, low, high)
+    cell = graph.input("Cell")
+    may_touch = graph.input("Selection", "Bool", True, description="The faces that the volume may touch")
+    parts = graph.node("GeometryNodeSeparateGeometry", boxed["Selection"], may_touch, domain="FACE")
+    # Otherwise one folded sliver in the volume takes away the whole sheet.
+    tolerant = {"Hole Tolerant": True}
+    # A difference drops each face for which one ray of six goes wrong. An intersection goes by most of them.
+    cut = graph.node("GeometryNodeMeshBoolean", tolerant, operation="INTERSECT", solver="EXACT")
+    cut.set(0, stored(_outside(volume, parts["Selection"], cell), MARGIN, 1.0, domain="FACE"))
+    cut.set(0, stored(parts["Selection"], _IS_NEW, -1.0))
     sheet = without(only(cut.out, attribute(graph, MARGIN) < 0.5, "FACE"), MARGIN)
     sheet = stored(sheet, _IS_NEW, attribute(graph, _IS_NEW) > -0.5)
     is_rim = on_domain("EDGE", graph.node("GeometryNodeInputMeshEdgeNeighbors").out < 1.5) > 0
-    whole = welded(joined(parts["Inverted"], sheet), graph.input("Cell") * 1e-5, is_rim)
+    whole = welded(joined(boxed["Inverted"], parts["Inverted"], sheet), cell * 1e-5, is_rim)
     meets = (low.z < top.z) * (high.z > bottom.z) * face_count(volume)
     graph.output("Mesh", switch(meets, mesh, switch(face_count(parts["Selection"]), mesh, whole)))
     graph.output("Nearby", parts["Selection"])
@@ -95,10 +112,16 @@ def FILL_IN_VECTOR(graph: Graph) -> None:
 
 
 def cut_out(
-    mesh: Socket, volume: Socket, cell: Socket, numbers: Sequence[str] = (), vectors: Sequence[str] = ()
+    mesh: Socket,
+    volume: Socket,
+    cell: Socket,
+    numbers: Sequence[str] = (),
+    vectors: Sequence[str] = (),
+    *,
+    where: Socket | None = None,
 ) -> Socket:
     """A boolean leaves the attributes of its new vertices at 0. These are filled in, if the mesh has them."""
-    cut = mesh.graph.call(CUT_VOLUME, mesh, volume, cell)
+    cut = mesh.graph.call(CUT_VOLUME, mesh, volume, cell, where)
     mesh = cut["Mesh"]
     for group, names in ((FILL_IN_NUMBER, numbers), (FILL_IN_VECTOR, vectors)):
         for name in names:

@@ -134,7 +134,7 @@ def ATTRIBUTES(graph: Graph) -> None:
     )
 
 
-@node_group("Lake Surface", version=4, geometry=True)
+@node_group("Lake Surface", version=5, geometry=True)
 def SURFACE(graph: Graph) -> None:
     """A lake's water, with any faces that were joined to the object."""
     own = graph.input("Geometry", "Geometry")

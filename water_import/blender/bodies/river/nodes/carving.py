@@ -71,18 +71,24 @@ def _berm_error(terrain: Socket, line: CourseLine, section: Section) -> Socket:
     )
 
 
-def _place(line: Line, point: Socket) -> Socket:
-    """The nearest place. Beside a fall the upper ground runs on a little, so that the lip has shoulders."""
-    graph, place = line.graph, line.nearest(point)
+def _with_places(terrain: Socket, line: Line, point: Socket, near: Socket) -> Socket:
+    """Store the nearest place. Beside a fall the upper ground runs on a little, as the lip's shoulders."""
+    graph, place = line.graph, attribute(line.graph, PLACE)
+    terrain = stored(terrain, PLACE, line.nearest(point), near)
     section = Section(line, place, point)
     lip = line.at("last_lip", section.first + 1)
     noise = graph.node("ShaderNodeTexNoise", {"Vector": point, "Scale": 0.45, "Detail": 2.0})["Fac"]
-    length = (graph.smoothstep(0.25, 0.75, noise) + 0.25) * _SHOULDER
-    on_shoulder = (place - lip) * line["spacing"] < graph.smoothstep(0.45, -0.1, section.fullness) * length
-    return switch(line.statistic(named(graph, "drop"), "Max"), place, switch(on_shoulder, place, lip))
+    length, past_lip = (
+        (graph.smoothstep(0.25, 0.75, noise) + 0.25) * _SHOULDER,
+        (place - lip) * line["spacing"],
+    )
+    on_shoulder = past_lip < graph.smoothstep(0.45, -0.1, section.fullness) * length
+    # The noise is slow, so only the vertices just past a lip read it.
+    shouldered = stored(terrain, PLACE, switch(on_shoulder, place, lip), near * (past_lip < 1.25 * _SHOULDER))
+    return switch(line.statistic(named(graph, "drop"), "Max"), terrain, shouldered)
 
 
-@node_group("River Bank", geometry=True)
+@node_group("River Bank", version=2, geometry=True)
 def BANK(graph: Graph) -> None:
     """Digs a river's bed into a terrain, and leads its banks out to meet the ground."""
     terrain, line = graph.input("Geometry", "Geometry"), CourseLine(course_input(graph))
@@ -96,7 +102,7 @@ def BANK(graph: Graph) -> None:
         graph.node("FunctionNodeCompare", gap, reach, operation="LESS_THAN").out,
         data_type="BOOLEAN",
     )
-    marked, carved = carved, stored(carved, PLACE, _place(line, point), near)
+    marked, carved = carved, _with_places(carved, line, point, near)
 
     section = Section(line, attribute(graph, PLACE), point)
     outside = -section.inside - berm

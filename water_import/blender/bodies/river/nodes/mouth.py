@@ -34,7 +34,7 @@ from ....nodes.geometry import (
     welded,
     without,
 )
-from ...drawn.nodes.cutting import cut_out
+from ...drawn.nodes.cutting import cut_out, face_span, parted_by_box
 from .line import PLACE, CourseLine, Line, course_input, left_of, named
 from .sheet import SHEET
 
@@ -115,6 +115,17 @@ def _prism(sheet: Socket, bottom: Socket, top: Socket) -> Socket:
     return welded(joined(raised, graph.node("GeometryNodeFlipFaces", floor).out), 1e-5)
 
 
+def _sheet_at(line: Line, water: Socket) -> Socket:
+    """The river's sheet where it comes near this water."""
+    graph, exposed, cell = line.graph, named(line.graph, "exposed"), line["cell"]
+    reach = line.statistic(named(graph, "width"), "Max") / 2 + line.skirt + cell
+    low, high = bounds(only(line.plan, exposed))
+    near = moved(parted_by_box(water, low - reach, high + reach)["Selection"], flat(position(graph)))
+    gap = graph.node("GeometryNodeProximity", near)["Distance"]
+    # The river's surface is built on this same sheet, so that the two fit exactly.
+    return without(graph.call(SHEET, line.geometry, exposed * (gap < reach)).out, PLACE)
+
+
 def _with_inflow(mesh: Socket, line: Line, width: Socket, more: Socket) -> Socket:
     """Below the junction, a river carries its tributary's water too."""
     graph, here, last = mesh.graph, position(mesh.graph), line.count - 1
@@ -132,7 +143,7 @@ def _with_inflow(mesh: Socket, line: Line, width: Socket, more: Socket) -> Socke
     )
 
 
-@node_group("River Mouth", version=2, geometry=True)
+@node_group("River Mouth", version=3, geometry=True)
 def MOUTH(graph: Graph) -> None:
     """Makes room in this water for a river that runs into it or out of it."""
     own, line = graph.input("Geometry", "Geometry"), CourseLine(course_input(graph))
@@ -142,12 +153,12 @@ def MOUTH(graph: Graph) -> None:
     width, depth = (line.statistic(named(graph, name), "Mean", touch) for name in ("width", "depth"))
     bottom, top = (line.statistic(here.z, end, touch) for end in ("Min", "Max"))
 
-    # The river's surface is built on this same sheet, so that the two fit exactly.
-    sheet = graph.call(SHEET, line.geometry, named(graph, "exposed")).out
+    water = transformed(own, line.to_river)
     # The time that a cut takes goes by the faces of its cutter.
-    sheet = _coarsened(without(sheet, PLACE), width / 2)
+    sheet = _coarsened(_sheet_at(line, water), width / 2)
     cutter = _prism(sheet, bottom - width, top + width)
-    mesh = cut_out(transformed(own, line.to_river), cutter, line["cell"], _KEPT_NUMBERS, _KEPT_VECTORS)
+    gap = graph.node("GeometryNodeProximity", sheet, {"Source Position": flat(here)})["Distance"]
+    mesh = cut_out(water, cutter, line["cell"], _KEPT_NUMBERS, _KEPT_VECTORS, where=gap < face_span(graph))
     mesh = _with_inflow(mesh, line, width, more)
 
     near = gap_to_box(here, *bounds(sheet)) < width * _JET_WIDTHS

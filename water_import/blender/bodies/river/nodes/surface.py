@@ -151,7 +151,7 @@ def _water(line: Line) -> Socket:
     ).out
 
 
-@node_group("River Surface", version=4, geometry=True)
+@node_group("River Surface", version=5, geometry=True)
 def SURFACE(graph: Graph) -> None:
     """A river's water, with its falls."""
     own, line = graph.input("Geometry", "Geometry"), CourseLine(course_input(graph))
