@@ -78,7 +78,7 @@ class ColumnIndex:
         self._area = Area(box_around(self._plan)) if len(triangles) > _FEW else None
         #: The triangles that touch the area so far, and which of those are more than a line from above.
         self.nearby, self.nearby_covers = np.zeros(0, np.intp), np.zeros(0, bool)
-        self._is_nearby, self._questions = np.zeros(len(triangles), bool), 0
+        self._has_frame, self._questions = np.zeros(len(triangles), bool), 0
         self._levels: list[_Level] | None = None
         if self._area is None:
             self._take(np.arange(len(triangles)))
@@ -114,13 +114,13 @@ class ColumnIndex:
 
     def _take(self, members: Array) -> None:
         self._frames[members], self.nearby_covers = plan_frames(*self._corners(members))
-        self._is_nearby[self.nearby], self._is_nearby[members] = False, True
+        self._has_frame[members] = True
         self.nearby, self._levels = members, None
 
     def _frames_of(self, triangles: Array) -> Array:
-        """The `plan_frames` of these triangles, which are indexed first if need be."""
-        if self._area and len(missing := triangles[~self._is_nearby[triangles]]):
-            self.cover(triangle_boxes(self._plan, self._triangles[missing]))
+        """The `plan_frames` of these triangles."""
+        if self._area and len(missing := triangles[~self._has_frame[triangles]]):
+            self._frames[missing], self._has_frame[missing] = plan_frames(*self._corners(missing))[0], True
         return self._frames.take(triangles, axis=0)
 
     def _build(self) -> list["_Level"]:
@@ -170,12 +170,12 @@ class ColumnIndex:
 
     def _among_points(self, plan: Array) -> tuple[Array, Array] | None:
         """`_candidates` from a grid of the points, which is quickly made. None if it gives too many."""
-        members = self.nearby[self.nearby_covers]
-        if not len(members) or not len(plan):
-            return members[:0], members[:0]
-        extent = box_around(plan)
-        boxes = triangle_boxes(self._plan, self._triangles[members]) + np.array([[-1e-3], [1e-3]])
-        reaches = overlap(boxes, extent)
+        if not len(plan):
+            return self.nearby[:0], self.nearby[:0]
+        extent, margin = box_around(plan), np.array([[-1e-3], [1e-3]])
+        members = triangles_reaching(self._plan, self._triangles, extent + margin)
+        boxes = triangle_boxes(self._plan, self._triangles.take(members, axis=0))
+        boxes += margin
         size = extent[1] - extent[0]
         side = max(np.sqrt(size.prod() / (4 * len(plan))), size.max() / 2048, 1e-3)
         width, height = (size / side).astype(np.intp) + 1
@@ -186,7 +186,7 @@ class ColumnIndex:
         column, row = cells(plan)
         order = np.argsort(row * width + column)
         starts = np.append([0], np.bincount(row * width + column, minlength=width * height).cumsum())
-        (west, south), (east, north) = cells(boxes[reaches, 0]), cells(boxes[reaches, 1])
+        (west, south), (east, north) = cells(boxes[:, 0]), cells(boxes[:, 1])
         most = _MOST_PAIRS * (len(plan) + len(members))
         if (north - south + 1).sum() > most:
             return None
@@ -196,17 +196,25 @@ class ColumnIndex:
         if (end - first).sum(dtype=np.int64) > most:
             return None
         run, place = runs(end - first)
-        point = order[first[run] + place]
-        by_point = np.argsort(point, kind="stable")
-        return point[by_point], members[reaches][box[run[by_point]]]
+        point, box = order[first[run] + place], box[run]
+        near = np.flatnonzero(overlap(boxes.take(box, axis=0), point_boxes(plan.take(point, axis=0))))
+        near = near[np.argsort(point[near], kind="stable")]
+        point, triangle = point[near], members[box[near]]
+        self._frames[triangle], covers = plan_frames(*self._corners(triangle))
+        self._has_frame[triangle] = True
+        return point[covers], triangle[covers]
 
     def _candidates(self, plan: Array) -> tuple[Array, Array]:
+        self._questions += 1
+        if (
+            self._questions <= _QUESTIONS_WITHOUT_GRIDS
+            and self._levels is None
+            and (pairs := self._among_points(plan))
+        ):
+            return pairs
         if self._area:
             self.cover(point_boxes(plan))
-        self._questions += 1
         if self._levels is None:
-            if self._questions <= _QUESTIONS_WITHOUT_GRIDS and (pairs := self._among_points(plan)):
-                return pairs
             self._levels = self._build()
         point, grid = np.arange(len(plan)), np.zeros(len(plan), np.intp)
         points, triangles = [point[:0]], [point[:0]]

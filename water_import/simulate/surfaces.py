@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.boxes import point_boxes
+from ..geometry.boxes import point_boxes, triangle_boxes
 from ..geometry.columns import ColumnIndex, best_of_each
 from ..geometry.edges import outline_edges
 from ..geometry.nearest import SegmentTree
@@ -87,7 +87,7 @@ class Surfaces:
             np.add(body.triangles, start, out=self.triangles[slice(*faces)], casting="unsafe")
         self._starts, self._fields = starts, np.empty(starts[-1], _FIELDS)
         #: The triangles at whose vertices `_fields` has been filled in.
-        self._filled: Array | None = None
+        self._is_filled = np.zeros(len(self.triangles), bool)
         #: The body of each triangle.
         self.owner = np.repeat(np.arange(len(bodies), dtype=np.int32), np.diff(firsts))
         self._rank = np.argsort(
@@ -108,19 +108,20 @@ class Surfaces:
         """The values at points in, or next to, their triangles."""
         return self._blend(triangle, clamped(self.index.weights(triangle, plan)))
 
-    def _nearby_fields(self) -> Array:
-        """A row of numbers for each vertex. Only those of the index's nearby triangles are valid."""
-        if self._filled is not self.index.nearby:
-            self._filled, is_used = self.index.nearby, np.zeros(len(self.positions), bool)
-            is_used[self.triangles[self._filled]] = True
-            for number in np.unique(self.owner[self._filled]).tolist():
+    def _fields_for(self, triangle: Array) -> Array:
+        """A row of numbers for each vertex. Only those of these triangles are sure to be valid."""
+        if not self._is_filled[triangle].all():
+            self.index.cover(triangle_boxes(self.positions, self.triangles[triangle]))
+            nearby, is_used = self.index.nearby, np.zeros(len(self.positions), bool)
+            is_used[self.triangles[nearby]] = self._is_filled[nearby] = True
+            for number in np.unique(self.owner[nearby]).tolist():
                 start, end = self._starts[number : number + 2]
                 vertices = np.flatnonzero(is_used[start:end])
                 self._fields[start + vertices] = _fields_of(self.bodies[number], vertices)
         return self._fields.view(np.float64).reshape(-1, _FIELDS.itemsize // 8)
 
     def _blend(self, triangle: Array, weights: Array) -> Fields:
-        corners = self._nearby_fields().take(self.triangles.take(triangle, axis=0), axis=0)
+        corners = self._fields_for(triangle).take(self.triangles.take(triangle, axis=0), axis=0)
         values = np.einsum("ij,ijk->ik", weights, corners, order="C").view(_FIELDS).ravel()
         return Fields(*(values[name] for name in Fields._fields))
 

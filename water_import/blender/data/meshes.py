@@ -24,7 +24,13 @@ _BY_TYPE = {kind: (width, field) for width, (kind, field) in _BY_WIDTH.items()}
 
 def build_mesh(name: str, mesh: Mesh, attributes: Mapping[str, Array] | None = None) -> bpy.types.Mesh:
     """Make a Blender mesh of ours. `attributes` take the place of the mesh's own."""
-    data = bpy.data.meshes.new(name)
+    return fill_mesh(bpy.data.meshes.new(name), mesh, attributes)
+
+
+def fill_mesh(
+    data: bpy.types.Mesh, mesh: Mesh, attributes: Mapping[str, Array] | None = None
+) -> bpy.types.Mesh:
+    """Put a mesh of ours into a Blender mesh that has no geometry."""
     corners = mesh.triangles.ravel()
     data.vertices.add(len(mesh.positions))
     data.loops.add(len(corners))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-import bmesh
 import bpy
 import numpy as np
 from bpy.types import NodesModifier, Object, Scene
@@ -17,7 +16,7 @@ from ...simulate.falls import Fall, Pools, wet_rock, whole_falls
 from ..data.checksums import checksum
 from ..data.compat import get_modifier_input
 from ..data.cycles import set_cycles
-from ..data.meshes import build_mesh
+from ..data.meshes import fill_mesh
 from ..data.objects import is_local, new_object, rendered, require_local
 from ..data.stamps import amending, sign
 from ..data.timeline import loop_seconds
@@ -151,13 +150,8 @@ def _take_away(obj: Object) -> None:
 
 def _refill(data: bpy.types.Mesh, mesh: Mesh) -> None:
     """Filling the same datablock anew leaves nothing for an undo to trip over."""
-    new, carrier = _new_data(mesh), bmesh.new()
-    carrier.from_mesh(new)
-    carrier.to_mesh(data)
-    carrier.free()
-    data[tags.MADE_FROM] = new[tags.MADE_FROM]
-    bpy.data.meshes.remove(new)
-    data.update()
+    data.clear_geometry()
+    _fill(data, mesh)
     sign(data)
 
 
@@ -165,19 +159,20 @@ def _checksum(mesh: Mesh) -> str:
     return str(checksum(mesh.positions, mesh.triangles, *mesh.attributes.values()))
 
 
-def _new_data(mesh: Mesh) -> bpy.types.Mesh:
-    data = build_mesh("Spray", mesh)
-    data.materials.append(materials.boil_material())
-    data.materials.append(materials.wet_rock_material())
+def _fill(data: bpy.types.Mesh, mesh: Mesh) -> None:
+    fill_mesh(data, mesh)
     is_rock = ~mesh.attributes[materials.OUTWARD][mesh.triangles].any(axis=(1, 2))
     data.polygons.foreach_set("material_index", np.asarray(is_rock, np.int32))
     data.shade_smooth()
     data[tags.MADE_FROM] = _checksum(mesh)
-    return data
 
 
 def _new_spray(scene: Scene, mesh: Mesh) -> Object:
-    obj = new_object("Spray", _new_data(mesh), scene.collection)
+    data = bpy.data.meshes.new("Spray")
+    data.materials.append(materials.boil_material())
+    data.materials.append(materials.wet_rock_material())
+    _fill(data, mesh)
+    obj = new_object("Spray", data, scene.collection)
     obj[tags.HELPER], obj[tags.FORMAT] = ROLE, tags.FORMAT_VERSION
     obj.hide_select, obj.visible_shadow, obj.visible_diffuse = True, False, False
     inputs = {

@@ -23,8 +23,10 @@ def update_links(scene: Scene, bodies: list[WaterBody]) -> None:
     for shore in waters:
         rank = ranked.index(shore) if shore in ranked else NO_WATER
         ensure_input(modifier_of(shore, Lake.curve_group), RANK_INPUT, rank)
+    # Whenever any object comes or goes, Blender evaluates again all that reads a collection.
+    others = listed if len(waters) > 1 else None
     for shore, lake in lakes.items():
-        ensure_input(lake.surface_modifier, "Other Shores", listed)
+        ensure_input(lake.surface_modifier, "Other Shores", others)
         if shore.matrix_basis.is_identity:
             # Its transform may just have been applied.
             level_with_points(shore)

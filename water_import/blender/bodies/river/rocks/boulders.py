@@ -1,6 +1,5 @@
 """Boulders scattered along a river."""
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -51,21 +50,22 @@ def add_rocks(river: River, density: float, size: float, seed: int) -> Object | 
     ground = ground_heights(river.terrains, centres[:, :2])
     centres[:, 2] = np.where(np.isnan(ground), bed, ground) + radii * 0.2
 
+    # Asking after an object has come or gone would make Blender go over the whole scene.
+    origin, to_river = river.origin, river.curve_matrix.inverted_safe()
     kept = door.remove(river.helpers(tags.ROCKS))
-    free = np.flatnonzero(np.isnan(solids_of(kept).top(centres)))
+    free = np.flatnonzero(np.isnan(solids_of(kept).top(centres))) if kept else np.arange(count)
     if not len(free):
         return None
     shapes, owners = stones(len(free), random)
     points = shapes.positions * radii[free[owners], None] + centres[free[owners]]
     above = (points[:, 2] - line.points[place[free[owners]], 2]) / metre
-    mesh = Mesh(points - river.origin, shapes.triangles, {ABOVE_WATER: above})
+    mesh = Mesh(points - origin, shapes.triangles, {ABOVE_WATER: above})
     rocks = new_object(name := f"{river.name} Rocks", build_mesh(name, mesh), collection_of(river.handle))
     rocks.data.shade_flat()
     rocks.data.materials.append(rock_material())
-    rocks.parent, rocks.matrix_parent_inverse = river.handle, river.curve_matrix.inverted_safe()
-    rocks.location = river.origin.tolist()
+    rocks.parent, rocks.matrix_parent_inverse = river.handle, to_river
+    rocks.location = origin.tolist()
     rocks[tags.HELPER], rocks[tags.GROUND], rocks[tags.SCALE] = tags.ROCKS, True, metre
     rocks[tags.FORMAT] = tags.FORMAT_VERSION
-    bpy.context.view_layer.update()
     sign(rocks, rocks.data)
     return rocks

@@ -105,15 +105,10 @@ def _drop_holder(surface: Object) -> None:
 
 @upkeep_held()
 def _bare_surface(river: River) -> Mesh:
-    """The river's surface without its baked rocks and its later modifiers."""
-    holder = baked_rocks(river)
+    """The river's surface without its later modifiers."""
     still.release(river.surface)
-    set_modifier_input(river.surface_modifier, ROCKS_INPUT, None)
-    try:
-        with switched_off([item for item in river.surface.modifiers if item != river.surface_modifier]):
-            return world_mesh(river.surface, (FLOW, DEPTH, ACROSS, SHORE_DISTANCE))
-    finally:
-        set_modifier_input(river.surface_modifier, ROCKS_INPUT, holder)
+    with switched_off([item for item in river.surface.modifiers if item != river.surface_modifier]):
+        return world_mesh(river.surface, (FLOW, DEPTH, ACROSS, SHORE_DISTANCE))
 
 
 def bake_rocks(river: River, more: Sequence[Object] = ()) -> None:
@@ -125,16 +120,18 @@ def bake_rocks(river: River, more: Sequence[Object] = ()) -> None:
 
 
 def _bake(river: River, obstacles: Instances) -> None:
-    samples = _course_samples(river)
-    mesh = _changes(river, obstacles) if obstacles.meshes else Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
-    holder = baked_rocks(river)
+    samples, holder = _course_samples(river), baked_rocks(river)
     # A duplicate of the river shares the holder. Filling one anew leaves nothing for an undo to trip over.
     if holder is None or holder.users > 1 or not is_local(holder):
         _drop_holder(river.surface)
         holder = new_holder(bpy.data.meshes.new(f"{river.name} Rock Flow"))
         set_modifier_input(river.surface_modifier, ROCKS_INPUT, holder)
         before_undo(_drop_holder, river.surface)
+    # Emptying it spares Blender the relations, which unplugging it would have it build twice.
+    Record(holder.data).clear()
     holder.data.clear_geometry()
+    holder.data.update()
+    mesh = _changes(river, obstacles) if obstacles.meshes else Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
     holder.data.vertices.add(len(mesh.positions))
     holder.data.vertices.foreach_set("co", mesh.positions.ravel())
     for name, values in mesh.attributes.items():
