@@ -50,7 +50,7 @@ class CachedIndex:
     def __init__(self, folder: str, subject: Path, files: Iterable[Path], version: str) -> None:
         name = sha256(os.fsencode(subject.resolve())).hexdigest()[:32]
         self._path = _chosen(folder) / f"{name}.water-index"
-        self._key = json.dumps([version, sorted(map(_state, files))]).encode()
+        self._key = json.dumps([version, sorted(map(file_state, files))]).encode()
 
     def load(self, shape: type[_Index]) -> _Index | None:
         """What was last stored, if it has this shape: lists and named tuples of plain values."""
@@ -100,11 +100,12 @@ def _chosen(folder: str | os.PathLike[str]) -> Path:
     return user_path(folder) if folder else default_folder()
 
 
-def _state(path: Path) -> tuple[str, list[int]]:
+def file_state(path: Path) -> tuple[str, tuple[int, ...]]:
+    """What changes when a file does."""
     try:
         status = path.stat()
     except OSError:
-        return path.name, []
+        return path.name, ()
     # Copying tools restore the modification time, but they cannot restore the change time or file number.
     # Windows gives the time of creation for the former.
-    return path.name, [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+    return path.name, (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import Array
 from .area import Area
-from .boxes import box_around, overlap, point_boxes, triangle_boxes, triangles_reaching
+from .boxes import box_around, point_boxes, triangle_boxes, triangles_reaching
 
 #: A cell with more triangles than this becomes a grid of its own.
 _CROWDED = 28
@@ -197,12 +197,14 @@ class ColumnIndex:
             return None
         run, place = runs(end - first)
         point, box = order[first[run] + place], box[run]
-        near = np.flatnonzero(overlap(boxes.take(box, axis=0), point_boxes(plan.take(point, axis=0))))
-        near = near[np.argsort(point[near], kind="stable")]
-        point, triangle = point[near], members[box[near]]
-        self._frames[triangle], covers = plan_frames(*self._corners(triangle))
-        self._has_frame[triangle] = True
-        return point[covers], triangle[covers]
+        is_met = np.zeros(len(members), bool)
+        is_met[box] = True
+        met = members[is_met]
+        self._frames[met], covers = plan_frames(*self._corners(met))
+        self._has_frame[met], is_met[np.flatnonzero(is_met)[~covers]] = True, False
+        pairs = np.flatnonzero(is_met[box])
+        pairs = pairs[np.argsort(point[pairs], kind="stable")]
+        return point[pairs], members[box[pairs]]
 
     def _candidates(self, plan: Array) -> tuple[Array, Array]:
         self._questions += 1

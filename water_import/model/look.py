@@ -1,6 +1,6 @@
 """What every game's look has in common."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -30,6 +30,39 @@ class Texture:
         digest = sha256(repr(self.content.shape).encode())
         digest.update(np.ascontiguousarray(self.content).data)
         return digest.hexdigest()[:16]
+
+    def let_go(self) -> None:
+        """Free the content's memory, if it can be read again."""
+
+
+class GameFile:
+    """The bytes of a file that can be read again. They are held until `let_go`."""
+
+    def __init__(self, read: Callable[[], bytes], held: bytes | None = None) -> None:
+        self._read, self._held = read, held
+
+    def content(self) -> bytes:
+        return self._held or self._read()
+
+    def let_go(self) -> None:
+        self._held = None
+
+
+class KnownTexture(Texture):
+    """A DDS file whose digest is known, so that its content is needed only to make an image of it."""
+
+    _file: GameFile
+
+    def __init__(self, name: str, digest: str, file: GameFile, is_color: bool) -> None:
+        vars(self).update(name=name, digest=digest, _file=file, is_color=is_color)
+        self.__post_init__()
+
+    @property
+    def content(self) -> bytes:
+        return self._file.content()
+
+    def let_go(self) -> None:
+        self._file.let_go()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -12,6 +12,7 @@ from water_import.blender import import_water
 from water_import.blender.data.objects import world_mesh
 from water_import.blender.importing import import_steps
 from water_import.blender.water import is_water, with_role
+from water_import.decode.creation.install.library import Library
 from water_import.model import ImportOptions, WaterError
 
 LAMP = 0x820
@@ -202,3 +203,23 @@ def test_a_dry_place_arrives_when_only_its_scenery_is_damaged(tmp_path):
         mesh.write_bytes(mesh.read_bytes()[:200])
     report = bring(path, cells=(0, 0, 0, 0))
     assert (len(report.skipped), report.bodies, len(helpers("ground"))) == (1, [], 1)
+
+
+def test_importing_again_unpacks_only_a_texture_that_has_changed_or_is_missing(tmp_path, monkeypatch):
+    path, read, load = shore(tmp_path), [], Library.load
+    monkeypatch.setattr(Library, "load", lambda *given, **more: read.append(given[1]) or load(*given, **more))
+
+    def stone_again():
+        read.clear()
+        bring(path)
+        (node,) = (node for node in rocks()[0].active_material.node_tree.nodes if node.type == "TEX_IMAGE")
+        return node.image, "textures/stone.dds" in read
+
+    red, is_read = stone_again()
+    assert is_read
+    assert stone_again() == (red, False)
+    bpy.data.images.remove(red)
+    assert stone_again()[0].pixels[:3] == pytest.approx(np.divide((200, 30, 30), 255), abs=0.03)
+    (stone,) = (file for file in tmp_path.rglob("*") if file.name.lower() == "stone.dds")
+    stone.write_bytes(assets.plain_dds(30, 30, 200))
+    assert stone_again()[0].pixels[:3] == pytest.approx(np.divide((30, 30, 200), 255), abs=0.03)

@@ -39,7 +39,9 @@ def made_once(key: str, make: Callable[[], Texture]) -> bpy.types.Image:
 
 def _new_image(key: str, texture: Texture) -> bpy.types.Image:
     # Packed file bytes are decoded only when drawn, which is much quicker than setting `pixels`.
-    data = texture.content if isinstance(texture.content, bytes) else encode_png(texture.content, level=0)
+    data = content if isinstance(content := texture.content, bytes) else encode_png(content, level=0)
+    # A city's textures take gigabytes, and Blender is about to have its own copy.
+    texture.let_go()
     image = packed_image(texture.name, data, texture.is_color)
     image[KEY] = key
     return image

@@ -220,7 +220,7 @@ class CreationSource(Source):
             selection,
             self.report,
             Budget.whole(),
-            Library(self._assets, selection.texture_size),
+            Library(self._assets, selection.texture_size, is_again=bool(selection.imported)),
         )
 
     def _list(self) -> Steps[list[World]]:
