@@ -22,6 +22,7 @@ from .building.sources import source_of
 from .data.objects import leave_edit_mode
 from .shots.asked import remember_asked
 from .shots.sky import add_sky, follow_place, has_default_lighting
+from .shots.sky_nodes import SKY
 from .shots.underwater import add_underwater_fog, refit_fog
 from .shots.weather import store_weathers
 from .simulation.flow_sharing import sharing_flows
@@ -93,6 +94,9 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         origin, frame_of = source_of(report.game, paths, options), partial(memory.frame, given)
         # A place has become its world by now, which is shown as one that was named.
         options = replace(options, worlds=area.worlds, imported=imported)
+        if report.bodies and options.sky and has_default_lighting(scene):
+            # Reading a group has Blender visit every object, so it comes before them.
+            SKY.tree()
         builder = SceneBuilder(scene, report, options, origin, frame_of, takeover)
         yield from within(builder.prepare(plan_pieces(contents, options.join)), _DECODING_SHARE, 1.0)
         with sharing_flows(scene):

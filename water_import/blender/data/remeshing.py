@@ -12,7 +12,7 @@ from bpy.types import Object
 from ...geometry.splitting import Pieces, corner_weights
 from ...model import Array, Mesh
 from .checksums import checksum
-from .meshes import FIRST_POSITION, build_mesh, read_mesh, triangle_corners, triangle_faces
+from .meshes import FIRST_POSITION, fill_mesh, read_mesh, triangle_corners, triangle_faces
 
 #: For each type of attribute that is carried over: its field, its width, and its type in numpy.
 _LAYOUTS = {
@@ -147,9 +147,10 @@ class Original:
             for name, layer in self.layers.items()
         }
 
-    def rebuilt(self, name: str, pieces: Pieces) -> Any:
-        """A mesh of `pieces`, with this one's attributes."""
-        data = build_mesh(name, Mesh(pieces.points[:, :3], pieces.triangles))
+    def fill(self, data: Any, pieces: Pieces) -> None:
+        """Put `pieces`, with this one's attributes, in place of a mesh's geometry."""
+        data.clear_geometry()
+        fill_mesh(data, Mesh(pieces.points[:, :3], pieces.triangles))
         for attribute, layer in self.layers_on(pieces).items():
             layer.write(data, attribute)
         if self.uv_map in data.uv_layers:
@@ -157,10 +158,9 @@ class Original:
             data.uv_layers.active.active_render = True
         if self.color in data.color_attributes:
             data.attributes.default_color_name = data.attributes.active_color_name = self.color
-        return data
 
     def give_groups(self, obj: Object, pieces: Pieces) -> None:
-        """Give its vertex groups to the object of a mesh that was rebuilt from `pieces`."""
+        """Give its vertex groups to the object of a mesh that was filled with `pieces`."""
         if not (self.groups and len(pieces.triangles)):
             return
         weights = self._carrier_to(pieces)("POINT", np.column_stack(list(self.groups.values())))

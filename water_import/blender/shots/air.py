@@ -77,8 +77,11 @@ def _lay_mist(scene: Scene, level: float) -> None:
 def fit_to(scene: Scene, site: Site, weather: Weather | None) -> None:
     """Give the air the scale of the place. Mist that shows stays where it lies."""
     reach = 1.0 if weather and weather.fog else min(max(site.relief / _RELIEF_METRES, 1.0), _MOST_REACH)
-    scene.world[air.UNIT], scene.world[air.REACH] = float(site.unit), reach
-    _lay_mist(scene, scene.get(MIST_LEVEL, site.level) if scene.get(MIST) else site.level)
+    world, level = scene.world, scene.get(MIST_LEVEL, site.level) if scene.get(MIST) else site.level
+    # Waking the drivers updates every material.
+    if (world.get(air.UNIT), world.get(air.REACH), scene.get(MIST_LEVEL)) != (site.unit, reach, level):
+        world[air.UNIT], world[air.REACH] = float(site.unit), reach
+        _lay_mist(scene, level)
 
 
 def fill(

@@ -27,9 +27,11 @@ def expose(scene: Scene, site: Site, weather: Weather | None) -> None:
     if not math.isclose(view.exposure, scene.get(_EXPOSED, 0.0), abs_tol=1e-4):
         return
     if is_indoors(weather):
-        view.exposure = np.clip(np.log2(_LEGIBLE / max(_room_light(scene, weather), 1e-6)), 0, _MOST_STOPS)
+        stops = np.clip(np.log2(_LEGIBLE / max(_room_light(scene, weather), 1e-6)), 0, _MOST_STOPS)
     else:
-        view.exposure = _SNOW_STOPS * (1 - overcast(weather)) if site.snow > _SNOWY else 0.0
+        stops = _SNOW_STOPS * (1 - overcast(weather)) if site.snow > _SNOWY else 0.0
+    if not math.isclose(view.exposure, stops, abs_tol=1e-4):
+        view.exposure = stops
     scene[_EXPOSED] = view.exposure
 
 

@@ -15,8 +15,9 @@ from ...geometry.splitting import Pieces
 from ...model import Array
 from ...model.attributes import DEPTH, FLOW, FOAM
 from ..data.checksums import checksum
-from ..data.compat import get_modifier_input, set_modifier_input
+from ..data.compat import get_modifier_input
 from ..data.meshes import FIRST_POSITION, corner_vertices, write_attribute
+from ..data.objects import is_local
 from ..data.remeshing import Original, read_groups, read_layers
 from ..nodes import Graph, NodeGroup, Socket
 from ..nodes.geometry import attribute, index, object_info, position, sampled, switch
@@ -86,7 +87,11 @@ def surface_below(obj: Object, stage: Stage) -> Original:
 
 def build(name: str, source: Original, pieces: Pieces, attributes: Mapping[str, Array]) -> Object:
     """A sheet that nothing shows yet. `pieces` begin with the vertices of `source`, in its coordinates."""
-    sheet = new_holder(source.without(FIRST_POSITION).rebuilt(name, pieces))
+    return _filled(new_holder(bpy.data.meshes.new(name)), source, pieces, attributes)
+
+
+def _filled(sheet: Object, source: Original, pieces: Pieces, attributes: Mapping[str, Array]) -> Object:
+    source.without(FIRST_POSITION).fill(sheet.data, pieces)
     source.give_groups(sheet, pieces)
     for label, values in attributes.items():
         write_attribute(sheet.data, label, values)
@@ -111,8 +116,8 @@ def show(obj: Object, stage: Stage, source: Original, sheet: Object, recipe: obj
             stack.remove(modifier)
         modifier = stack.add(obj, _NAMES[stage], group.tree(), {})
         modifier.show_in_editmode = False
-    set_modifier_input(modifier, SHEET_INPUT, sheet)
-    set_modifier_input(modifier, _CORNERS_INPUT, source.corner_count)
+    ensure_input(modifier, SHEET_INPUT, sheet)
+    ensure_input(modifier, _CORNERS_INPUT, source.corner_count)
     name = old.name if old else sheet.name
     remove_unused([old])
     if bpy.data.objects.get((name, None)) is None:
@@ -128,8 +133,14 @@ def lay(
     attributes: Mapping[str, Array],
     recipe: object = None,
 ) -> None:
-    """Build a sheet and show it, in place of any that the stage had."""
-    show(obj, stage, source, build(f"{obj.name} {_NAMES[stage]}", source, pieces, attributes), recipe)
+    """Show a sheet of `pieces`, in place of any that the stage had."""
+    sheet = sheet_of(obj, stage)
+    # A new object would have Blender go over the whole scene, which takes seconds in a city.
+    if sheet and is_local(sheet) and sheet.users == sheet.data.users == 1 and not sheet.vertex_groups:
+        _filled(sheet, source, pieces, attributes)
+    else:
+        sheet = build(f"{obj.name} {_NAMES[stage]}", source, pieces, attributes)
+    show(obj, stage, source, sheet, recipe)
 
 
 def remove(obj: Object, stage: Stage) -> None:
