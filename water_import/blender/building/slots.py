@@ -15,6 +15,7 @@ from ..materials import material_for
 from ..materials.library import LOOK, is_original, look_materials, mark_as_copy
 from ..materials.painted_ground import ground_materials
 from ..materials.scenery import SceneryMaterials
+from ..materials.shading import shading_of
 from ..nodes.groups import retire_broken_groups
 from .pieces import REST, Piece
 
@@ -36,7 +37,10 @@ class Materials:
     def prepare(self) -> Steps[None]:
         retire_broken_groups()
         present = {m[LOOK]: m for m in look_materials() if is_local(m) and is_original(m)}
-        for index, look in enumerate(self._looks):
+        # A group that is ready brings all its parts at once, which those with textures then find.
+        for index, look in enumerate(
+            sorted(self._looks, key=lambda look: bool(shading_of(look).group.variant))
+        ):
             self._water[look.id] = present.get(look.id) or material_for(look, self._options)
             yield Progress(index / len(self._looks) / 4, "Making materials")
         self._ground = {ground.id: ground_materials(ground) for ground in self._grounds}

@@ -34,18 +34,11 @@ def ready_tree(key: str, build: Callable[[], NodeTree]) -> NodeTree:
     versions = f"{bpy.app.version_string} {bpy.app.build_hash!r} {to_working_space()}"
     name = sha256(f"{key} {versions}".encode()).hexdigest()
     entry = CachedIndex("", Path("/", name), (), _source_digest())
-    with _others_set_aside():
-        tree = _read(content, key) if (content := entry.load_bytes(MAX_INDEX_BYTES)) else _build(build, entry)
-        parts = [(block, tag) for block, tag in _keyed() if block != tree]
-        values = [block.pop(tag) for block, tag in parts]
-    doubles = []
-    for (block, tag), value in zip(parts, values, strict=True):
-        if own := find_tagged(bpy.data.node_groups if tag == KEY else bpy.data.images, tag, value):
-            block.user_remap(own)
-            doubles.append(block)
-        else:
-            block[tag] = value
-    remove_blocks(doubles)
+    own = _keyed()
+    tree = (
+        _read(content, key) if (content := entry.load_bytes(MAX_INDEX_BYTES)) else _build(build, entry, own)
+    )
+    _take_in(tree, own)
     return tree
 
 
@@ -54,28 +47,34 @@ def _source_digest() -> str:
     return sha256(b"".join(path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))).hexdigest()
 
 
-def _keyed() -> list[tuple[ID, str]]:
-    """Our groups and images in this file, each with the tag by which it is found."""
-    kinds = ((bpy.data.node_groups, KEY), (bpy.data.images, images.KEY))
-    return [(block, tag) for blocks, tag in kinds for block in blocks if tag in block and not block.library]
+def _tag_of(block: ID) -> str:
+    """The tag by which one of our groups or images is found."""
+    return KEY if isinstance(block, NodeTree) else images.KEY
+
+
+def _keyed() -> list[ID]:
+    """Our groups and images in this file."""
+    blocks = (*bpy.data.node_groups, *bpy.data.images)
+    return [block for block in blocks if _tag_of(block) in block and not block.library]
 
 
 @contextmanager
-def _others_set_aside() -> Iterator[None]:
+def _set_aside(blocks: list[ID]) -> Iterator[None]:
     """Keep the file's own groups and images from being found: the artist may have edited them."""
-    hidden = [(block, tag, block.pop(tag)) for block, tag in _keyed()]
+    hidden = {block: block.pop(_tag_of(block)) for block in blocks}
     try:
         yield
     finally:
-        for block, tag, value in hidden:
-            block[tag] = value
+        for block, value in hidden.items():
+            block[_tag_of(block)] = value
 
 
-def _build(build: Callable[[], NodeTree], entry: CachedIndex) -> NodeTree:
+def _build(build: Callable[[], NodeTree], entry: CachedIndex, own: list[ID]) -> NodeTree:
     global _is_building
     _is_building = True
     try:
-        tree = build()
+        with _set_aside(own):
+            tree = build()
     finally:
         _is_building = False
     # A cache that cannot be written only costs time.
@@ -86,25 +85,45 @@ def _build(build: Callable[[], NodeTree], entry: CachedIndex) -> NodeTree:
 
 
 def _read(content: bytes, key: str) -> NodeTree:
-    """Link the group and make it local. Appending would leave the scratch path in the saved file."""
+    """Link the group. Appending would leave the scratch path in the saved file."""
     with scratch_folder() as folder:
         (path := folder / "group.blend").write_bytes(content)
         # The stubs do not know that `load` gives a context manager.
         libraries: Any = bpy.data.libraries
         with libraries.load(str(path), link=True) as (stored, wanted):
-            wanted.node_groups, wanted.images = stored.node_groups, stored.images
-    library = wanted.node_groups[0].library
-    for block in (*_users_first(wanted.node_groups), *wanted.images):
-        block.make_local().use_fake_user = False
-    bpy.data.libraries.remove(library)
-    return find_tagged(bpy.data.node_groups, KEY, key)
+            wanted.node_groups = stored.node_groups
+    return next(tree for tree in wanted.node_groups if tree[KEY] == key)
 
 
-def _users_first(trees: list[NodeTree]) -> Iterator[NodeTree]:
-    """Each group before those that it uses: Blender would copy a group that a linked one still uses."""
-    users: dict[NodeTree, set[NodeTree]] = {tree: set() for tree in trees}
-    for tree in trees:
-        for node in tree.nodes:
-            if node.type == "GROUP":
-                users[node.node_tree].add(tree)
-    return iter(TopologicalSorter(users).static_order())
+def _take_in(tree: NodeTree, own: list[ID]) -> None:
+    """Make a new group local, with the parts that the file lacks. For the others it gets the file's `own`."""
+    parts, library = _parts_of(tree), tree.library
+    wanted: set[ID] = {tree}
+    doubles = []
+    # Users come first, since Blender would copy a group that a linked one still uses.
+    for block in reversed([*TopologicalSorter(parts).static_order()]):
+        tag = _tag_of(block)
+        if block not in wanted:
+            doubles.append(block)
+        elif block != tree and (found := find_tagged(own, tag, block[tag])):
+            block.user_remap(found)
+            doubles.append(block)
+        else:
+            block.make_local().use_fake_user = False
+            wanted |= parts[block]
+    remove_blocks(filter(None, (*doubles, library)))
+
+
+def _parts_of(tree: NodeTree) -> dict[ID, set[ID]]:
+    """The group and all that it holds, each with the groups and images that its own nodes use."""
+    parts: dict[ID, set[ID]] = {}
+    waiting: list[ID] = [tree]
+    while waiting:
+        if (block := waiting.pop()) not in parts:
+            nodes = block.nodes if isinstance(block, NodeTree) else ()
+            used = (
+                node.node_tree if node.type == "GROUP" else getattr(node, "image", None) for node in nodes
+            )
+            parts[block] = set(filter(None, used))
+            waiting += parts[block]
+    return parts
