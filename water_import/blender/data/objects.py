@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import bpy
 import numpy as np
 from bpy.types import ID, Collection, Object
+from mathutils import Matrix
 
 from ...model import Array, Mesh, UsageError
 from ...model.mesh import transformed
@@ -77,6 +79,12 @@ def ancestry(obj: Object | None) -> Iterator[Object]:
 
 def rendered(objects: Iterable[Object]) -> list[Object]:
     return [obj for obj in objects if obj.visible_get() and not obj.hide_render]
+
+
+def stacked(matrices: Iterable[Matrix]) -> Array:
+    """Many of Blender's matrices as (n, 4, 4). `np.array` would take ten times as long."""
+    rows = (row[:] for matrix in matrices for row in matrix[:])
+    return np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4, 4)
 
 
 def world_points(obj: Object, points: Array, unit: float = 1.0) -> Array:

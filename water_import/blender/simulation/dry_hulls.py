@@ -122,9 +122,9 @@ def _materials_in(scene: Scene) -> list[Material]:
 def follow_hulls(*_: object) -> None:
     """Give each water material the nodes for the hulls of the scenes that show it, and for no others."""
     wanted: dict[Material, list[Object]] = {}
-    hulls = [obj for obj in bpy.data.objects if DRY in obj and is_dry(obj) and not obj.hide_render]
-    for scene in bpy.data.scenes if hulls else ():
-        if here := [obj for obj in hulls if obj.name in scene.objects]:
+    for scene in bpy.data.scenes:
+        hulls = (obj for obj in notable(scene) if DRY in obj and is_dry(obj) and not obj.hide_render)
+        if here := sorted(hulls, key=lambda obj: obj.name):
             for material in _materials_in(scene):
                 wanted[material] = list(dict.fromkeys([*wanted.get(material, ()), *here]))[:MOST_HULLS]
     for material in all_water_materials():

@@ -17,7 +17,7 @@ from ..data.checksums import checksum
 from ..data.compat import get_modifier_input
 from ..data.cycles import set_cycles
 from ..data.meshes import fill_mesh
-from ..data.objects import is_local, new_object, rendered, require_local
+from ..data.objects import is_local, new_object, rendered, require_local, stacked
 from ..data.stamps import amending, sign
 from ..data.timeline import loop_seconds
 from ..materials import spray as materials
@@ -227,7 +227,7 @@ def _within(boxes: Array, objects: Iterable[Object]) -> list[Object]:
     """The objects whose bounds meet any of the boxes."""
     objects = list(objects)
     corners = np.reshape([(obj.bound_box[0][:], obj.bound_box[6][:]) for obj in objects], (-1, 2, 3))
-    bounds = placed_boxes(corners, np.reshape([np.array(obj.matrix_world) for obj in objects], (-1, 4, 4)))
+    bounds = placed_boxes(corners, stacked(obj.matrix_world for obj in objects))
     return [objects[row] for row in np.flatnonzero(overlap(bounds[:, None], boxes).any(axis=1))]
 
 

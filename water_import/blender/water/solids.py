@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Material, Object
+from mathutils import Matrix
 
 from ...geometry.boxes import box_around
 from ...geometry.contour import used_vertices
@@ -17,7 +18,7 @@ from ...model import Array, Mesh
 from ...simulate.solids import Instances, Solids
 from ..data.checksums import checksum
 from ..data.meshes import read_mesh, triangle_slots
-from ..data.objects import ancestry
+from ..data.objects import ancestry, stacked
 from ..materials.scenery import is_solid
 from .roles import MESH_LIKE, SCENERY, is_passable, role_of
 
@@ -133,18 +134,18 @@ class _Reader:
             shows_itself = obj.type in MESH_LIKE and (obj.show_instancer_for_render or not obj.is_instancer)
             # A curve or a text that shows has given its faces as an instance.
             if shows_itself and (obj.type == "MESH" or not placed[obj]):
-                placed[obj].append((self._own_shape(obj), np.array(obj.matrix_world)))
+                placed[obj].append((self._own_shape(obj), obj.matrix_world))
         return {
             obj: _Drawn(
                 [shape.mesh for shape, _ in placed[obj]],
                 np.array([shape.box for shape, _ in placed[obj]]).reshape(-1, 2, 3),
-                np.array([matrix for _, matrix in placed[obj]]).reshape(-1, 4, 4),
+                stacked(matrix for _, matrix in placed[obj]),
             )
             for obj in objects
         }
 
-    def _instanced(self, owners: set[Object]) -> dict[Object, list[tuple[_Shape, Array]]]:
-        placed: dict[Object, list[tuple[_Shape, Array]]] = defaultdict(list)
+    def _instanced(self, owners: set[Object]) -> dict[Object, list[tuple[_Shape, Matrix]]]:
+        placed: dict[Object, list[tuple[_Shape, Matrix]]] = defaultdict(list)
         if not owners:
             return placed
         shapes: dict[tuple[Object, Object, int], _Shape | None] = {}
@@ -158,7 +159,7 @@ class _Reader:
                     counts = _counts_in(owner, shown.original)
                     shapes[key] = self._shape(shown, shown.data, at_once=True) if counts else None
                 if shape := shapes[key]:
-                    placed[owner].append((shape, np.array(instance.matrix_world)))
+                    placed[owner].append((shape, instance.matrix_world.copy()))
         return placed
 
     def _own_shape(self, obj: Object) -> _Shape:
