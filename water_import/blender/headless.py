@@ -113,13 +113,13 @@ class Conversion:
             raise WaterError(f"Blender could not write it: {_cause(error)}", self.output.path.name) from None
 
     def _add_sky_and_camera(self) -> None:
-        add_sky_and_camera(bpy.context.scene, self.settings, fixed=self.view)
+        finish(add_sky_and_camera(bpy.context.scene, self.settings, fixed=self.view))
 
     def _set_up_shot(self, report: Report, objects: list[Object], is_skyless: bool) -> Steps[None]:
         scene, settings, start = bpy.context.scene, self.settings, 0.2 if self.preview else 0.4
         yield Progress(start, "Finding a view")
         if is_skyless:
-            add_camera(scene, self.view or settings.view)
+            finish(add_camera(scene, self.view or settings.view))
         else:
             self._add_sky_and_camera()
         if self.sea:

@@ -22,6 +22,7 @@ from support.scene import bounds, helpers, select, waters
 import water_import
 from water_import.blender import ImportOptions, import_water, query_water
 from water_import.blender.data.objects import world_mesh
+from water_import.blender.shots import search
 from water_import.blender.shots.asked import remember_asked
 from water_import.blender.water import is_water
 from water_import.model import Report, Selection, World
@@ -75,6 +76,26 @@ def test_next_spot_gives_other_views_and_keeps_the_time(operators, bay, empty_sc
         spots.append(np.array(empty_scene.camera.matrix_world))
     assert all(np.abs(first - second).max() > 0.5 for first, second in itertools.combinations(spots, 2))
     assert helpers("sun")[0].water_hour == pytest.approx(16)
+
+
+def test_next_spot_searches_again_only_when_the_land_has_changed(operators, monkeypatch):
+    operators.water.add_terrain(cells=60)
+    ground = bpy.context.object
+    operators.water.add_lake()
+    operators.water.add_sky_and_camera()
+    searches, spots_in = [], search.spots_in
+    monkeypatch.setattr(search, "spots_in", lambda *given: searches.append(given) or spots_in(*given))
+    operators.water.next_spot()
+    assert not searches
+    # A dent leaves the terrain's bounds as they are.
+    ground.data.vertices[200].co.z -= 0.01
+    operators.water.next_spot()
+    assert len(searches) == 1
+    bpy.ops.object.select_all(action="DESELECT")
+    bpy.context.view_layer.objects.active = ground
+    bpy.ops.object.mode_set(mode="EDIT")
+    assert operators.water.next_spot() == {"FINISHED"}
+    assert len(searches) == 2
 
 
 def test_the_camera_prefers_scenery_and_is_never_inside_it(operators, bay):

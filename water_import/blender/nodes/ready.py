@@ -23,13 +23,15 @@ from ..data.objects import find_tagged, remove_blocks
 
 KEY = "water_group"
 _PACKAGE = Path(__file__).parents[2]
+#: Reading a group has Blender visit every object. Among so many, building it is quicker.
+_MANY_OBJECTS = 5000
 #: True while a group is being built for the cache, whose parts need no entries of their own.
 _is_building = False
 
 
 def ready_tree(key: str, build: Callable[[], NodeTree]) -> NodeTree:
     """A new copy of a group that holds nothing of a game or a scene. It shares the file's inner groups."""
-    if _is_building:
+    if _is_building or len(bpy.data.objects) > _MANY_OBJECTS:
         return build()
     versions = f"{bpy.app.version_string} {bpy.app.build_hash!r} {to_working_space()}"
     name = sha256(f"{key} {versions}".encode()).hexdigest()

@@ -10,19 +10,19 @@ from bpy.types import Object, Scene
 from mathutils import Matrix, Vector
 
 from ...geometry.viewpoint import Viewpoint
-from ...model import Array, tags
+from ...model import Array, Steps, tags
 from ...model.shot import ShotSettings
 from ..data.animation import curves_of
-from ..data.objects import is_local
+from ..data.objects import is_local, rendered
 from ..data.stamps import is_as_written, sign
 from ..materials.library import look_node, set_raytraced, water_materials
 from ..materials.shared.controls import RAY_TRACED
 from ..simulation.reading import current_water
 from .air import lay_mist_under
-from .landscape import Landscape
+from .search import Found, search
 from .sight import UP, Sight
 from .sky import add_sky
-from .spots import frame_rays, spots_in
+from .spots import frame_rays
 from .sun import (
     NOON_HEIGHT,
     SUN,
@@ -51,58 +51,50 @@ _MOONRISE, _LOW_SUN, _HIGH_SUN = np.sin(np.radians((-8, 10, 25)))
 
 def add_sky_and_camera(
     scene: Scene, settings: ShotSettings, weather: str = "", fixed: Viewpoint | None = None
-) -> Object:
+) -> Steps[Object]:
     """Returns the camera. Doing it again reuses all that it made.
 
     A `fixed` viewpoint, in the scene's metres, takes the place of the settings' view.
     """
-    land, spot, kind = _best_spot(scene, fixed or settings.view)
+    found = yield from search(scene, fixed or settings.view)
     sun = add_sky(scene, weather, settings.haze, settings.mist, settings.rain)
     if settings.time is not None:
         set_hour(sun, settings.time)
-    materials = {material for obj in land.waters for material in water_materials(obj)}
-    for material in filter(is_local, materials):
+    meshes = rendered(obj for obj in scene.objects if obj.type == "MESH")
+    for material in filter(is_local, {material for obj in meshes for material in water_materials(obj)}):
         if (node := look_node(material)) and RAY_TRACED in node.inputs:
             set_raytraced(material, scene, True)
-    return _place(land, spot, kind)
+    return _place(scene, found, fixed or settings.view)
 
 
-def add_camera(scene: Scene, view: str | Viewpoint = "shore") -> Object:
+def add_camera(scene: Scene, view: str | Viewpoint = "shore") -> Steps[Object]:
     """Place our camera, without giving the scene a sky."""
-    return _place(*_best_spot(scene, view))
+    return _place(scene, (yield from search(scene, view)), view)
 
 
-def _best_spot(scene: Scene, view: str | Viewpoint) -> tuple[Landscape, Viewpoint, str]:
-    if isinstance(view, Viewpoint):
-        return Landscape(scene, focus=view.location), view, "shore"
-    land = Landscape(scene)
-    return land, spots_in(land, view)[0], view
-
-
-def frame_objects(scene: Scene, objects: Sequence[Object]) -> Object:
+def frame_objects(scene: Scene, objects: Sequence[Object]) -> Steps[Object]:
     """Point our camera at these objects, in the kind of view that it last had."""
-    camera, land = find_own(scene, CAMERA), Landscape(scene, objects)
+    camera = find_own(scene, CAMERA)
     view = camera.get(_VIEW, "shore") if camera else "shore"
-    return _place(land, spots_in(land, view)[0], view, 0, objects)
+    return _place(scene, (yield from search(scene, view, objects)), view, 0, objects)
 
 
-def next_spot(scene: Scene) -> tuple[int, bool]:
+def next_spot(scene: Scene) -> Steps[tuple[int, bool]]:
     """Move our camera on, for the same subject. Returns its rank from 1, and whether there are others."""
     camera = find_own(scene, CAMERA)
     view, rank = (camera.get(_VIEW, "shore"), camera.get(_RANK, 0) + 1) if camera else ("shore", 0)
     names = camera.get(_FRAMED, "").splitlines() if camera else []
     framed = [scene.objects[name] for name in names if name in scene.objects]
-    land = Landscape(scene, framed)
-    spots = spots_in(land, view)
-    rank = rank if rank < len(spots) else 0
-    _place(land, spots[rank], view, rank, framed)
-    return rank + 1, len(spots) > 1
+    found = yield from search(scene, view, framed)
+    rank = rank if rank < len(found.spots) else 0
+    _place(scene, found, view, rank, framed)
+    return rank + 1, len(found.spots) > 1
 
 
 def _place(
-    land: Landscape, spot: Viewpoint, view: str, rank: int = 0, framed: Sequence[Object] = ()
+    scene: Scene, found: Found, view: str | Viewpoint, rank: int = 0, framed: Sequence[Object] = ()
 ) -> Object:
-    scene, unit = land.scene, land.unit
+    spot, unit, view = found.spots[rank], found.unit, view if isinstance(view, str) else "shore"
     if (placed := find_own(scene, CAMERA)) and not is_as_written(placed):
         # The artist has moved, keyed or set it, so it is theirs from now on.
         del placed[tags.HELPER]
@@ -113,21 +105,21 @@ def _place(
     camera.data.clip_start, camera.data.clip_end = 0.2 * unit, _CLIP_END_METRES * unit
     camera[_VIEW], camera[_RANK], camera[_FRAMED] = view, rank, "\n".join(obj.name for obj in framed)
     sign(camera, camera.data)
-    if view == "underwater" and (water := _water_over(land, spot.location)):
+    if view == "underwater" and (water := _water_over(scene, unit, spot.location)):
         add_underwater_fog([water], spot.location * unit)
     follow_diver(scene)
     lay_mist_under(scene, camera)
     if sun := find_own(scene, SUN):
         sun.location = (spot.location + np.array([0, 0, 10])) * unit
         if not is_fixed(sun):
-            _aim_sun(sun, land.sight, spot, view == "underwater")
+            _aim_sun(sun, found.sight, spot, view == "underwater")
     return camera
 
 
-def _water_over(land: Landscape, place: Array) -> Object | None:
-    water = current_water(unit=land.unit).water
+def _water_over(scene: Scene, unit: float, place: Array) -> Object | None:
+    water = current_water(unit=unit).water
     (body,) = water.query(place[None], None).body
-    return land.scene.objects.get(water.names[body]) if body >= 0 else None
+    return scene.objects.get(water.names[body]) if body >= 0 else None
 
 
 def _aim_sun(sun: Object, sight: Sight, spot: Viewpoint, is_diving: bool) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from bpy.types import Material, Object, Scene
@@ -62,23 +63,27 @@ class Landscape:
         self.focus = self._find_focus(level) if focus is None else focus
         #: Places on the water round the focus, and the side of a square of that water's area.
         self.wet_places, self.water_size = _samples_near(level, self.focus)
-        land = self._drawn([obj for obj in shown if obj in others and _is_land(obj)])
+        self._land = self._drawn([obj for obj in shown if obj in others and _is_land(obj)])
+        self._levels_and_falls = list(split.values())
         extent = 0.0 if things or self.asked.is_interior else self.water_size
-        nearest = float(np.clip(extent / 3, 10, 60))
-        self.sight = Sight(
-            {
-                Kind.WATER: [part for part, _ in split.values()],
-                Kind.FALL: [part for _, part in split.values()],
-                Kind.LAND: [self._mesh_of(land)],
-                Kind.SCENERY: [self._mesh_of(self._noticeable(nearest))],
-                Kind.CHOSEN: [self.chosen],
-            },
-            self.focus,
-            nearest,
-        )
+        self._nearest = float(np.clip(extent / 3, 10, 60))
+
+    @cached_property
+    def sight(self) -> Sight:
+        meshes = {
+            Kind.WATER: [part for part, _ in self._levels_and_falls],
+            Kind.FALL: [part for _, part in self._levels_and_falls],
+            Kind.LAND: [self._mesh_of(self._land)],
+            Kind.SCENERY: [self._mesh_of(self._noticeable(self._nearest))],
+            Kind.CHOSEN: [self.chosen],
+        }
+        return Sight(meshes, self.focus, self._nearest)
+
+    @cached_property
+    def is_indoors(self) -> bool:
         overhead = self.sight.cast(self.wet_places + UP * 0.1, UP)
         is_roofed = (overhead.is_solid & ~overhead.is_back).sum() > 0.8 * len(self.wet_places)
-        self.is_indoors = self.asked.is_interior or bool(is_roofed)
+        return self.asked.is_interior or bool(is_roofed)
 
     def _named_waters(self) -> list[Object]:
         """The waters whose name, as imported, is the place's."""

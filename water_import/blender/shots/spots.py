@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry.boxes import overlap, point_boxes
 from ...geometry.viewpoint import LENS_MM, Viewpoint, open_view
-from ...model import Array, UsageError
+from ...model import Array, Progress, Steps, UsageError
 from ..data.objects import world_bounds
 from ..water.roles import with_role
 from .landscape import Landscape
@@ -61,13 +61,15 @@ class _Cameras(NamedTuple):
         return _Cameras(self.eyes[rows], self.directions[rows], self.liking[rows], self.lens)
 
 
-def spots_in(land: Landscape, view: str) -> list[Viewpoint]:
+def spots_in(land: Landscape, view: str) -> Steps[list[Viewpoint]]:
     """The best first, and each looking another way. There is always one."""
     if with_role(land.waters, "swatch") and view != "underwater" and not len(land.chosen.triangles):
         return [open_view(*(world_bounds(land.waters) / land.unit))]
     scored: list[tuple[float, Viewpoint]] = []
-    for subject in subjects_in(land, view):
+    subjects = list(subjects_in(land, view))
+    for number, subject in enumerate(subjects):
         for cameras in _cameras_for(land, subject, view):
+            yield Progress(number / len(subjects), "Finding a view")
             cameras, scores = _scored(land, subject, cameras, view)
             spots = (
                 Viewpoint(*pose, cameras.lens) for pose in zip(cameras.eyes, cameras.directions, strict=True)

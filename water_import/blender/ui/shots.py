@@ -1,7 +1,7 @@
 """Operators and the panel for a finished picture: sky, camera, under water and loops."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -58,7 +58,17 @@ def _show_lighting(context: Context) -> None:
                 shading.type = "MATERIAL"
 
 
-class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
+class _Framing(SteppedOperator):
+    """An operator that places our camera, and then looks through it."""
+
+    bl_options: Any = {"REGISTER", "UNDO"}
+
+    def done(self, context: Context, result: Any) -> None:
+        look_through_camera([context.screen] if context.screen else [])
+        _show_lighting(context)
+
+
+class WATER_OT_add_sky_and_camera(_Framing, bpy.types.Operator):
     """Give the scene a sky, a sun and a camera at its water. Its present world stays in the file"""
 
     bl_idname = "water.add_sky_and_camera"
@@ -75,27 +85,27 @@ class WATER_OT_add_sky_and_camera(QuickOperator, bpy.types.Operator):
     mist: property_for(replace(_SETTINGS["mist"], default=0.0), options={"SKIP_SAVE"})
     rain: property_for(replace(_SETTINGS["rain"], default=0.0), options={"SKIP_SAVE"})
 
-    def run(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[Object]:
         given = {name: getattr(self, name) for name in _SETTINGS if self.properties.is_property_set(name)}
-        camera.add_sky_and_camera(context.scene, ShotSettings(**given), self.weather)
-        look_through_camera([context.screen] if context.screen else [])
-        _show_lighting(context)
+        return camera.add_sky_and_camera(context.scene, ShotSettings(**given), self.weather)
 
 
-class WATER_OT_next_spot(QuickOperator, bpy.types.Operator):
+class WATER_OT_next_spot(_Framing, bpy.types.Operator):
     """Move the camera to the next best spot for its kind of view, and turn the sun with it"""
 
     bl_idname = "water.next_spot"
     bl_label = "Next Spot"
 
-    def run(self, context: Context) -> None:
-        rank, has_others = camera.next_spot(context.scene)
+    def steps(self, context: Context) -> Steps[tuple[int, bool]]:
+        return camera.next_spot(context.scene)
+
+    def done(self, context: Context, result: tuple[int, bool]) -> None:
+        rank, has_others = result
         self.report({"INFO"}, f"Spot {rank}" if has_others else "This water offers no other spot")
-        look_through_camera([context.screen] if context.screen else [])
-        _show_lighting(context)
+        super().done(context, result)
 
 
-class WATER_OT_frame_selection(QuickOperator, bpy.types.Operator):
+class WATER_OT_frame_selection(_Framing, bpy.types.Operator):
     """Find a spot from which the camera shows the selected objects or water"""
 
     bl_idname = "water.frame_selection"
@@ -106,11 +116,9 @@ class WATER_OT_frame_selection(QuickOperator, bpy.types.Operator):
         cls.poll_message_set("Select what the picture is to show, in Object Mode")
         return context.mode == "OBJECT" and bool(context.selected_objects)
 
-    def run(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[Object]:
         parts = (part for obj in context.selected_objects for part in (obj, *obj.children_recursive))
-        camera.frame_objects(context.scene, rendered(dict.fromkeys(parts)) or context.selected_objects)
-        look_through_camera([context.screen] if context.screen else [])
-        _show_lighting(context)
+        return camera.frame_objects(context.scene, rendered(dict.fromkeys(parts)) or context.selected_objects)
 
 
 class WATER_OT_set_time(QuickOperator, bpy.types.Operator):

@@ -88,6 +88,8 @@ class SteppedOperator:
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(cast(Operator, self))
         context.window_manager.progress_begin(0, 100)
+        # The first step may be long.
+        _show(context, Progress(0.0, cast(Operator, self).bl_label))
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Any:

@@ -24,6 +24,7 @@ from ..water import WaterBody, bodies_in, holders, sheets, still
 from ..water.census import counted
 from ..water.identity import disown_copies
 from ..water.record import begin_record
+from ..water.roles import SCENERY, role_of
 from ..water.upgrades import upgrade
 
 _UNNOTICED_SECONDS = 0.25
@@ -127,7 +128,7 @@ def _run(scene: Scene, ours: list[Object], steps: list[Step]) -> None:
     if not is_local(scene):
         return
     # Only a surface with modifiers has anything to keep in step, and a game has thousands without.
-    live = [obj for obj in ours if obj.modifiers and is_local(obj)]
+    live = [obj for obj in ours if obj.modifiers and is_local(obj) and role_of(obj) != SCENERY]
     with counted(scene), closing(_with_progress(steps)) as shown:
         for step in shown:
             # A step may remove objects, and change what others are part of.
