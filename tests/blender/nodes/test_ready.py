@@ -56,6 +56,18 @@ def test_an_edited_inner_group_is_used_in_its_file_and_reaches_no_other(recipes)
     assert factor_within(outer.tree()).default_value == 0.5
 
 
+def test_among_many_objects_a_small_group_is_built_and_shares_the_files_parts(recipes):
+    inner, outer, built = recipes
+    outer.tree()
+    new_file()
+    own = inner.tree()
+    for _ in range(1000):
+        bpy.data.objects.new("Thing", None)
+    built.clear()
+    assert factor_within(outer.tree()).id_data == own
+    assert built == ["outer"]
+
+
 def test_a_damaged_cache_only_costs_time(recipes):
     _, outer, built = recipes
     before = set(default_folder().iterdir())

@@ -23,23 +23,25 @@ from ..data.objects import find_tagged, remove_blocks
 
 KEY = "water_group"
 _PACKAGE = Path(__file__).parents[2]
-#: Reading a group has Blender visit every object. Among so many, building it is quicker.
-_MANY_OBJECTS = 5000
+#: Reading a group has Blender visit every object. So many of those take as long as building one node.
+_OBJECTS_A_NODE = 30
+#: An entry starts with its number of nodes.
+_COUNT_BYTES = 4
 #: True while a group is being built for the cache, whose parts need no entries of their own.
 _is_building = False
 
 
 def ready_tree(key: str, build: Callable[[], NodeTree]) -> NodeTree:
     """A new copy of a group that holds nothing of a game or a scene. It shares the file's inner groups."""
-    if _is_building or len(bpy.data.objects) > _MANY_OBJECTS:
+    if _is_building:
         return build()
     versions = f"{bpy.app.version_string} {bpy.app.build_hash!r} {to_working_space()}"
     name = sha256(f"{key} {versions}".encode()).hexdigest()
     entry = CachedIndex("", Path("/", name), (), _source_digest())
-    own = _keyed()
-    tree = (
-        _read(content, key) if (content := entry.load_bytes(MAX_INDEX_BYTES)) else _build(build, entry, own)
-    )
+    own, content = _keyed(), entry.load_bytes(MAX_INDEX_BYTES)
+    if content and int.from_bytes(content[:_COUNT_BYTES]) * _OBJECTS_A_NODE < len(bpy.data.objects):
+        return build()
+    tree = _read(content[_COUNT_BYTES:], key) if content else _build(build, entry, own)
     _take_in(tree, own)
     return tree
 
@@ -82,7 +84,8 @@ def _build(build: Callable[[], NodeTree], entry: CachedIndex, own: list[ID]) -> 
     # A cache that cannot be written only costs time.
     with suppress(OSError, RuntimeError), scratch_folder() as folder:
         bpy.data.libraries.write(str(folder / "group.blend"), {tree}, fake_user=True, compress=True)
-        entry.store_bytes((folder / "group.blend").read_bytes())
+        count = sum(len(part.nodes) for part in _parts_of(tree) if isinstance(part, NodeTree))
+        entry.store_bytes(count.to_bytes(_COUNT_BYTES) + (folder / "group.blend").read_bytes())
     return tree
 
 

@@ -51,12 +51,14 @@ def _helper(parent: Object, name: str, role: str, mesh: Mesh | None = None) -> O
 
 def build_collision(body: DrawnBody) -> list[bpy.types.Object]:
     """Make or remake the hulls, as children of one object. They stay solid if they were."""
-    meshes = body.hulls()
+    # All is read first: once an object has come or gone, a reading has Blender go over the whole scene.
+    meshes, fingerprint = body.hulls(), body.collision_fingerprint()
+    # Physics wants no scale or shear, so the curve's is undone.
+    upright = body.curve_matrix.inverted_safe() @ Matrix.Translation(body.origin.tolist())
     root = collision_of(body) or _helper(body.handle, f"{body.name} Collision", COLLISION)
     remove_objects(body.helpers(HULL))
-    # Physics wants no scale or shear, so the curve's is undone.
-    root.matrix_parent_inverse = body.curve_matrix.inverted_safe() @ Matrix.Translation(body.origin.tolist())
-    Record(root).write(bpy.context.scene, body.collision_fingerprint())
+    root.matrix_parent_inverse = upright
+    Record(root).write(bpy.context.scene, fingerprint)
     pieces = [_helper(root, hull_name(body.name, n), HULL, mesh) for n, mesh in enumerate(meshes)]
     for number, piece in enumerate(pieces):
         piece[tags.HELPER_ID] = hull_id(body, number)

@@ -71,6 +71,7 @@ class WATER_OT_add_rocks(RiverAction, bpy.types.Operator):
     seed: seed()
 
     def change(self, context: Context, river: River) -> None:
+        width = river.valid_line().widths.mean() / river.units_per_metre
         new = rocks.add_rocks(river, self.density, self.size, self.seed)
         for kept in (obj for obj in river.helpers(tags.ROCKS) if obj != new):
             self.report(
@@ -78,9 +79,7 @@ class WATER_OT_add_rocks(RiverAction, bpy.types.Operator):
             )
         if not river.channel.cell:
             # A boulder's wake is narrower than the usual cell.
-            river.water_inputs.change(
-                cell=min(self.size / 5, river.line().widths.mean() / river.units_per_metre / 10)
-            )
+            river.water_inputs.change(cell=min(self.size / 5, width / 10))
         rocks.bake_rocks(river)
 
 
