@@ -81,6 +81,13 @@ def imported(folder, path, **options):
     yield from _shots(folder)
 
 
+def forest(folder):
+    """The same with a square of Riders Republic that has 5,000 objects and 200,000 plants."""
+    from tests.builders.riders_shore import SQUARE, crowded_square
+
+    return imported(folder, crowded_square(200_000).write(folder / "install"), region=SQUARE)
+
+
 def commands(folder):
     """Each command, from the start of Python to its end."""
 
@@ -133,6 +140,7 @@ SESSIONS = {
     "Drawn, ten times": partial(drawn, cells=1265, props=20_000),
     "Sanctus": partial(imported, path=SANCTUS, place="Sanctus"),
     "Sea of Ghosts": partial(imported, path=SEA),
+    "Forest": forest,
     "Command line": commands,
 }
 
@@ -162,7 +170,7 @@ def play(session, measure=timed):
 
 def main():
     for session in sys.argv[1:] or SESSIONS:
-        if not (session.startswith("Drawn") or SAMPLES.is_dir()):
+        if not (session.startswith(("Drawn", "Forest")) or SAMPLES.is_dir()):
             print(f"{session}: skipped, since the sample files are not beside the checkout")
             continue
         costs, megabytes = in_fresh_process(play, session)

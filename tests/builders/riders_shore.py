@@ -181,8 +181,8 @@ def _rough_terrain(install, height_at, random):
     install.add("TerrainNodeLayer", "Terrain", terrain_layer(nodes))
 
 
-def crowded_square():
-    """Within `SQUARE`: a lake, a river, and `OBJECTS` objects and `PLANTS` plants."""
+def crowded_square(plants=PLANTS):
+    """Within `SQUARE`: a lake, a river, and `OBJECTS` objects and so many plants."""
     install, random = rs.SceneryBuilder(), np.random.default_rng(7)
     _rough_terrain(install, lambda u, v: 48 + np.sin(2 * np.pi * u) * np.sin(2 * np.pi * v), random)
     install.lake(quadtree(0, 0, 50, 512, lambda x, y: 70 - np.hypot(x - 250, y - 120)))
@@ -225,10 +225,10 @@ def crowded_square():
         tree = _conifer(
             install, bark, _foliage(install, f"Needles{number}", (58, 84, 48), number), number, 4, 400
         )
-        points = random.uniform((5, 5, 49), (495, 495, 49), (PLANTS // 4, 3))
+        points = random.uniform((5, 5, 49), (495, 495, 49), (plants // 4, 3))
         x, y, _ = points.T
         points = points[(np.hypot(x - 250, y - 120) > 80) & (np.abs(x - 250) > 8)][
-            : len(range(number, PLANTS, SPECIES))
+            : len(range(number, plants, SPECIES))
         ]
         _scatter(install, f"TREE_{number}", tree, points, random.uniform(0.6, 1.3, len(points)), random)
     return install
