@@ -116,7 +116,10 @@ class Distance:
     def land(
         self, read_tile: Callable[[Tile], TileData | None], near_ground: Sequence[Ground], progress: Progress
     ) -> Steps[DistantLand | None]:
-        """Its mesh also holds the skirts that hang from both sides of the seam with the near ground."""
+        """Build the distant land.
+
+        Its mesh also holds the skirts that hang from both sides of the seam with the near ground.
+        """
         found = {}
         for number, tile in enumerate(self.tiles):
             if (data := read_tile(tile)) and is_seen(data.heights, data.sea).any():

@@ -19,7 +19,10 @@ _MIRRORED = np.diag([1.0, -1.0, 1.0, 1.0])
 
 
 def rowing_boat() -> Mesh:
-    """Each timber is a closed shell. Its `uv` is in metres along the grain, and V's whole part numbers it."""
+    """A rowing boat's mesh.
+
+    Each timber is a closed shell. Its `uv` is in metres along the grain, and V's whole part numbers it.
+    """
     port = [*_planks(), _gunwale(), *_ribs(), *_floorboards(), _oar()]
     starboard = [joined([timber], [_MIRRORED]) for timber in port]
     timbers = [*port, *starboard, _keel(), _transom(), *_thwarts()]

@@ -57,7 +57,7 @@ class Waterline:
         return Nearness(self._segments, np.full(len(self._segments), finest), finest, bounds)
 
     def refined_near(self, mesh: Pieces) -> Pieces:
-        """With edges that grow with their distance from the line, so that its vertices can hold that."""
+        """Refine a mesh so that its edges grow with their distance from the line."""
         if self._tree is None or not len(mesh.points):
             return mesh
         bounds, finest = box_around(mesh.points[:, :3]) + np.array([[-1], [1]]), _FINEST

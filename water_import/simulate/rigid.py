@@ -87,7 +87,10 @@ class Contacts:
         self._impulses = np.zeros((len(owner), 3))
 
     def resolve(self, near: Array, arms: Array, normal: Array, gap: Array, step: float) -> None:
-        """`near` lists the points that may touch in this step; the other arrays have one row for each."""
+        """Push apart the bodies that touch.
+
+        `near` lists the points that may touch in this step; the other arrays have one row for each.
+        """
         impulses = self._impulses[near]
         self._impulses[:] = 0
         if not len(near):

@@ -37,7 +37,10 @@ class Surroundings:
 
     @classmethod
     def around(cls, water: Water, points: Array, tops: Array, time: float, askers: Array) -> Self:
-        """`tops` holds the top of the object that each point belongs to, and `askers` its name."""
+        """The water round floating points.
+
+        `tops` holds the top of the object that each point belongs to, and `askers` its name.
+        """
         sample = water.query(points, time, depth=True, tops=tops, askers=askers)
         level, up = sample.location[:, 2], sample.normal[:, 2]
         bed = water.ground.floor(np.column_stack([points[:, :2], tops]))

@@ -14,7 +14,7 @@ _NAME_BYTES = 90
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
-    """`~/mods` lies in the home folder, but `~patch.esp` is a file's name."""
+    """A path as it was typed. `~/mods` lies in the home folder, but `~patch.esp` is a file's name."""
     path = Path(typed)
     return path.expanduser() if path.parts[:1] == ("~",) else path
 

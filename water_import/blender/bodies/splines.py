@@ -20,7 +20,7 @@ from .river import river_from_body
 
 
 def build_spline(body: SplineBody, collection: Collection, matrix: Array, material: Material) -> DrawnBody:
-    """`matrix` leads from the body's metres to the scene."""
+    """Build an imported lake or river. `matrix` leads from the body's metres to the scene."""
     build: Callable[..., DrawnBody] = river_from_body if isinstance(body, RiverBody) else lake_from_body
     water = build(body, collection, matrix, material)
     store_facts(water.surface, {**body.facts, tags.ID: body.id})

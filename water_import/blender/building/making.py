@@ -44,7 +44,10 @@ class DataMaker:
         self._signer = Signer()
 
     def checksum(self, piece: Piece, frame: GameFrame, shift: Array | None = None) -> str:
-        """`shift` leads from the piece's coordinates to those of an object that keeps another origin."""
+        """The checksum of the data that a piece would get.
+
+        `shift` leads from the piece's coordinates to those of an object that keeps another origin.
+        """
         placed = piece.placed
         if isinstance(placed, Scatter):
             return f"{checksum(self._model_checksum(placed.model), placed.instances):08x}"

@@ -171,7 +171,7 @@ class Matcher:
         return deleted
 
     def _restore(self, one: Earlier, cover: Cover) -> None:
-        """It stays deleted only outside the new pieces, and where the artist's water lies in its place."""
+        """Bring back deleted water under the new pieces, except where the artist's water lies."""
         for piece in one.pieces:
             covered = cover.of(piece, self._judge.frame_of(piece.placed.world))
             one.claim = one.claim.less(piece.whole_claim.less(covered))
@@ -237,7 +237,7 @@ class Matcher:
     def _give_way(
         self, earlier: Collection[Earlier], rests: dict[Piece, Piece | None]
     ) -> dict[Piece, Earlier]:
-        """Returns those that carry on as pieces."""
+        """Cut, cover or hand on each earlier object. Returns those that carry on as pieces."""
         matches, heirs = self._matches, {}
         for one in sorted(earlier, key=lambda one: (not one.is_worked_on, not one.is_matched)):
             free = [p for p in one.pieces if rests[p] and one.is_like(p) and p not in heirs]

@@ -118,7 +118,7 @@ class SceneBuilder:
                 self._make_object(job)
 
     def commit(self) -> list[Object]:
-        """Returns the objects that stand for the import's pieces."""
+        """Put what was prepared into the scene. Returns the objects that stand for the import's pieces."""
         scene = self.scene
         self._collections = collections.Collections(scene, self.report.game, self.options, self._shown_world)
         self._collection_of = cache(self._collections.of)
@@ -297,7 +297,7 @@ class SceneBuilder:
         }
 
     def _write_tags(self, job: _Job) -> list[list[float]]:
-        """Returns the matrix that places it."""
+        """Store a piece's facts on its object, and return the matrix that places it."""
         piece, placed, obj = job.piece, job.piece.placed, job.obj
         frame = self._frame_of(placed.world)
         matrix = frame.matrix @ placed.matrix

@@ -46,7 +46,7 @@ class Piece:
 
     @cached_property
     def whole_claim(self) -> Claim:
-        """Its claim, or else one to itself."""
+        """The piece's claim. One that has none claims only its own key."""
         return self.claim or Claim(members={self.key: len(self.placed.mesh.triangles)})
 
     def without(self, taken: Claim) -> "Piece | None":

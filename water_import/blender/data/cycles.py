@@ -17,6 +17,6 @@ def set_cycles(block: ID, **settings: Any) -> None:
 
 
 def require_cycles(purpose: str) -> None:
-    """`purpose` names what needs it, such as "a preview"."""
+    """Raise an error if Cycles is off. `purpose` names what needs it, such as "a preview"."""
     if not hasattr(bpy.context.scene, "cycles"):
         raise UsageError(f"{purpose} needs Cycles; switch it on under Edit > Preferences > Add-ons")

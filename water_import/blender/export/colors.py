@@ -85,7 +85,10 @@ def shade_of(material: Material | None, types: Array | None) -> tuple[Shade, Arr
 
 
 def measured_ramps(shades: Sequence[Shade]) -> dict[Shade, Ramps]:
-    """Each type of each shade gets two rows of pixels: one over a black bed, and one over a white."""
+    """Measure the looks' colours by depth.
+
+    Each type of each shade gets two rows of pixels: one over a black bed, and one over a white.
+    """
     if not shades:
         return {}
     ends = np.cumsum([2 * max(len(shade.types), 1) for shade in shades])

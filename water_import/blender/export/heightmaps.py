@@ -110,7 +110,10 @@ def _landscape(size: Array, wanted: float) -> tuple[float, int, int]:
 
 
 def _unreal_facts(corner: Array, spacing: float, columns: int, rows: int) -> dict[str, object]:
-    """`corner` is the first pixel's place at the height of middle grey, in metres."""
+    """The numbers that Unreal's landscape import asks for.
+
+    `corner` is the first pixel's place at the height of middle grey, in metres.
+    """
     quads = _LANDSCAPES[max(columns, rows)]
     return {
         "unreal_location": in_unreal(corner),

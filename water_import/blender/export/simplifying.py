@@ -80,7 +80,10 @@ def simplify_water(obj: Object) -> Steps[Mesh]:
 
 
 def simplify_ground(obj: Object, waters: Sequence[Mesh], between: bool = False) -> Steps[Mesh]:
-    """`waters` are in the scene's metres. `between` holds the error in the middle of each edge too."""
+    """Simplify a ground's mesh.
+
+    `waters` are in the scene's metres. `between` holds the error in the middle of each edge too.
+    """
     mesh = read_mesh(obj.data, (ABOVE_WATER, ABOVE_WATER_KNOWN))
     points = world_points(obj, mesh.positions, units_per_metre())
     errors = np.maximum(_gaps_to_water(points, mesh.attributes, waters) * _GROUND_SHARE, HEIGHT_ERROR)

@@ -111,7 +111,7 @@ def _falloff(parts: Parts) -> Socket:
 
 
 def _shining(parts: Parts, uv: Place, matt: Surface, mask: Operand | None) -> Surface:
-    """`mask` is the normal map's, if it holds one."""
+    """Give a matt surface its highlights. `mask` is the normal map's, if it holds one."""
     smoothness = parts.number("Smoothness")
     if parts.has("specular"):
         stored = sampled(parts, "specular", uv)["Color"]

@@ -14,7 +14,9 @@ JOIN_ROLE = "join"
 
 
 def join_material(own: Material, other: Material) -> Material | None:
-    """`own` where the mesh's `join` is 0 and `other` where it is 1. None if they cannot or need not be mixed.
+    """A material that is `own` where the mesh's `join` is 0 and `other` where it is 1.
+
+    It is None if they cannot or need not be mixed.
 
     Drivers copy the inputs of both looks, so it follows them when they are changed or keyed.
     """

@@ -53,7 +53,7 @@ def PAINTED_GROUND(graph: Graph) -> None:
 
 
 def ground_materials(ground: Ground) -> list[bpy.types.Material]:
-    """One for each of its sets of layers, or our own neutral ground where the game gives no colour."""
+    """A material for each of a ground's sets of layers, or our neutral one where the game gives no colour."""
     if ground.picture:
         return [_pictured(ground.picture)]
     if GROUND_COLOR not in ground.mesh.attributes:

@@ -77,9 +77,10 @@ def output_water(
     foam: Foam,
     by_texel: Socket | None = None,
 ) -> None:
-    """`body_inputs` are the base absorption, the water type and the brightness.
+    """Give a Riders Republic look its outputs.
 
-    `by_texel` replaces the water type on the surface. A volume cannot read an atlas, so it keeps the other.
+    `body_inputs` are the base absorption, the water type and the brightness. `by_texel` replaces the water
+    type on the surface. A volume cannot read an atlas, so it keeps the other.
     """
     base, amounts, brightness = body_inputs
     volume = graph.call(BODY, base, amounts, 1.0, brightness)

@@ -81,7 +81,7 @@ def _switches(look: SceneryLook) -> dict[str, bool]:
 
 
 def _numbers(look: SceneryLook) -> dict[str, tuple[Any, Any]]:
-    """Each value, and the one at which it needs no node."""
+    """A look's numbers by name, each with the value at which it needs no node."""
     material = look.material
     color = _WHITE if material.palette_color else material.color
     numbers: dict[str, tuple[Any, Any]] = {

@@ -212,7 +212,7 @@ def _has_surface(material: Material) -> bool:
 
 
 def take_from_artists() -> int:
-    """Returns how many materials had it."""
+    """Take the air out of the artist's materials, and return how many had it."""
     materials = [
         one for one in bpy.data.materials if HAS_AIR in one and not _is_ours(one) and _can_change(one)
     ]

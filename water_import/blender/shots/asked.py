@@ -24,7 +24,10 @@ class Asked(NamedTuple):
 
 
 def remember_asked(scene: Scene, given: Selection, area: Selection, report: Report) -> None:
-    """`area` is what `given` became once its place was found. A world forgets what it was asked before."""
+    """Note on the scene what an import was asked for, which the camera then frames.
+
+    `area` is what `given` became once its place was found. A world forgets what it was asked before.
+    """
     stored = dict(scene[_ASKED].to_dict()) if _ASKED in scene else {}
     for world in report.worlds:
         facts = {"place": given.place, "is_named_water": bool(given.names), "is_interior": world.interior}
@@ -48,5 +51,5 @@ def asked_of(scene: Scene, shown: Iterable[Object]) -> Asked:
 
 
 def _key(world: str) -> str:
-    """Blender limits a property's name to 63 bytes."""
+    """A world's name, cut to the 63 bytes that Blender allows a property's name."""
     return world.encode()[:63].decode(errors="ignore")

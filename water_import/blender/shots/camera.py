@@ -52,7 +52,7 @@ _MOONRISE, _LOW_SUN, _HIGH_SUN = np.sin(np.radians((-8, 10, 25)))
 def add_sky_and_camera(
     scene: Scene, settings: ShotSettings, weather: str = "", fixed: Viewpoint | None = None
 ) -> Steps[Object]:
-    """Returns the camera. Doing it again reuses all that it made.
+    """Give the scene our sky and camera, and return the camera. Doing it again reuses all that it made.
 
     A `fixed` viewpoint, in the scene's metres, takes the place of the settings' view.
     """

@@ -198,7 +198,7 @@ def _is_wet(obj: Object) -> bool:
 
 
 def _is_land(obj: Object) -> bool:
-    """All that is simply the artist's counts as land. So does the distant land, which is the skyline."""
+    """Whether an object counts as land: ground, the distant land, and all that is simply the artist's."""
     return role_of(obj) in ("", GROUND) or (role_of(obj) == HORIZON and obj.get(tags.DISTANT) == "land")
 
 

@@ -57,7 +57,10 @@ def _renews(new: ID, old: ID, has_its_name: bool) -> bool:
 
 @contextmanager
 def _appended(library: Path) -> Iterator[_Names]:
-    """All that a file holds, for a while. Blender 4.5 cannot write several blocks from its temporary data."""
+    """Append all that a file holds, for a while.
+
+    Blender 4.5 cannot write several blocks from its temporary data.
+    """
     if not library.exists():
         yield {}
         return

@@ -32,7 +32,10 @@ _SAME_POSE = 1e-3
 
 
 def make_loop(scene: Scene) -> Steps[list[str]]:
-    """Returns warnings. Cancelling it leaves the scene as it was."""
+    """Make the scene's water repeat over its frame range, and return warnings.
+
+    Cancelling it leaves the scene as it was.
+    """
     if (frames := len(frames_of(scene))) < 2:
         raise UsageError("a loop needs at least two frames; lengthen the scene's frame range")
     if not (water := SceneWater.of(scene)).bodies:

@@ -52,7 +52,10 @@ def follow_cameras(scene: Scene, _: Iterable[WaterBody]) -> None:
 
 
 def _within_reach(scene: Scene, bed: Object, places: Array, unit: float) -> Array:
-    """If no camera is near enough to see any plants, they grow in the middle of the ground."""
+    """The places round which plants grow.
+
+    If no camera is near enough to see any plants, they grow in the middle of the ground.
+    """
     corners = np.concatenate([_corners(ground) for ground in grounds_of(bed)])
     low, high = corners.min(axis=0), corners.max(axis=0)
     is_near = np.linalg.norm(places - places.clip(low, high), axis=1) < REACH * unit

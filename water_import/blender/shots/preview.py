@@ -41,9 +41,10 @@ def use_cycles(scene: Scene, size: tuple[int, int], samples: int) -> None:
 def render_png(
     scene: Scene, path: Path, brighten: bool = False, on_tile: Callable[[Progress], None] = lambda _: None
 ) -> None:
-    """`brighten` raises the scene's exposure if the picture is dark, as in a gorge or gloomy weather.
+    """Render the scene to a PNG file.
 
-    Blender holds Python until it is done, so progress comes by a call.
+    `brighten` raises the scene's exposure if the picture is dark, as in a gorge or gloomy weather. Blender
+    holds Python until it is done, so progress comes by a call.
     """
     scene.render.image_settings.file_format = "PNG"
     scene.render.image_settings.color_mode = "RGB"

@@ -63,7 +63,7 @@ class Sight:
         self.sky = float(whole.positions[:, 2].max(initial=focus[2])) + 1
 
     def cast(self, origins: Array, directions: Array) -> Hits:
-        """The two are broadcast against each other, and end in an axis of 3."""
+        """What rays meet. The two are broadcast against each other, and end in an axis of 3."""
         origins, directions = np.broadcast_arrays(origins, directions)
         directions = directions / np.linalg.norm(directions, axis=-1, keepdims=True)
         starts, ways = ((origins - self._focus).reshape(-1, 3).tolist(), directions.reshape(-1, 3).tolist())

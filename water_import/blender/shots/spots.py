@@ -177,7 +177,7 @@ def _seen(land: Landscape, subject: Subject, cameras: _Cameras) -> Array:
 
 
 def _cameras_for(land: Landscape, subject: Subject, view: str) -> Iterator[_Cameras]:
-    """None of them is under the land or inside an object."""
+    """Cameras to try for a subject. None of them is under the land or inside an object."""
     if land.is_indoors and view != "underwater":
         groups = [_in_the_room(land, subject)]
     else:

@@ -50,7 +50,10 @@ class Subject:
 
 
 def subjects_in(land: Landscape, view: str) -> list[Subject]:
-    """Their worth ranks them, so that what was asked for wins wherever it can be seen."""
+    """What a picture could show.
+
+    Their worth ranks them, so that what was asked for wins wherever it can be seen.
+    """
     if len(land.chosen.triangles):
         return [_selection(land, view)]
     if view == "underwater":
@@ -77,7 +80,7 @@ def _by_the_marker(land: Landscape, place: Array) -> float:
 
 
 def _selection(land: Landscape, view: str) -> Subject:
-    """A boat is framed by what shows of it."""
+    """The selected objects as a subject. A boat is framed by what shows of it."""
     points = places_on(land.chosen, 8 * _POINTS)
     is_sunk = land.sight.cast(points + UP * 0.01, UP).among(Kind.WATER) & (view != "underwater")
     return Subject((points if is_sunk.all() else points[~is_sunk])[:_POINTS], (Kind.CHOSEN,))
@@ -90,7 +93,7 @@ def _drawn_by(weights: Array) -> Array:
 
 
 def _crowned(points: Array, tops: Array) -> Array:
-    """With the highest of the tops added a few times, since a picture that cuts off a roof is spoilt."""
+    """The points, with the highest top added a few times, since a picture that cuts off a roof is spoilt."""
     return np.vstack([points, tops[[tops[:, 2].argmax()] * (_POINTS // 8)]])
 
 
@@ -188,7 +191,7 @@ def _beds(land: Landscape) -> Iterator[Subject]:
 
 
 def _room(land: Landscape) -> Subject:
-    """All that it holds, its water included."""
+    """All that an interior holds, its water included, as a subject."""
     boxes = land.scenery.boxes
     weights = np.minimum(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1), 3) + 1e-6
     furniture = boxes.mean(axis=1)[_drawn_by(weights)] if len(boxes) else land.focus[None]

@@ -50,7 +50,7 @@ def shown_weather(scene: Scene) -> Weather | None:
 
 
 def climate_of(scene: Scene) -> Climate:
-    """That of the imported world that shows."""
+    """The climate of the imported world that shows."""
     climates = _stored(scene)["climates"]
     worlds = (surface.get(tags.WORLD) for surface in (SceneWater.of(scene).surfaces if climates else ()))
     return next((Climate(*climates[world]) for world in worlds if world in climates), Climate())

@@ -73,7 +73,7 @@ def _picture(obj: Object, reused: Image | None = None) -> Image:
 
 
 def keep_dry(objects: Sequence[Object]) -> list[str]:
-    """Returns warnings."""
+    """Hide the water inside these hulls, and return warnings."""
     if not objects:
         raise UsageError("select the boats to keep dry")
     require_local(*objects)

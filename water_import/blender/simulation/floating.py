@@ -34,7 +34,7 @@ from .wake_store import wakes_in
 
 
 def bake_floating(objects: Sequence[Object]) -> Steps[Outcome]:
-    """Nothing is changed until all is computed."""
+    """Float the objects, and key their motion. Nothing is changed until all is computed."""
     # A camera, a lamp or a path that was selected with the boats is no reason to fail.
     paths = {obj.water_float.target for obj in objects if is_path(obj.water_float.target)}
     able = [
@@ -79,7 +79,7 @@ class _Moment:
 
 class FloatBake(KeyBake):
     def solve(self, wakes: Sequence[Wake] | None = None) -> Steps[None]:
-        """`wakes` take the place of the scene's."""
+        """Work out the objects' motion. `wakes` take the place of the scene's."""
         others = self._obstacles()
         anchors = [
             other for obj in self.objects for other in (obj.water_float.target, obj.water_float.mooring)
@@ -163,7 +163,7 @@ class FloatBake(KeyBake):
         return floater
 
     def _anchor(self, holder: Object, places: Array) -> Anchor:
-        """One on an object of this bake goes where that floats to."""
+        """Where a mooring is held. One on an object of this bake goes where that floats to."""
         places = places / self.unit
         carrier = next((link for link in ancestry(holder) if link in self.objects), None)
         if carrier is None:

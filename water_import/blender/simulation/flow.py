@@ -155,7 +155,7 @@ class FlowBake:
         return Estimate(columns, rows, self.grid.cell, seconds, megabytes)
 
     def run(self) -> Steps[Outcome]:
-        """Nothing is changed until all is computed."""
+        """Bake the flow. Nothing is changed until all is computed."""
         solver, states, start = self._solver(), [], time.perf_counter()
         for until in self.times:
             while solver.time < until:

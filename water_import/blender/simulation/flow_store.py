@@ -42,7 +42,7 @@ def _up(obj: Object) -> tuple[float, ...]:
 
 
 def show_flow(obj: Object, sheet: Object, states: Object | None, timing: Mapping[str, object]) -> None:
-    """`timing` has the modifier's inputs for playing the states."""
+    """Show a baked flow on a surface. `timing` has the modifier's inputs for playing the states."""
     if states is None:
         _add_modifier(obj, STEADY_FLOW.tree(), {SHEET_INPUT: sheet})
         return

@@ -36,7 +36,7 @@ def UNDER_ICE(graph: Graph) -> None:
 
 
 def most_ice(material: Material) -> float:
-    """Its Ice, or the most that its keys or a driver may give that."""
+    """A material's Ice, or the most that its keys or a driver may give that."""
     node = look_node(material)
     if node is None or ICE not in node.inputs:
         return 0.0
@@ -51,7 +51,7 @@ def most_ice(material: Material) -> float:
 
 
 def ice_of(obj: Object) -> float:
-    """That of a surface's looks. A river's joins only copy theirs."""
+    """The most ice that a surface's looks have. A river's joins only copy theirs."""
     return max((most_ice(m) for m in water_materials(obj) if tags.HELPER not in m), default=0.0)
 
 

@@ -190,7 +190,10 @@ class _Reader:
         return len(bpy.context.visible_objects) if self._has_scenery else 0
 
     def is_marked_anew(self) -> bool:
-        """A script can set a custom property without Blender noticing, and hiding names no object."""
+        """Whether other objects now count as water or ground.
+
+        A script can set a custom property without Blender noticing, and hiding names no object.
+        """
         return self._shown != self._count_shown() or any(
             _marks(o) != marks for o, marks in self._marks.items()
         )
@@ -259,7 +262,10 @@ class _Reader:
 
 
 def _surface(mesh: Mesh, matrix: Array, factor: float, facts: dict[str, Any]) -> Surface:
-    """`factor` takes the mesh's lengths to metres. It ends at the shore if it has a distance to that."""
+    """A mesh as a surface for the query.
+
+    `factor` takes the mesh's lengths to metres. It ends at the shore if it has a distance to that.
+    """
     positions, triangles = mesh.positions.astype(float) @ matrix[:3, :3].T, mesh.triangles
     positions += matrix[:3, 3]
     # An attribute of the artist's may have one of our names, and another type.

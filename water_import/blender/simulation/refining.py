@@ -65,7 +65,10 @@ def _recipe(obj: Object) -> object:
 
 
 def _needs_waterline(obj: Object) -> bool:
-    """A river has no surf, and is so narrow that its ice can go by the estimated distance."""
+    """Whether surf or ice needs the exact distance to a surface's shore.
+
+    A river has no surf, and is so narrow that its ice can go by the estimated distance.
+    """
     tree = _tree_of(obj)
     return obj.get(tags.KIND) != "river" and bool(ice_of(obj) or (tree and settings_of(tree).surf))
 
@@ -99,7 +102,7 @@ class Surfaces:
         return expected_vertices(Survey(self.quilt.mesh, grading), grading.growth) <= _MOST_OVERDRAFT * budget
 
     def graded_anew(self, waves: Waves, focus: Array, budget: int) -> Steps[Refinement]:
-        """`focus` is in the scene's units."""
+        """Refine the surfaces for these waves, finest round the focus. `focus` is in the scene's units."""
         ideal = Grading.ideal(waves, focus / units_per_metre(self.objects[0]))
         finer, grading = yield from refine_for_waves(self.quilt.mesh, ideal, budget)
         return (yield from self._built(finer, waves, grading))

@@ -165,7 +165,7 @@ _GROUPS = [
 
 
 def register() -> None:
-    """All that the bakes need. The buttons and panels are `ui`'s."""
+    """Register the properties that the bakes need. The buttons and panels are `ui`'s."""
     for owner, name, group in _GROUPS:
         bpy.utils.register_class(group)
         setattr(owner, name, PointerProperty(type=group))

@@ -182,7 +182,7 @@ class BakeRecord:
         return checksum(source_checksum(obj), flow and flow.show_viewport and run_of(obj))
 
     def _sampled(self, water: Water, points: Array) -> Array:
-        """At each place: the level above it, the current, the depth, and the ground below it."""
+        """The water's values at points, and a column with the waves of a few of them, at a moment each."""
         still = water.query(points, None, depth=True, tops=points[:, 2] + 1)
         is_wet = (still.inside & still.valid)[:, None]
         level, depth = still.location[:, 2] - points[:, 2], np.fmin(still.depth, _FELT_DEPTH)

@@ -26,7 +26,10 @@ _PROPERTIES = {
 
 
 def bake_swimming(objects: Sequence[Object]) -> Steps[Outcome]:
-    """Each follows its Target, a curve or a moving object, or else its own animation. With none it drifts."""
+    """Key the objects as swimmers.
+
+    Each follows its Target, a curve or a moving object, or else its own animation. With none it drifts.
+    """
     targets = {obj.water_swim.target for obj in objects}
     objects = [obj for obj in objects if obj not in targets or obj.water_swim.target]
     bake = KeyBake(objects, tuple(_PROPERTIES))

@@ -87,7 +87,10 @@ def frames_tree(parts: Sequence[Image | NodeTree], each: int) -> NodeTree:
 
 
 def wake_tree(images: Sequence[Image], first_frame: int, cell: float, unit: float) -> NodeTree:
-    """`cell` is in metres, of which each is `unit` Blender units."""
+    """The node group that plays a wake's pictures.
+
+    `cell` is in metres, of which each is `unit` Blender units.
+    """
     parts: Sequence[Image | NodeTree] = images
     each = 1
     while each == 1 or len(parts) > 1:

@@ -43,7 +43,10 @@ class StoredWake:
         viewpoints: Array,
         budget: int,
     ) -> Steps[Self]:
-        """`viewpoints` and `budget` are kept for refining the water under it."""
+        """Store a solved wake in the file.
+
+        `viewpoints` and `budget` are kept for refining the water under it.
+        """
         images, detail = [], solved.detail
         for number, frame in enumerate(solved.frames, first_frame):
             # A name that starts with a dot stays out of Blender's menus.

@@ -117,7 +117,7 @@ class WakeBake(SceneBake):
             return (yield from solve_wake(window, water_at, self.settings.lead_in))
 
     def run(self) -> Steps[Outcome]:
-        """Nothing that the scene shows is changed until all is computed."""
+        """Bake the wakes. Nothing that the scene shows is changed until all is computed."""
         windows = yield from self._plan()
         require_affordable(windows, len(self.frames))
         solved: list[SolvedWake] = []

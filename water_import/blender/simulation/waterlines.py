@@ -46,7 +46,10 @@ def waterline_of(objects: Sequence[Object], sources: Sequence[Original]) -> Wate
 
 
 def write_waterline(obj: Object, sheet: Mesh, points: Array, waterline: Waterline) -> None:
-    """`points` are the sheet's vertices in the world, in metres."""
+    """Store on a sheet how far its vertices lie from the waterline.
+
+    `points` are the sheet's vertices in the world, in metres.
+    """
     depth = _known(read_attribute(sheet, DEPTH), read_attribute(sheet, DEPTH_KNOWN), len(points))
     ways = waterline.ways_from(points)
     # A shader takes a distance of exactly 0 for one that is missing.

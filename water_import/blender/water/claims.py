@@ -83,7 +83,10 @@ class Claim:
         return len(self.less(other)) < len(self) or len(other.less(self)) < len(other)
 
     def has_member(self, key: str) -> bool:
-        """A body that has no level of detail stands for all of its levels, and any of those for it."""
+        """Whether the claim holds a body.
+
+        A body that has no level of detail stands for all of its levels, and any of those for it.
+        """
         body, has_level, _ = key.partition(LEVEL)
         if key in self.members or body in self.members:
             return True

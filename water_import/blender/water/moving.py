@@ -21,7 +21,10 @@ _NEAR_METRES = 100.0
 
 
 def change_frame(scene: Scene, imported: Sequence[Object], new: GameFrame) -> None:
-    """`imported` share one frame. What lies near them goes along."""
+    """Move imported objects to another scale, turn or offset.
+
+    `imported` share one frame. What lies near them goes along.
+    """
     old = GameFrame.of(imported[0])
     change = new.matrix @ np.linalg.inv(old.matrix)
     bpy.context.view_layer.update()

@@ -105,7 +105,10 @@ def _record_collision(obj: Object) -> None:
 
 
 def _sign_fog_and_baked_lakes(obj: Object) -> None:
-    """They get a stamp and a bake record. A baked surface counts as untouched if it is level and plain."""
+    """Give old fog a stamp, and an old baked lake a bake record.
+
+    A baked surface counts as untouched if it is level and plain.
+    """
     if obj.type != "MESH" or STAMP in obj.data or not obj.data.polygons:
         return
     if obj.get(tags.HELPER) == tags.FOG and obj.hide_select:
@@ -171,7 +174,7 @@ def _take_back_measurement(obj: Object) -> None:
 
 
 def _disclaim_rocks(obj: Object) -> None:
-    """Nothing tells whether a river's rocks were changed, so they count as the artist's."""
+    """Mark an old river's rocks as the artist's, since nothing tells whether they were changed."""
     if obj.get(tags.HELPER) == tags.ROCKS and is_local(obj):
         disclaim(obj)
 

@@ -242,7 +242,10 @@ class Install:
 
 
 def _body_of(chunks: list[bytes], record_size: int, resource_id: int) -> bytes:
-    """The header is cut off before the chunks are joined, which spares copying a large body twice."""
+    """A record's body, once its header is checked.
+
+    The header is cut off before the chunks are joined, which spares copying a large body twice.
+    """
     if len(chunks) > 1 and len(chunks[0]) < _LONGEST_HEAD:
         chunks = [b"".join(chunks)]
     first = chunks[0]

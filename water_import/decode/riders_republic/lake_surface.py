@@ -48,7 +48,7 @@ def raw_squares(patches: Array, origin: Array) -> Surface:
 
 
 def cut_surface(patches: Array, origin: Array, spacing: float, coverage: Array | None) -> Surface:
-    """`coverage` is the atlas's alpha. Without it the squares stay whole."""
+    """A lake's grid, cut to its shore. `coverage` is the atlas's alpha. Without it the squares stay whole."""
     positions, uv, triangles = _on_one_grid(patches, origin, spacing, coverage)
     shared, welded = _weld(positions, patches["corner"][:, 2] - origin[2])
     if coverage is not None:

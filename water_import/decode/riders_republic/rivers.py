@@ -53,7 +53,7 @@ class Rivers:
         self.could_be_coarser = False
 
     def pieces(self, entity: Entity, entry: Entry, named: Named) -> Iterator[Piece]:
-        """One for each look that the entity's meshes are drawn with, whatever the selection's kinds."""
+        """A piece for each look that the entity's meshes are drawn with, whatever the selection's kinds."""
         all_lods = self._selection.all_lods
         for number, visual in enumerate(entity.visuals):
             visual_id = f"{named['id']}:{number}" if number else named["id"]

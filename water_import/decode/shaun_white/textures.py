@@ -100,7 +100,7 @@ def _read_face(record: Record, start: int, code: int, width: int, height: int) -
 
 
 def _repacked_normals(pixels: Array) -> Array:
-    """The game keeps X in alpha and Y in green, and no Z."""
+    """A normal map in the usual channels. The game keeps X in alpha and Y in green, and no Z."""
     x, y = pixels[..., 3], pixels[..., 1]
     z = np.sqrt(np.maximum(0, 1 - (x / 127.5 - 1) ** 2 - (y / 127.5 - 1) ** 2))
     return np.stack([x, y, np.rint(127.5 + 127.5 * z).astype(np.uint8), np.full_like(x, 255)], axis=-1)

@@ -17,7 +17,10 @@ _STEPS = 8
 
 
 def river_course(actor: Actor, spline: Block, controls: Array) -> Course:
-    """`controls` are the spline's points and handles in metres. A river of negative speed is turned round."""
+    """A river's course from its actor.
+
+    `controls` are the spline's points and handles in metres. A river of negative speed is turned round.
+    """
     curves = spline.values("SplineCurves").part("SplineCurves")
     inputs = [key.number("InVal") for key in keys_of(curves.part("Position"), "SplineCurves")]
     # The spline's own scale repeats the width and the depth. At 1 it holds neither.

@@ -94,7 +94,10 @@ class Ripples:
             self.state *= np.exp(shore_loss * np.float32(-step))
 
     def advance(self, step: float, depth: float, current: Array, shore_loss: Array | None = None) -> None:
-        """`shore_loss` is per second, for each cell. Add the step's change of draft to `state` afterwards."""
+        """Move the ripples on by one step.
+
+        `shore_loss` is per second, for each cell. Add the step's change of draft to `state` afterwards.
+        """
         spectrum = _spectrum(self.state)
         spectrum *= self._propagator(step, depth, current)
         self.state = _grid(spectrum)

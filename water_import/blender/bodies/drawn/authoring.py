@@ -47,7 +47,7 @@ def new_body(
     name: str,
     scale: float | None,
 ) -> _Body:
-    """`scale` is in units a metre."""
+    """Make a curve into a lake or a river, and carve the terrains. `scale` is in units a metre."""
     if curve is None or curve.type != "CURVE":
         raise WaterError(f"a {kind.role} must be a curve object")
     require_local(curve, curve.data)

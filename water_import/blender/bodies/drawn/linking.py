@@ -78,7 +78,7 @@ def _is_deleted(obj: Object, bodies: Sequence[DrawnBody] = ()) -> bool:
 
 
 def _follow_scale(body: DrawnBody) -> None:
-    """The settings are stored in the scene's units, and keep their size in metres."""
+    """Rescale a body's settings when the scene's units change, so that they keep their size in metres."""
     ratio = body.units_per_metre * get_modifier_input(body.curve_modifier, UNIT_INPUT)
     if abs(ratio - 1) > 1e-5:
         for inputs in (body.water_inputs, body.bank_inputs, *body.layer_inputs):

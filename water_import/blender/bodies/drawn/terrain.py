@@ -132,7 +132,10 @@ def vertex_spacing(terrain: Object, points: Array, radii: Array) -> Array:
 
 
 def steep_bank_warnings(errors: Array, max_reach: float) -> list[str]:
-    """`errors` are the heights of the ground over the water's edge, in metres."""
+    """Warn of a bank that becomes a wall.
+
+    `errors` are the heights of the ground over the water's edge, in metres.
+    """
     worst = np.nan_to_num(abs(errors)).max(initial=0)
     text = f"the ground is up to {worst:.0f} m off the water's level, so the bank is a wall; raise Max Reach"
     return [text] if worst > max_reach else []

@@ -120,7 +120,7 @@ def _scaled(spline: Spline, scale: float) -> Spline:
 
 
 def lake_from_body(body: LakeBody, collection: Collection, matrix: Array, material: Material) -> Lake:
-    """`matrix` leads from the body's metres to the scene."""
+    """Build an imported lake. `matrix` leads from the body's metres to the scene."""
     scale = float(np.linalg.norm(matrix[:3, 2]))
     # The scale goes into the points, so that the lake's objects have none.
     shore = new_shore(

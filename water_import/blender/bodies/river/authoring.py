@@ -91,7 +91,7 @@ def add_river(
     name: str = "River",
     scale: float | None = None,
 ) -> River:
-    """`course` lies in the scene's coordinates, and has automatic handles."""
+    """Make a river along a course. `course` lies in the scene's coordinates, and has automatic handles."""
     origin = course.points[len(course.points) // 2]
     with all_or_nothing():
         curve = new_course(
@@ -101,7 +101,7 @@ def add_river(
 
 
 def river_from_body(body: RiverBody, collection: Collection, matrix: Array, material: Material) -> River:
-    """`matrix` leads from the body's metres to the scene."""
+    """Build an imported river with its speed markers. `matrix` leads from the body's metres to the scene."""
     scale, course = float(np.linalg.norm(matrix[:3, 2])), body.course
     # The scale goes into the points, so that the river's objects have none.
     lengths = {name: getattr(course, name) * scale for name in ("points", "left", "right", "widths")}

@@ -185,7 +185,7 @@ class River(DrawnBody):
         return f"{checksum(self.channel.collision_offset, self.name, *rounded):08x}"
 
     def hulls(self) -> list[Mesh]:
-        """One for each stretch that is nearly straight and even."""
+        """A convex solid for each stretch that is nearly straight and even."""
         line = self.valid_line()
         banks = ribbon(line.points - self.origin, line.widths)
         shape = np.column_stack([line.points, line.widths / 2, line.depths])

@@ -33,7 +33,10 @@ def numbers(kind: str, values: ArrayLike) -> Code:
 
 
 def transform(origin: ArrayLike, rotation: Array | None = None) -> Code:
-    """`rotation` is a camera's or a light's, which look along their own -Z in both programs."""
+    """A transform as Godot's text.
+
+    `rotation` is a camera's or a light's, which look along their own -Z in both programs.
+    """
     basis = np.eye(3) if rotation is None else _TO_GODOT @ rotation
     return numbers("Transform3D", [*basis.ravel(), *on_godot_axes(origin)])
 
@@ -68,7 +71,7 @@ class SceneText:
         self._paths: set[str] = set()
 
     def file(self, kind: str, path: str) -> Code:
-        """`path` leads from the folder that `encoded` is given."""
+        """Refer to a file beside the scene. `path` leads from the folder that `encoded` is given."""
         return Code(f'ExtResource("{self._files.setdefault((kind, path), len(self._files) + 1)}")')
 
     def resource(self, kind: str, properties: Mapping[str, object]) -> Code:
@@ -108,7 +111,10 @@ class SceneText:
         material: Code | None = None,
         margin: float = 0.0,
     ) -> Code:
-        """`customs` are (n,) or (n, 4), and reach a shader as CUSTOM0 and so on. Waves need a `margin`."""
+        """Add a mesh resource.
+
+        `customs` are (n,) or (n, 4), and reach a shader as CUSTOM0 and so on. Waves need a `margin`.
+        """
         points = on_godot_axes(positions).astype("<f4")
         low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
         types = (_CUSTOM_TYPES[one.size // len(points)] for one in customs)
@@ -128,7 +134,10 @@ class SceneText:
         return self.resource("ArrayMesh", {"_surfaces": [surface]})
 
     def encoded(self, folder: str = ".") -> bytes:
-        """`folder` leads from the scene's own, so that the two can lie anywhere in a project."""
+        """The scene's file as bytes.
+
+        `folder` leads from the scene's own, so that the two can lie anywhere in a project.
+        """
         files = (
             _section("ext_resource", {"type": kind, "path": f"{folder}/{path}", "id": str(number)}, {})
             for (kind, path), number in self._files.items()

@@ -87,7 +87,10 @@ def FLOW_PHASES(graph: Graph) -> None:
 def flow_phases(
     graph: Graph, position: Socket, flow: Operand, speed: Operand, period: Operand = 1.0, jump: Operand = 7.81
 ) -> Phases:
-    """`jump` moves each restart by up to that many metres. At 0, still water keeps its pattern exactly."""
+    """Two places that drift with the flow, for sampling a pattern.
+
+    `jump` moves each restart by up to that many metres. At 0, still water keeps its pattern exactly.
+    """
     node = graph.call(FLOW_PHASES, position, flow, speed, period, jump)
     return Phases(node["First"], node["Second"], node["Weight"], node["Separation"])
 

@@ -23,7 +23,7 @@ from ..sidebar import PANEL_ORDER, SettingsPanel, section
 
 
 def _settings(layout: UILayout, owner: PropertyGroup, *groups: str) -> None:
-    """Each group is a column of properties, named with spaces between."""
+    """Draw groups of settings. Each group is a column of properties, named with spaces between."""
     for group in groups:
         column = layout.column(align=True)
         for name in group.split():

@@ -169,7 +169,7 @@ def _properties(shape: _Branch) -> tuple[int, ...]:
 
 
 def _placed(geometry: Geometry, matrices: Array) -> Mesh:
-    """`matrices` is one for all, or one for each point."""
+    """The geometry under its matrices. `matrices` is one for all, or one for each point."""
 
     def turned(vectors: Array) -> Array:
         if matrices.ndim == 2:

@@ -181,7 +181,7 @@ def read_shapes(data: bytes, left_out: Counter[str] | None = None) -> Shapes:
 
 
 def _in_blenders_terms(mesh: Mesh, material: Material, wanted: set[str]) -> Mesh:
-    """With a UV map and the `wanted` attributes."""
+    """A shape's mesh in metres, with a UV map and the `wanted` attributes."""
     stored, count = mesh.attributes, len(mesh.positions)
     uv = stored.get("uv", np.zeros((count, 2))) * material.uv_scale + material.uv_offset
     attributes: dict[str, Array] = {"uv": uv * (1, -1) + (0, 1)}

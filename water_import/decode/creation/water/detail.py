@@ -61,7 +61,10 @@ def visible_depth(opaque: Array) -> Array:
 def choose_detail(
     sheet: CellTable, opaque: Array, rivers: Array, ponds: Array, budget: float, selection: Selection
 ) -> Detail:
-    """`rivers` marks the cells with a flow map and `ponds` those under placed water."""
+    """Choose how finely each cell's water is divided.
+
+    `rivers` marks the cells with a flow map and `ponds` those under placed water.
+    """
     land = sheet.land
     least, most = sheet.levels - land.highest, sheet.levels - land.lowest
     classes = np.select(

@@ -116,7 +116,10 @@ class Land:
 def read_land(
     order: LoadOrder, grid: Array, records: Array, hidden: Array, progress: Callable[[float], Progress]
 ) -> Steps[Land]:
-    """`records` gives for each cell its LAND's plugin position and offset, or -1 twice."""
+    """Read the heights of cells.
+
+    `records` gives for each cell its LAND's plugin position and offset, or -1 twice.
+    """
     bases, lowest, highest = np.full((3, len(grid)), np.nan)
     rises = np.zeros((len(grid), SAMPLES, SAMPLES), np.int16)
     present = np.flatnonzero((records[:, 0] >= 0) & (hidden != ALL_QUADRANTS))
@@ -137,7 +140,10 @@ def read_land(
 
 
 def _summed(steps: Array) -> Array:
-    """Each row's first step is from the row before, and every other from the sample to its west."""
+    """Heights from their steps.
+
+    Each row's first step is from the row before, and every other from the sample to its west.
+    """
     sums = steps.astype(np.int16).reshape(-1, SAMPLES, SAMPLES)
     sums[..., 0] = sums[..., 0].cumsum(axis=1, dtype=np.int16)
     # A column at a time is quicker than `cumsum` along such short rows.

@@ -46,7 +46,10 @@ class LandPaint:
 
 
 def read_paint(order: LoadOrder, lands: Array, divisions: int) -> Iterator[tuple[slice, LandPaint]]:
-    """`lands` holds each LAND's plugin position and offset. A side is divided at least twice."""
+    """Read the layers that are painted on cells.
+
+    `lands` holds each LAND's plugin position and offset. A side is divided at least twice.
+    """
     step = SPAN // divisions
     for run, table in field_tables(order.plugins, lands[:, 0], lands[:, 1], [b"VCLR"], large=True):
         tint = table.values(b"VCLR", "u1", 3 * SAMPLES**2).reshape(-1, SAMPLES, SAMPLES, 3)[:, ::step, ::step]

@@ -97,7 +97,7 @@ def _group(graph: Graph) -> _Points:
 
 
 def _uneven(curve: Socket, amount: Socket, width: Socket) -> Socket:
-    """Each bank wanders by itself, by up to a quarter of the width."""
+    """Make the banks uneven. Each wanders by itself, by up to a quarter of the width."""
     graph, here = curve.graph, position(curve.graph)
     inputs = {"Vector": here, "Scale": 0.75 / width, "Detail": 1.0}
     noise = graph.node("ShaderNodeTexNoise", inputs, noise_dimensions="2D")["Color"]

@@ -141,7 +141,7 @@ class Section:
 
     @cached_property
     def fullness(self) -> Socket:
-        """The bed is a parabola: 1 in the middle and 0 at the waterline."""
+        """The share of the full depth, which is a parabola: 1 in the middle and 0 at the waterline."""
         return 1 - (self.distance / self.half_width) ** 2
 
     def flow(self, tangent: Socket) -> Socket:
