@@ -319,6 +319,22 @@ def edit_a_lake_by_hand():
     yield from until(lambda: named("Lake") and named("Terrain").modifiers, "one undo bringing the lake back")
 
 
+def find_a_view():
+    # With another engine the view would switch to Material Preview, which takes minutes without a card.
+    scene = bpy.context.scene
+    engine, scene.render.engine, scene.camera = scene.render.engine, "BLENDER_WORKBENCH", None
+    with inside():
+        bpy.ops.ed.undo_push()
+        assert bpy.ops.water.add_sky_and_camera("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
+    yield from until(lambda: not window().modal_operators, "the search for a view")
+    assert area("VIEW_3D").spaces.active.region_3d.view_perspective == "CAMERA"
+    assert bpy.context.window_manager.operators[-1].bl_idname == "WATER_OT_add_sky_and_camera"
+    yield from screenshot("view-found")
+    yield from press("Z", ctrl=True)
+    yield from until(lambda: bpy.context.scene.camera is None, "one undo removing the camera")
+    bpy.context.scene.render.engine = engine
+
+
 def in_another_language():
     bpy.context.preferences.view.language = "de_DE"
     bpy.context.preferences.view.use_translate_new_dataname = True
@@ -343,6 +359,7 @@ def everything():
     yield from drag_an_area()
     yield from draw_every_panel("en")
     yield from edit_a_lake_by_hand()
+    yield from find_a_view()
     yield from in_another_language()
 
 
