@@ -129,10 +129,12 @@ def test_apply_transform_leaves_the_rock_bake_fresh(baked):
 def test_a_rock_bake_that_fails_keeps_the_last_one(baked):
     water, rock = baked
     before = rocks.baked_rocks(water)
+    count = len(before.data.vertices)
     water.surface_modifier.show_viewport = False
     with pytest.raises(WaterError, match="has no surface"):
         rocks.bake_rocks(water, [rock])
     assert rocks.baked_rocks(water) == before
+    assert len(before.data.vertices) == count > 0
 
 
 def test_laying_a_broken_course_keeps_its_unevenness():

@@ -59,7 +59,7 @@ def test_an_archives_large_levels_are_not_even_unpacked(tmp_path):
     archive[24 + 24 * 7] ^= 0xFF
     build.write(tmp_path / "Fallout4 - Textures.ba2", bytes(archive))
     library, report = library_in(tmp_path, size=8)
-    content = library.texture("A.dds").content
+    content = library.textures.of("A.dds").content
     assert (stated(content), content[148:], report.skipped) == ((8, 4, 4), b"".join(LEVELS[2:]), [])
 
 
@@ -67,7 +67,7 @@ def test_missing_files_are_counted_and_named_once_and_damaged_ones_skipped(tmp_p
     build.write(tmp_path / "textures/broken.dds", b"DDS")
     library, report = library_in(tmp_path)
     for spelled in ("x/a.dds", "X\\A.dds", "x/b.dds", "broken.dds", "", "\bNOR"):
-        assert library.texture(spelled) is None
+        assert library.textures.of(spelled) is None
     library.report_missing()
     assert report.counts == {"textures not found": 2}
     assert list(map(str, report.warnings)) == ["textures/x: not found, loose or in any archive: a.dds, b.dds"]
@@ -83,9 +83,9 @@ def test_past_their_budget_all_textures_get_smaller_alike(tmp_path, monkeypatch,
     for path in paths:
         build.write(tmp_path / path, assets.mipped_dds(LEVELS, 32, 16))
     library, report = library_in(tmp_path, size=32)
-    finish(library.preload(paths, Progress(0, "")))
+    finish(library.textures.preload(paths, Progress(0, "")))
     library.report_missing()
-    assert [stated(library.texture(path).content)[0] for path in paths] == [side] * 3
+    assert [stated(library.textures.of(path).content)[0] for path in paths] == [side] * 3
     assert [f"cut to {side} pixels" in one.cause for one in report.warnings] == ([True] if side < 32 else [])
     assert texture_budget.fitting_side([(32, 16)] * 3, 32) == side
 
@@ -103,7 +103,7 @@ def test_past_their_budget_all_textures_get_smaller_alike(tmp_path, monkeypatch,
 def test_a_path_is_tried_as_written_before_it_is_cut(tmp_path, spelled, red):
     build.write(tmp_path / "textures/mod/textures/a.dds", assets.plain_dds(1))
     build.write(tmp_path / "textures/a.dds", assets.plain_dds(2))
-    assert library_in(tmp_path)[0].texture(spelled).content[-4:] == bytes([255, 128, red, 255])
+    assert library_in(tmp_path)[0].textures.of(spelled).content[-4:] == bytes([255, 128, red, 255])
 
 
 def test_a_texture_set_gives_its_paths(tmp_path):

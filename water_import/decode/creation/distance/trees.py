@@ -48,7 +48,7 @@ def read_trees(
     kept = np.flatnonzero((kinds["number"][rows] == numbers) & ~in_areas(trees["position"] * UNIT, near))
     if len(kept) > MAX_TREES:
         context.report.counts["distant trees left out"] += len(kept) - MAX_TREES
-    if not len(kept := kept[:MAX_TREES]) or not (texture := context.library.texture(path)):
+    if not len(kept := kept[:MAX_TREES]) or not (texture := context.library.textures.of(path)):
         return None
     material = Material(color_map=path, threshold=128, two_sided=True, is_tree=True)
     look = SceneryLook(

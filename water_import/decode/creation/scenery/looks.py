@@ -144,7 +144,7 @@ class Looks:
             # A palette is looked up by the color map's plain values.
             colors = {"palette", "glow"} if material.palette_color else {"palette", "glow", "color"}
             found = {
-                slot: self._library.texture(path, is_color=slot in colors)
+                slot: self._library.textures.of(path, is_color=slot in colors)
                 for slot, path in texture_paths(material).items()
             }
             textures = {slot: texture for slot, texture in found.items() if texture}

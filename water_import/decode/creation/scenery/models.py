@@ -69,7 +69,9 @@ class Models:
             yield progress
         materials = {material for pair in sorted_out.values() for part in pair for _, material in part}
         paths = (path for material in materials for path in texture_paths(material).values())
-        yield from self._context.library.preload(paths, Progress(progress.fraction, "Reading textures"))
+        yield from self._context.library.textures.preload(
+            paths, Progress(progress.fraction, "Reading textures")
+        )
         models = {}
         for variant in variants:
             still, water = sorted_out.pop(variant)

@@ -48,7 +48,7 @@ class Palette:
         if (
             not named
             or not (key or self.has_default)
-            or not (texture := context.library.texture(named.color_map))
+            or not (texture := context.library.textures.of(named.color_map))
         ):
             return None
         layer_id = f"{context.order.game}:{context.order.keys.id(key)}"
@@ -58,7 +58,7 @@ class Palette:
             weight=f"{WEIGHT_PREFIX}{plain_name}_{zlib.crc32(layer_id.encode()):08x}",
             color=self.color(key),
             texture=texture,
-            normal=context.library.texture(named.normal_map, is_color=False),
+            normal=context.library.textures.of(named.normal_map, is_color=False),
             tile_metres=CELL_METRES / context.order.profile.ground.repeats_in_a_cell,
         )
 

@@ -121,6 +121,11 @@ def bake_rocks(river: River, more: Sequence[Object] = ()) -> None:
 
 def _bake(river: River, obstacles: Instances) -> None:
     samples, holder = _course_samples(river), baked_rocks(river)
+    if obstacles.meshes:
+        # Asked first too, so that a river whose surface is off keeps its last bake.
+        _require_surface(
+            river, bool(river.surface.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.polygons)
+        )
     # A duplicate of the river shares the holder. Filling one anew leaves nothing for an undo to trip over.
     if holder is None or holder.users > 1 or not is_local(holder):
         _drop_holder(river.surface)
@@ -141,12 +146,16 @@ def _bake(river: River, obstacles: Instances) -> None:
     river.surface[_FOLLOWS] = True
 
 
+def _require_surface(river: River, is_there: bool) -> None:
+    if not is_there:
+        raise WaterError("has no surface; switch its modifier on", place=river.name)
+
+
 def _changes(river: River, obstacles: Instances) -> Mesh:
     """The surface's vertices, each with how the obstacles change its flow, foam and depth."""
     metre = river.units_per_metre
     mesh = _bare_surface(river)
-    if ACROSS not in mesh.attributes:
-        raise WaterError("has no surface; switch its modifier on", place=river.name)
+    _require_surface(river, ACROSS in mesh.attributes)
     is_level = mesh.attributes[SHORE_DISTANCE] > FALL_DISTANCE / 2
     used, triangles = used_vertices(mesh.triangles[is_level[mesh.triangles].all(axis=1)], len(is_level))
     points, (flow, depth, across) = (
