@@ -14,6 +14,7 @@ from ..decode.places import around_place
 from ..model import ImportOptions, Progress, Report, Steps, UsageError, finish, tags
 from ..model.source import within
 from ..model.summary import all_lost
+from .bodies.measuring import expect_solids
 from .building.judging import Takeover
 from .building.objects import SceneBuilder
 from .building.pieces import plan_pieces
@@ -106,6 +107,7 @@ def _import_steps(paths: Paths, given: ImportOptions, takeover: Takeover | None)
         del builder, contents, source
         if len(objects) > _MANY_OBJECTS:
             gc.collect()
+        expect_solids(objects)
         memory.remember(given, {obj[tags.WORLD] for obj in objects})
         store_weathers(scene, report)
         remember_asked(scene, given, area, report)

@@ -9,9 +9,10 @@ from support.scene import helpers
 from support.scenery import FALL, MIDDLE, ROCK, write_shore
 
 from water_import.blender import import_water
+from water_import.blender.bodies import measuring
 from water_import.blender.data.objects import world_mesh
 from water_import.blender.importing import import_steps
-from water_import.blender.water import is_water, with_role
+from water_import.blender.water import is_water, sheets, with_role
 from water_import.decode.creation.install.library import Library
 from water_import.model import ImportOptions, WaterError
 
@@ -223,3 +224,19 @@ def test_importing_again_unpacks_only_a_texture_that_has_changed_or_is_missing(t
     (stone,) = (file for file in tmp_path.rglob("*") if file.name.lower() == "stone.dds")
     stone.write_bytes(assets.plain_dds(30, 30, 200))
     assert stone_again()[0].pixels[:3] == pytest.approx(np.divide((30, 30, 200), 255), abs=0.03)
+
+
+def test_a_large_import_gives_its_water_the_same_foam_as_a_small_one(tmp_path, monkeypatch):
+    path, shown, expected = shore(tmp_path), [], []
+    reserve = sheets.reserve
+    monkeypatch.setattr(sheets, "reserve", lambda *given: expected.append(given) or reserve(*given))
+    for many in (1000, 1):
+        monkeypatch.setattr(measuring, "_MANY_OBJECTS", many)
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bring(path)
+        (sea,) = (obj for obj in bpy.data.objects if obj.modifiers and is_water(obj))
+        shown.append((world_mesh(sea, ["foam"]).attributes["foam"], counts()))
+    (small, few), (large, as_many) = shown
+    assert (len(expected), few) == (1, as_many)
+    assert small.max() > 0.1
+    np.testing.assert_array_equal(small, large)

@@ -12,11 +12,13 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...geometry.area import Area
-from ...geometry.boxes import overlap
+from ...geometry.boxes import box_around, overlap, point_boxes
 from ...geometry.shore import FAR
 from ...geometry.splitting import packed, unpacked
 from ...model import Array, Progress, Steps, WaterError, tags
 from ...model.attributes import DEPTH, DEPTH_KNOWN, FOAM, SHORE_DISTANCE
+from ...model.mesh import transformed
+from ...model.scenery import WET_LEVEL
 from ...simulate.shallows import MOST_NEW_VERTICES, SCENERY_GAUGE, SHORE_REACH, Gauge, Shallows, measure
 from ...simulate.solids import Instances
 from ..data.checksums import checksum
@@ -35,6 +37,8 @@ from .river.river import River
 _OWN = "own"
 #: When no more than this share of the solids' area has changed, only that is measured again.
 _SMALL_CHANGE = 0.25
+#: Among fewer objects, going over the scene takes no time to speak of.
+_MANY_OBJECTS = 1000
 
 
 class _Plan(NamedTuple):
@@ -102,6 +106,20 @@ def measure_depth(
         if "Measured Depth" in node.inputs:
             node.inputs["Measured Depth"].default_value = True
     return count
+
+
+def expect_solids(objects: Sequence[Object]) -> None:
+    """Before a large import is first evaluated, give a sheet to each of its waters that scenery stands in.
+
+    Adding one afterwards would have Blender go over the whole scene a second time.
+    """
+    if len(objects) < _MANY_OBJECTS or not (places := [o.location[:2] for o in objects if WET_LEVEL in o]):
+        return
+    wet = point_boxes(np.array(places))
+    for body in bodies_in(rendered(obj for obj in objects if tags.KIND in obj and not obj.modifiers)):
+        corners = transformed(np.array(body.surface.bound_box), np.array(body.surface.matrix_basis))
+        if _may_have_sheet(body) and overlap(wet, box_around(corners[:, :2])).any():
+            sheets.reserve(body.surface, Stage.SOLIDS)
 
 
 def follow_solids(scene: Scene, _: list[WaterBody]) -> None:

@@ -110,12 +110,7 @@ def show(obj: Object, stage: Stage, source: Original, sheet: Object, recipe: obj
         "edits": _edits_checksum(obj, stage),
         "recipe": str(checksum(recipe)),
     }
-    group, modifier, old = _group(stage), stack.modifier_at(obj, stage), sheet_of(obj, stage)
-    if modifier is None or not group.made(modifier.node_group):
-        if modifier:
-            stack.remove(modifier)
-        modifier = stack.add(obj, _NAMES[stage], group.tree(), {})
-        modifier.show_in_editmode = False
+    old, modifier = sheet_of(obj, stage), _modifier_for(obj, stage)
     ensure_input(modifier, SHEET_INPUT, sheet)
     ensure_input(modifier, _CORNERS_INPUT, source.corner_count)
     name = old.name if old else sheet.name
@@ -123,6 +118,24 @@ def show(obj: Object, stage: Stage, source: Original, sheet: Object, recipe: obj
     if bpy.data.objects.get((name, None)) is None:
         sheet.name = name
     before_undo(_TAKE_BACK[stage], obj)
+
+
+def _modifier_for(obj: Object, stage: Stage) -> NodesModifier:
+    """The stage's modifier that shows a sheet, added if there is none."""
+    group, modifier = _group(stage), stack.modifier_at(obj, stage)
+    if modifier is None or not group.made(modifier.node_group):
+        if modifier:
+            stack.remove(modifier)
+        modifier = stack.add(obj, _NAMES[stage], group.tree(), {})
+        modifier.show_in_editmode = False
+    return modifier
+
+
+def reserve(obj: Object, stage: Stage) -> None:
+    """Give a surface an empty sheet, which shows nothing until `lay` fills it."""
+    sheet = new_holder(bpy.data.meshes.new(f"{obj.name} {_NAMES[stage]}"))
+    match_materials(sheet, obj)
+    ensure_input(_modifier_for(obj, stage), SHEET_INPUT, sheet)
 
 
 def lay(
