@@ -173,7 +173,12 @@ class ColumnIndex:
         if not len(plan):
             return self.nearby[:0], self.nearby[:0]
         extent, margin = box_around(plan), np.array([[-1e-3], [1e-3]])
-        members = triangles_reaching(self._plan, self._triangles, extent + margin)
+        if self._area and self._area.holds(extent[None]):
+            members = self.nearby[
+                triangles_reaching(self._plan, self._triangles[self.nearby], extent + margin)
+            ]
+        else:
+            members = triangles_reaching(self._plan, self._triangles, extent + margin)
         boxes = triangle_boxes(self._plan, self._triangles.take(members, axis=0))
         boxes += margin
         size = extent[1] - extent[0]

@@ -173,6 +173,7 @@ class Surfaces:
 
         Of stacked surfaces that is the nearest above the point whose bed is below it, or else the nearest.
         """
+        self.index.cover(point_boxes(points))
         point, triangle, weights = self.index.hits(points)
         chosen = np.full(len(points), -1)
         chosen[point] = triangle
