@@ -74,6 +74,11 @@ def sheet_of(obj: Object, stage: Stage) -> Object | None:
     return modifier and get_modifier_input(modifier, SHEET_INPUT)
 
 
+def has_first_wake_sheet(obj: Object) -> bool:
+    """Whether it still has a wake's sheet from format 2, which fits only the very same vertices."""
+    return bool((sheet := sheet_of(obj, Stage.FINE)) and _MADE not in sheet)
+
+
 def surfaces_below(objects: Sequence[Object], stage: Stage) -> list[Original]:
     """Each surface as this stage is given it, in its own coordinates."""
     with stack.below(objects, stage):

@@ -16,7 +16,7 @@ from ...data.stamps import STAMP, edits_of, sign
 from ...materials.fall import fall_material
 from ...materials.join import JOIN_ROLE, join_material
 from ...nodes.modifiers import ensure_input, modifiers_given, modifiers_of, update_groups
-from ...water import GameFrame, SceneWater, WaterBody, stack
+from ...water import GameFrame, SceneWater, WaterBody, sheets, stack
 from ...water.holders import new_holder
 from ...water.ledger import before_undo
 from ..drawn.body import DrawnBody
@@ -70,7 +70,9 @@ def _tie(river: River, joins: Sequence[Join], inflow: float = 0.0) -> None:
     mouths = {modifier.id_data: modifier for modifier in _mouths_of(river.handle)}
     for surface in filter(is_local, dict.fromkeys(join.other.surface for join in joins if not join.curve)):
         mouth = mouths.pop(surface, None) or _add_mouth(river, surface)
-        update_groups([mouth], MOUTH)
+        # Today's cut may differ by a vertex, and a saved wake is to open as it was.
+        if not sheets.has_first_wake_sheet(surface):
+            update_groups([mouth], MOUTH)
         ensure_input(mouth, MATCH_INPUT, matches)
         ensure_input(mouth, INFLOW_INPUT, float(np.float32(inflow)))
     for surface, mouth in mouths.items():
