@@ -17,12 +17,11 @@ from ...geometry.shore import FAR
 from ...geometry.splitting import packed, unpacked
 from ...model import Array, Progress, Steps, WaterError, tags
 from ...model.attributes import DEPTH, DEPTH_KNOWN, FOAM, SHORE_DISTANCE
-from ...model.mesh import transformed
 from ...model.scenery import WET_LEVEL
 from ...simulate.shallows import MOST_NEW_VERTICES, SCENERY_GAUGE, SHORE_REACH, Gauge, Shallows, measure
 from ...simulate.solids import Instances
 from ..data.checksums import checksum
-from ..data.objects import is_local, rendered, require_local, world_bounds, world_points
+from ..data.objects import corners_of, is_local, rendered, require_local, world_bounds, world_points
 from ..data.remeshing import Original
 from ..materials import look_node
 from ..water import WaterBody, bodies_in, is_water, sheets
@@ -117,8 +116,7 @@ def expect_solids(objects: Sequence[Object]) -> None:
         return
     wet = point_boxes(np.array(places))
     for body in bodies_in(rendered(obj for obj in objects if tags.KIND in obj and not obj.modifiers)):
-        corners = transformed(np.array(body.surface.bound_box), np.array(body.surface.matrix_basis))
-        if _may_have_sheet(body) and overlap(wet, box_around(corners[:, :2])).any():
+        if _may_have_sheet(body) and overlap(wet, box_around(corners_of(body.surface)[:, :2])).any():
             sheets.reserve(body.surface, Stage.SOLIDS)
 
 

@@ -98,6 +98,16 @@ def world_mesh(obj: Object, attributes: Iterable[str] = (), unit: float = 1.0) -
     return replace(mesh, positions=world_points(obj, mesh.positions, unit))
 
 
+def matrix_of(obj: Object) -> Array:
+    """An object's place in the scene, also in an import that Blender has not yet evaluated."""
+    return np.array(obj.matrix_world if obj.parent else obj.matrix_basis)
+
+
+def corners_of(obj: Object) -> Array:
+    """The corners of an object's box, as `matrix_of` places them."""
+    return transformed(np.array(obj.bound_box), matrix_of(obj))
+
+
 def world_bounds(objects: Iterable[Object]) -> Array:
     """The lowest and highest corner around the objects."""
     corners = np.concatenate([transformed(np.array(o.bound_box), np.array(o.matrix_world)) for o in objects])

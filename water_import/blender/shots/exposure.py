@@ -7,10 +7,10 @@ from bpy.types import Object, Scene
 
 from ...model import Array, tags
 from ...model.weather import Weather
-from ..data.objects import rendered
+from ..data.objects import matrix_of, rendered
 from ..water.roles import with_role
 from .daylight import LUMINANCE, air_of, daylight_of, is_indoors, overcast
-from .site import Site, matrix_of, some_of
+from .site import Site, some_of
 
 #: On a scene: the exposure that we last gave it.
 _EXPOSED = "water_exposure"

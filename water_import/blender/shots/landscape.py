@@ -37,7 +37,7 @@ class Landscape:
     """`chosen` are the objects to frame. `focus` is a place to look round, instead of finding one."""
 
     def __init__(self, scene: Scene, chosen: Sequence[Object] = (), focus: Array | None = None) -> None:
-        self.scene, shown = scene, rendered(filter(has_shape, scene.objects))
+        shown = rendered(filter(has_shape, scene.objects))
         self.asked = asked_of(scene, shown)
         self.waters = [obj for obj in shown if _is_wet(obj) and min(obj.dimensions.xy) > 0]
         if not (self.waters or chosen or self.asked.is_interior):

@@ -10,16 +10,16 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...model import Array
-from ...model.mesh import transformed
 from ...model.plants import REACH
 from ..bodies.plants.beds import beds_in, grounds_of, set_viewpoints, viewpoints_of
 from ..data.checksums import checksum
+from ..data.objects import corners_of, matrix_of
 from ..data.timeline import frame_span
 from ..simulation.fingerprints import motion_checksum
 from ..simulation.motion import is_carried
 from ..water import WaterBody, units_per_metre
 from ..water.changes import depend_on
-from .site import Site, matrix_of
+from .site import Site
 
 #: On a bed's mesh: the checksum of the moving cameras whose paths it has.
 _PATHS = "water_camera_paths"
@@ -56,17 +56,12 @@ def _within_reach(scene: Scene, bed: Object, places: Array, unit: float) -> Arra
 
     If no camera is near enough to see any plants, they grow in the middle of the ground.
     """
-    corners = np.concatenate([_corners(ground) for ground in grounds_of(bed)])
+    corners = np.concatenate([corners_of(ground) for ground in grounds_of(bed)])
     low, high = corners.min(axis=0), corners.max(axis=0)
     is_near = np.linalg.norm(places - places.clip(low, high), axis=1) < REACH * unit
     if is_near.any():
         return places[is_near]
     return np.array([[*(low + high)[:2] / 2, np.clip(Site.of(scene).level, low[2], high[2])]])
-
-
-def _corners(obj: Object) -> Array:
-    """The corners of an object's box, also in an import that Blender has not yet evaluated."""
-    return transformed(np.array(obj.bound_box), matrix_of(obj))
 
 
 def _paths_of(scene: Scene, cameras: Sequence[Object]) -> Array:

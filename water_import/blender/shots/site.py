@@ -9,9 +9,8 @@ from bpy.types import Object, Scene
 from ...model import Array, tags
 from ...model.attributes import ABOVE_WATER
 from ...model.looks.ground import GROUND_COLOR
-from ...model.mesh import transformed
 from ..data.meshes import read_attribute
-from ..data.objects import rendered
+from ..data.objects import corners_of, rendered
 from ..water import GameFrame
 from ..water.roles import is_ground, is_water
 
@@ -56,13 +55,8 @@ def some_of(objects: list[Object]) -> list[Object]:
     return objects[:: len(objects) // _MOST_LOOKED_AT + 1]
 
 
-def matrix_of(obj: Object) -> Array:
-    """Its place in the scene, also in an import that Blender has not yet evaluated."""
-    return np.array(obj.matrix_world if obj.parent else obj.matrix_basis)
-
-
 def _corner_heights(obj: Object) -> Array:
-    return transformed(np.array(obj.bound_box), matrix_of(obj))[:, 2]
+    return corners_of(obj)[:, 2]
 
 
 def _dry_colors(ground: Object) -> Array:

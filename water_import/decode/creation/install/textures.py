@@ -64,13 +64,16 @@ class Textures:
 
         If they pass their budget, all that `of` has not yet given get smaller alike.
         """
-        wanted = sorted(set(paths) - self._pictures.keys())
+        new = sorted(set(paths) - self._pictures.keys())
         # Threads would only slow down those that need no unpacking.
-        for some, run in (([path for path in wanted if self._known(path)], map), (wanted, in_rounds)):
-            left = [path for path in some if path not in self._pictures]
-            for path, picture in zip(left, run(self._picture, left), strict=True):
-                self._keep(path, picture)
+        for path in new:
+            if known := self._known(path):
+                self._keep(path, known)
                 yield progress
+        wanted = [path for path in new if path not in self._pictures]
+        for path, picture in zip(wanted, in_rounds(self._picture, wanted), strict=True):
+            self._keep(path, picture)
+            yield progress
 
     def _picture(self, path: str) -> _Picture | None:
         # Slots that a shader does not use can hold anything.

@@ -17,7 +17,7 @@ from .....simulate.solids import Instances, Solids
 from .....simulate.stream import unit_flow
 from ....data.checksums import checksum
 from ....data.compat import get_modifier_input, set_modifier_input
-from ....data.meshes import write_attribute
+from ....data.meshes import fill_mesh
 from ....data.objects import is_local, world_mesh
 from ....data.timeline import switched_off
 from ....data.transaction import upkeep_held
@@ -137,11 +137,7 @@ def _bake(river: River, obstacles: Instances) -> None:
     holder.data.clear_geometry()
     holder.data.update()
     mesh = _changes(river, obstacles) if obstacles.meshes else Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
-    holder.data.vertices.add(len(mesh.positions))
-    holder.data.vertices.foreach_set("co", mesh.positions.ravel())
-    for name, values in mesh.attributes.items():
-        write_attribute(holder.data, name, values)
-    holder.data.update()
+    fill_mesh(holder.data, mesh)
     Record(holder.data).write(bpy.context.scene, _rocks_checksum(river, obstacles), samples)
     river.surface[_FOLLOWS] = True
 
